@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(vecberg VERSION 0.1.0 LANGUAGES C)
+
+option(VECBERG_TESTS "Build the C tests" OFF)
+option(VECBERG_WERROR "Treat warnings as errors" ${VECBERG_TESTS})
+set(VECBERG_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(src)
+foreach(part cli python)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(VECBERG_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

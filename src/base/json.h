@@ -1,0 +1,21 @@
+/* jansson, joined to arenas, buffers and errors. */
+#ifndef VB_BASE_JSON_H
+#define VB_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+
+/* Parses any JSON value, which `arena` then owns. Bad text is VB_CORRUPT, with line and column. */
+vb_status vb_json_parse(json_t **out, vb_arena *arena, vb_bytes text, vb_error *error);
+
+/* Gives one reference to `arena`. Returns `json`, or NULL if that is NULL or memory has run out. */
+json_t *vb_json_own(vb_arena *arena, json_t *json);
+
+/* Appends compact JSON. */
+void vb_json_write(vb_buffer *out, const json_t *json);
+
+/* json_unpack, with a mismatch as VB_CORRUPT. Strings and values are borrowed from `json`. */
+vb_status vb_json_unpack(const json_t *json, vb_error *error, const char *format, ...);
+
+#endif
