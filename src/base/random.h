@@ -12,7 +12,7 @@ enum {
     VB_UUID_TEXT_SIZE = 37,
 };
 
-/* Unpredictable bytes from the system, for ids: they differ in a forked child too. */
+/* Up to 256 unpredictable bytes from the system, for ids: they differ in a forked child too. */
 vb_status vb_random_bytes(void *out, size_t size, vb_error *error);
 
 /* A new version 4 UUID. */

@@ -1,0 +1,269 @@
+#include "base/compression.h"
+
+#include <brotli/decode.h>
+#include <brotli/encode.h>
+#include <libdeflate.h>
+#include <lz4.h>
+#include <lz4frame.h>
+#include <snappy-c.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "base/arithmetic.h"
+
+enum {
+    FAST_LEVEL = 1,
+    FIRST_GUESS_RATIO = 4,
+    SMALLEST_GUESS = 4096,
+};
+
+typedef enum outcome {
+    DONE,
+    NEEDS_ROOM,
+    DAMAGED,
+    NO_MEMORY,
+} outcome;
+
+/* On entry `*size` is the room in `out`; when DONE, it is the number of bytes produced. */
+typedef outcome (*transform_fn)(uint8_t *out, size_t *size, vb_bytes input);
+
+static outcome copy(uint8_t *out, size_t *size, vb_bytes input)
+{
+    if (input.size > *size)
+        return NEEDS_ROOM;
+    if (input.size)
+        memcpy(out, input.data, input.size);
+    *size = input.size;
+    return DONE;
+}
+
+static outcome deflate_with(size_t (*compress)(struct libdeflate_compressor *, const void *, size_t,
+                                               void *, size_t),
+                            uint8_t *out, size_t *size, vb_bytes input)
+{
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(FAST_LEVEL);
+    if (!compressor)
+        return NO_MEMORY;
+    *size = compress(compressor, input.data, input.size, out, *size);
+    libdeflate_free_compressor(compressor);
+    return *size ? DONE : NEEDS_ROOM;
+}
+
+static outcome pack_deflate(uint8_t *out, size_t *size, vb_bytes input)
+{
+    return deflate_with(libdeflate_deflate_compress, out, size, input);
+}
+
+static outcome pack_gzip(uint8_t *out, size_t *size, vb_bytes input)
+{
+    return deflate_with(libdeflate_gzip_compress, out, size, input);
+}
+
+static outcome deflate_outcome(enum libdeflate_result result)
+{
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE)
+        return NEEDS_ROOM;
+    return result == LIBDEFLATE_SUCCESS ? DONE : DAMAGED;
+}
+
+static outcome unpack_deflate(uint8_t *out, size_t *size, vb_bytes input)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
+        return NO_MEMORY;
+    enum libdeflate_result result =
+        libdeflate_deflate_decompress(decompressor, input.data, input.size, out, *size, size);
+    libdeflate_free_decompressor(decompressor);
+    return deflate_outcome(result);
+}
+
+/* A gzip stream is any number of members, one after another. */
+static outcome unpack_gzip(uint8_t *out, size_t *size, vb_bytes input)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
+        return NO_MEMORY;
+    enum libdeflate_result result = LIBDEFLATE_SUCCESS;
+    size_t produced = 0;
+    for (size_t consumed = 0; consumed < input.size && result == LIBDEFLATE_SUCCESS;) {
+        size_t read = 0;
+        size_t written = 0;
+        result = libdeflate_gzip_decompress_ex(decompressor, input.data + consumed,
+                                               input.size - consumed, out + produced,
+                                               *size - produced, &read, &written);
+        consumed += read;
+        produced += written;
+    }
+    libdeflate_free_decompressor(decompressor);
+    *size = produced;
+    return deflate_outcome(result);
+}
+
+static outcome snappy_outcome(snappy_status status)
+{
+    if (status == SNAPPY_BUFFER_TOO_SMALL)
+        return NEEDS_ROOM;
+    return status == SNAPPY_OK ? DONE : DAMAGED;
+}
+
+static outcome pack_snappy(uint8_t *out, size_t *size, vb_bytes input)
+{
+    return snappy_outcome(snappy_compress((const char *)input.data, input.size, (char *)out, size));
+}
+
+static outcome unpack_snappy(uint8_t *out, size_t *size, vb_bytes input)
+{
+    return snappy_outcome(
+        snappy_uncompress((const char *)input.data, input.size, (char *)out, size));
+}
+
+static outcome zstd_outcome(size_t result)
+{
+    switch (ZSTD_getErrorCode(result)) {
+    case ZSTD_error_no_error:
+        return DONE;
+    case ZSTD_error_dstSize_tooSmall:
+        return NEEDS_ROOM;
+    case ZSTD_error_memory_allocation:
+        return NO_MEMORY;
+    default:
+        return DAMAGED;
+    }
+}
+
+static outcome pack_zstd(uint8_t *out, size_t *size, vb_bytes input)
+{
+    *size = ZSTD_compress(out, *size, input.data, input.size, FAST_LEVEL);
+    return zstd_outcome(*size);
+}
+
+static outcome unpack_zstd(uint8_t *out, size_t *size, vb_bytes input)
+{
+    *size = ZSTD_decompress(out, *size, input.data, input.size);
+    return zstd_outcome(*size);
+}
+
+static int lz4_size(size_t size)
+{
+    return (int)VB_MIN(size, (size_t)INT32_MAX);
+}
+
+static outcome pack_lz4_block(uint8_t *out, size_t *size, vb_bytes input)
+{
+    *size = (size_t)LZ4_compress_default((const char *)input.data, (char *)out,
+                                         lz4_size(input.size), lz4_size(*size));
+    return *size ? DONE : NEEDS_ROOM;
+}
+
+/* A bare block cannot tell damage from want of room. */
+static outcome unpack_lz4_block(uint8_t *out, size_t *size, vb_bytes input)
+{
+    int produced = LZ4_decompress_safe((const char *)input.data, (char *)out, lz4_size(input.size),
+                                       lz4_size(*size));
+    *size = (size_t)produced;
+    return produced >= 0 ? DONE : NEEDS_ROOM;
+}
+
+static outcome pack_lz4_frame(uint8_t *out, size_t *size, vb_bytes input)
+{
+    LZ4F_preferences_t preferences = {.frameInfo.contentSize = input.size};
+    *size = LZ4F_compressFrame(out, *size, input.data, input.size, &preferences);
+    return LZ4F_isError(*size) ? NEEDS_ROOM : DONE;
+}
+
+static outcome unpack_lz4_frame(uint8_t *out, size_t *size, vb_bytes input)
+{
+    LZ4F_dctx *context;
+    if (LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION)))
+        return NO_MEMORY;
+    size_t room = *size;
+    size_t wanted = LZ4F_decompress(context, out, size, input.data, &input.size, NULL);
+    LZ4F_freeDecompressionContext(context);
+    if (wanted == 0)
+        return DONE;
+    return !LZ4F_isError(wanted) && *size == room ? NEEDS_ROOM : DAMAGED;
+}
+
+static outcome pack_brotli(uint8_t *out, size_t *size, vb_bytes input)
+{
+    bool fits = BrotliEncoderCompress(FAST_LEVEL, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC,
+                                      input.size, input.data, size, out);
+    return fits ? DONE : NEEDS_ROOM;
+}
+
+/* The one-call decoder cannot tell damage from want of room either. */
+static outcome unpack_brotli(uint8_t *out, size_t *size, vb_bytes input)
+{
+    BrotliDecoderResult result = BrotliDecoderDecompress(input.size, input.data, size, out);
+    return result == BROTLI_DECODER_RESULT_SUCCESS ? DONE : NEEDS_ROOM;
+}
+
+static const struct {
+    const char *name;
+    transform_fn pack;
+    transform_fn unpack;
+} codecs[] = {
+    [VB_CODEC_NONE] = {"uncompressed", copy, copy},
+    [VB_CODEC_DEFLATE] = {"deflate", pack_deflate, unpack_deflate},
+    [VB_CODEC_GZIP] = {"gzip", pack_gzip, unpack_gzip},
+    [VB_CODEC_SNAPPY] = {"snappy", pack_snappy, unpack_snappy},
+    [VB_CODEC_ZSTD] = {"zstd", pack_zstd, unpack_zstd},
+    [VB_CODEC_LZ4_BLOCK] = {"lz4", pack_lz4_block, unpack_lz4_block},
+    [VB_CODEC_LZ4_FRAME] = {"lz4", pack_lz4_frame, unpack_lz4_frame},
+    [VB_CODEC_BROTLI] = {"brotli", pack_brotli, unpack_brotli},
+};
+
+static outcome append(vb_buffer *out, transform_fn transform, vb_bytes input, size_t room)
+{
+    if (!vb_buffer_reserve(out, room))
+        return NO_MEMORY;
+    outcome result = transform(out->data + out->size, &room, input);
+    if (result == DONE)
+        out->size += room;
+    return result;
+}
+
+vb_status vb_compress(vb_buffer *out, vb_codec codec, vb_bytes input, vb_error *error)
+{
+    /* Snappy's worst case, a sixth more than the input, is the largest of all. */
+    size_t room = snappy_max_compressed_length(input.size) + SMALLEST_GUESS;
+    outcome result = append(out, codecs[codec].pack, input, room);
+    if (result == NO_MEMORY)
+        return VB_FAIL_MEMORY(error);
+    if (result != DONE)
+        return VB_FAIL(error, VB_UNSUPPORTED, "%s cannot compress %zu bytes at once",
+                       codecs[codec].name, input.size);
+    return VB_OK;
+}
+
+vb_status vb_decompress_exact(void *out, size_t size, vb_codec codec, vb_bytes input,
+                              vb_error *error)
+{
+    size_t produced = size;
+    outcome result = codecs[codec].unpack(out, &produced, input);
+    if (result == NO_MEMORY)
+        return VB_FAIL_MEMORY(error);
+    if (result != DONE || produced != size)
+        return VB_FAIL(error, VB_CORRUPT, "the %s data is damaged: it should hold %zu bytes",
+                       codecs[codec].name, size);
+    return VB_OK;
+}
+
+vb_status vb_decompress(vb_buffer *out, vb_codec codec, vb_bytes input, size_t limit,
+                        vb_error *error)
+{
+    for (size_t guess = FIRST_GUESS_RATIO * input.size + SMALLEST_GUESS;; guess *= 4) {
+        switch (append(out, codecs[codec].unpack, input, VB_MIN(guess, limit))) {
+        case DONE:
+            return VB_OK;
+        case NO_MEMORY:
+            return VB_FAIL_MEMORY(error);
+        case DAMAGED:
+            return VB_FAIL(error, VB_CORRUPT, "the %s data is damaged", codecs[codec].name);
+        case NEEDS_ROOM:
+            if (guess >= limit)
+                return VB_FAIL(error, VB_CORRUPT, "the %s data expands past the limit of %zu bytes",
+                               codecs[codec].name, limit);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+#include "base/json.h"
+
+#include <stdarg.h>
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+json_t *vb_json_own(vb_arena *arena, json_t *json)
+{
+    return json && vb_arena_defer(arena, release_json, json) ? json : NULL;
+}
+
+vb_status vb_json_parse(json_t **out, vb_arena *arena, vb_bytes text, vb_error *error)
+{
+    json_error_t cause;
+    json_t *json = json_loadb(text.size ? (const char *)text.data : "", text.size,
+                              JSON_DECODE_ANY | JSON_ALLOW_NUL, &cause);
+    if (!json && json_error_code(&cause) != json_error_out_of_memory)
+        return VB_FAIL(error, VB_CORRUPT, "invalid JSON at line %d, column %d: %s", cause.line,
+                       cause.column, cause.text);
+    VB_TRY_ALLOC(*out = vb_json_own(arena, json), error);
+    return VB_OK;
+}
+
+static int append_chunk(const char *chunk, size_t size, void *out)
+{
+    vb_buffer_append(out, chunk, size);
+    return 0;
+}
+
+void vb_json_write(vb_buffer *out, const json_t *json)
+{
+    if (json_dump_callback(json, append_chunk, out, JSON_COMPACT | JSON_ENCODE_ANY) != 0)
+        out->failed = true;
+}
+
+vb_status vb_json_unpack(const json_t *json, vb_error *error, const char *format, ...)
+{
+    json_error_t cause;
+    va_list arguments;
+    va_start(arguments, format);
+    int result = json_vunpack_ex((json_t *)json, &cause, 0, format, arguments);
+    va_end(arguments);
+    return result == 0 ? VB_OK : VB_FAIL(error, VB_CORRUPT, "%s", cause.text);
+}

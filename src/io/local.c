@@ -1,0 +1,287 @@
+/* Files are read with pread and never mapped: a mapped file that someone truncates kills the whole
+ * process, where a read only fails. */
+#include "io/local.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct local_file {
+    vb_file base;
+    int descriptor;
+    char path[];
+} local_file;
+
+typedef struct local_output {
+    vb_output base;
+    int descriptor;
+    char path[];
+} local_output;
+
+const char *vb_local_path(const char *location)
+{
+    /* The longest first. PyIceberg reads `file://p` as the relative path `p`. */
+    static const char *const prefixes[] = {"file://localhost/", "file://", "file:"};
+    for (size_t i = 0; i < VB_COUNT(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        if (strncasecmp(location, prefixes[i], length) == 0)
+            return location + length - (i == 0);
+    }
+    const char *slash = strchr(location, '/');
+    bool has_scheme = slash && slash > location && slash[-1] == ':';
+    return has_scheme ? NULL : location;
+}
+
+static vb_status resolve(const char **path, const char *location, vb_error *error)
+{
+    *path = vb_local_path(location);
+    if (!*path)
+        return VB_FAIL(error, VB_UNSUPPORTED, "%s: only local files are supported", location);
+    if (strlen(*path) >= PATH_MAX)
+        return VB_FAIL(error, VB_INVALID_INPUT, "the path is too long: %s", location);
+    return VB_OK;
+}
+
+static const char *parent_of(char storage[PATH_MAX], const char *path)
+{
+    (void)snprintf(storage, PATH_MAX, "%s", path);
+    return dirname(storage);
+}
+
+/* A new name survives power loss only once its folder has been synced. */
+static vb_status sync_parent(const char *path, vb_error *error)
+{
+    char storage[PATH_MAX];
+    const char *parent = parent_of(storage, path);
+    int descriptor = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return VB_FAIL_ERRNO(error, "cannot open %s", parent);
+    vb_status status =
+        fsync(descriptor) == 0 ? VB_OK : VB_FAIL_ERRNO(error, "cannot sync %s", parent);
+    close(descriptor);
+    return status;
+}
+
+static vb_status make_parent(const char *path, vb_error *error)
+{
+    char *copy = strdup(path);
+    VB_TRY_ALLOC(copy, error);
+    const char *parent = dirname(copy);
+    vb_status status = strcmp(parent, path) == 0 ? VB_OK : vb_local_make_folder(parent, error);
+    free(copy);
+    return status;
+}
+
+vb_status vb_local_make_folder(const char *path, vb_error *error)
+{
+    if (access(path, F_OK) == 0)
+        return VB_OK;
+    VB_TRY(make_parent(path, error));
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+        return VB_FAIL_ERRNO(error, "cannot make the folder %s", path);
+    return sync_parent(path, error);
+}
+
+static void local_close(vb_file *base)
+{
+    local_file *file = (local_file *)base;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    free(file);
+}
+
+static vb_status open_regular(local_file *file, vb_error *error)
+{
+    /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
+    file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat info;
+    if (file->descriptor < 0 || fstat(file->descriptor, &info) != 0)
+        return VB_FAIL_ERRNO(error, "cannot open %s", file->path);
+    if (!S_ISREG(info.st_mode))
+        return VB_FAIL(error, VB_INVALID_INPUT, "%s is not a regular file", file->path);
+    file->base.size = (uint64_t)info.st_size;
+    return VB_OK;
+}
+
+static vb_status local_open(vb_file **out, vb_io *io, const char *location, vb_error *error)
+{
+    const char *path;
+    VB_TRY(resolve(&path, location, error));
+    size_t path_size = strlen(path) + 1;
+    local_file *file = malloc(sizeof *file + path_size);
+    VB_TRY_ALLOC(file, error);
+    file->base = (vb_file){.io = io, .path = memcpy(file->path, path, path_size)};
+
+    vb_status status = open_regular(file, error);
+    if (status == VB_OK)
+        *out = &file->base;
+    else
+        local_close(&file->base);
+    return status;
+}
+
+static vb_status local_read(void *out, vb_file *base, uint64_t offset, size_t size, vb_error *error)
+{
+    const local_file *file = (local_file *)base;
+    for (size_t done = 0; done < size;) {
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(file->descriptor, (uint8_t *)out + done, size - done, (off_t)(offset + done)));
+        if (got < 0)
+            return VB_FAIL_ERRNO(error, "cannot read %s", file->path);
+        if (got == 0)
+            return VB_FAIL(error, VB_CORRUPT, "%s was cut short while open", file->path);
+        done += (size_t)got;
+    }
+    return VB_OK;
+}
+
+static vb_status create_new(local_output *output, vb_error *error)
+{
+    VB_TRY(make_parent(output->path, error));
+    output->descriptor = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return output->descriptor >= 0 ? VB_OK : VB_FAIL_ERRNO(error, "cannot create %s", output->path);
+}
+
+static vb_status local_create(vb_output **out, vb_io *io, const char *location, vb_error *error)
+{
+    const char *path;
+    VB_TRY(resolve(&path, location, error));
+    size_t path_size = strlen(path) + 1;
+    local_output *output = malloc(sizeof *output + path_size);
+    VB_TRY_ALLOC(output, error);
+    output->base = (vb_output){.io = io, .path = memcpy(output->path, path, path_size)};
+
+    vb_status status = create_new(output, error);
+    if (status == VB_OK)
+        *out = &output->base;
+    else
+        free(output);
+    return status;
+}
+
+static vb_status local_write(vb_output *base, vb_bytes bytes, vb_error *error)
+{
+    const local_output *output = (local_output *)base;
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t put =
+            TEMP_FAILURE_RETRY(write(output->descriptor, bytes.data + done, bytes.size - done));
+        if (put < 0)
+            return VB_FAIL_ERRNO(error, "cannot write %s", output->path);
+        done += (size_t)put;
+    }
+    return VB_OK;
+}
+
+static void local_discard(vb_output *base)
+{
+    local_output *output = (local_output *)base;
+    close(output->descriptor);
+    unlink(output->path);
+    free(output);
+}
+
+static vb_status local_finish(vb_output *base, vb_error *error)
+{
+    local_output *output = (local_output *)base;
+    vb_status status = fdatasync(output->descriptor) == 0
+                           ? sync_parent(output->path, error)
+                           : VB_FAIL_ERRNO(error, "cannot sync %s", output->path);
+    if (status != VB_OK) {
+        local_discard(base);
+        return status;
+    }
+    close(output->descriptor);
+    free(output);
+    return VB_OK;
+}
+
+static vb_status local_remove(vb_io *io, const char *location, vb_error *error)
+{
+    (void)io;
+    const char *path;
+    VB_TRY(resolve(&path, location, error));
+    if (unlink(path) != 0 && errno != ENOENT)
+        return VB_FAIL_ERRNO(error, "cannot remove %s", path);
+    return VB_OK;
+}
+
+typedef struct folder_listing {
+    vb_bytes scheme; /* what stood before the plain path in the caller's spelling */
+    vb_list_fn visit;
+    void *context;
+    vb_arena scratch;
+} folder_listing;
+
+static vb_status visit_entry(folder_listing *listing, const FTSENT *entry, vb_error *error)
+{
+    bool failed =
+        entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR;
+    if (failed && entry->fts_errno != ENOENT) {
+        errno = entry->fts_errno;
+        return VB_FAIL_ERRNO(error, "cannot list %s", entry->fts_path);
+    }
+    if (entry->fts_info != FTS_F)
+        return VB_OK;
+
+    vb_arena_reset(&listing->scratch);
+    const struct timespec *modified = &entry->fts_statp->st_mtim;
+    vb_file_info file = {
+        .path = vb_arena_format(&listing->scratch, "%.*s%s", VB_BYTES_ARGS(listing->scheme),
+                                entry->fts_path),
+        .size = (uint64_t)entry->fts_statp->st_size,
+        .modified_ms = modified->tv_sec * 1000 + modified->tv_nsec / 1000000,
+    };
+    VB_TRY_ALLOC(file.path, error);
+    return listing->visit(listing->context, &file, error);
+}
+
+static vb_status visit_tree(folder_listing *listing, FTS *tree, const char *path, vb_error *error)
+{
+    for (;;) {
+        errno = 0;
+        const FTSENT *entry = fts_read(tree);
+        if (!entry)
+            return errno ? VB_FAIL_ERRNO(error, "cannot list %s", path) : VB_OK;
+        VB_TRY(visit_entry(listing, entry, error));
+    }
+}
+
+static vb_status local_list(vb_io *io, const char *folder, vb_list_fn visit, void *context,
+                            vb_error *error)
+{
+    (void)io;
+    const char *path;
+    VB_TRY(resolve(&path, folder, error));
+    FTS *tree =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    if (!tree)
+        return VB_FAIL_ERRNO(error, "cannot list %s", path);
+    folder_listing listing = {
+        .scheme = vb_bytes_of(folder, (size_t)(path - folder)), .visit = visit, .context = context};
+    vb_status status = visit_tree(&listing, tree, path, error);
+    vb_arena_release(&listing.scratch);
+    fts_close(tree);
+    return status;
+}
+
+vb_io *vb_local_io(void)
+{
+    static vb_io io = {
+        .open = local_open,
+        .read = local_read,
+        .close = local_close,
+        .create = local_create,
+        .write = local_write,
+        .finish = local_finish,
+        .discard = local_discard,
+        .remove = local_remove,
+        .list = local_list,
+    };
+    return &io;
+}
