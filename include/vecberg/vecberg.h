@@ -1,0 +1,15 @@
+/* Vecberg: vector search in place over Apache Iceberg tables.
+ *
+ * Outputs come first and the error last. Option structs take their defaults from zero, and are
+ * borrowed only for the call. The library never prints or aborts. */
+#ifndef VECBERG_VECBERG_H
+#define VECBERG_VECBERG_H
+
+#include <vecberg/catalog.h>
+#include <vecberg/files.h>
+#include <vecberg/index.h>
+#include <vecberg/search.h>
+#include <vecberg/table.h>
+#include <vecberg/write.h>
+
+#endif
