@@ -22,6 +22,9 @@ vb_batch *vb_batch_retain(vb_batch *batch);
 /* Accepts NULL. */
 void vb_batch_release(vb_batch *batch);
 
+/* Gives one reference to `arena`; or releases it, returning false, if memory has run out. */
+bool vb_batch_give(vb_arena *arena, vb_batch *batch);
+
 /* The first member of each implementation. For one thread at a time. */
 typedef struct vb_stream {
     const vb_field *schema;
@@ -34,6 +37,9 @@ typedef struct vb_stream {
 
 /* Accepts NULL. */
 void vb_stream_close(vb_stream *stream);
+
+/* Has `arena` close the stream; or closes it, returning false, if memory has run out. */
+bool vb_stream_give(vb_arena *arena, vb_stream *stream);
 
 /* A stream of the given batches, which it retains. It borrows `schema`. */
 vb_status vb_stream_of_batches(vb_stream **out, const vb_field *schema, vb_batch *const *batches,

@@ -25,6 +25,10 @@ static inline bool vb_column_is_null(const vb_column *column, size_t row)
 /* The value of a primitive column, borrowing its bytes. */
 vb_value vb_column_value(const vb_column *column, size_t row);
 
+/* Nulls `column` wherever `parent`, a struct as long as it, is null. */
+vb_status vb_column_inherit_nulls(vb_column *column, vb_arena *arena, const vb_column *parent,
+                                  vb_error *error);
+
 /* The column with that field id, through structs only, null wherever a struct above it is. It is
  * VB_NOT_FOUND if there is none. */
 vb_status vb_column_by_id(vb_column *out, vb_arena *arena, const vb_column *rows, int32_t id,

@@ -55,6 +55,26 @@ static inline bool vb_kind_is_nested(vb_kind kind)
     return kind == VB_KIND_STRUCT || kind == VB_KIND_LIST || kind == VB_KIND_MAP;
 }
 
+static inline bool vb_kind_is_real(vb_kind kind)
+{
+    return kind == VB_KIND_FLOAT || kind == VB_KIND_DOUBLE;
+}
+
+/* Whether its values are `bytes`. */
+static inline bool vb_kind_is_bytes(vb_kind kind)
+{
+    return kind >= VB_KIND_STRING && kind <= VB_KIND_FIXED;
+}
+
+static inline bool vb_kind_has_offsets(vb_kind kind)
+{
+    return kind == VB_KIND_STRING || kind == VB_KIND_BINARY || kind == VB_KIND_LIST ||
+           kind == VB_KIND_MAP;
+}
+
+/* Whether two names are equal but for the case of ASCII letters. */
+bool vb_name_matches(vb_bytes a, vb_bytes b);
+
 /* The bytes of one value; 0 for booleans and for kinds with no fixed width. */
 size_t vb_field_width(const vb_field *field);
 
@@ -70,6 +90,9 @@ vb_status vb_field_copy(vb_field *out, vb_arena *arena, const vb_field *field, v
 /* The child of exactly that name, else the only one that differs in letter case, else NULL. */
 const vb_field *vb_field_child(const vb_field *parent, vb_bytes name);
 
+/* The child that `name` could be a typing slip for, or NULL. */
+const vb_field *vb_field_nearest(const vb_field *parent, vb_bytes name);
+
 /* The field with that id at any depth, or NULL. */
 const vb_field *vb_field_by_id(const vb_field *schema, int32_t id);
 
@@ -80,6 +103,9 @@ vb_status vb_field_resolve(const vb_field **out, const vb_field *schema, const c
 
 /* Appends the type as Iceberg spells it: `long`, `decimal(9, 2)`, `fixed[4]`, `list<float>`. */
 void vb_field_write_type(vb_buffer *out, const vb_field *field);
+
+/* The same as text for a message; never NULL. */
+const char *vb_field_type_text(vb_arena *arena, const vb_field *field);
 
 /* Sets the kind and parameters of a primitive type from Iceberg's spelling of it. */
 bool vb_field_parse_type(vb_field *field, const char *text);

@@ -32,6 +32,9 @@ void vb_value_write_key(vb_buffer *out, vb_kind kind, vb_value value);
 void vb_decimal_write(vb_buffer *out, vb_int128 decimal, size_t size);
 bool vb_decimal_read(vb_int128 *out, vb_bytes bytes);
 
+/* For exponents from 0 to VB_MAX_DECIMAL_PRECISION. */
+vb_int128 vb_power_of_ten(int32_t exponent);
+
 /* The fewest bytes that hold every decimal of that precision. */
 size_t vb_decimal_size(int32_t precision);
 
