@@ -1,0 +1,53 @@
+/* A table's schema, and its form in JSON. */
+#ifndef VB_ICEBERG_SPEC_SCHEMA_H
+#define VB_ICEBERG_SPEC_SCHEMA_H
+
+#include "base/json.h"
+#include "column/value.h"
+
+typedef struct vb_schema {
+    int32_t id;
+    vb_field root; /* every field below it has an id */
+    const int32_t *identifier_ids;
+    size_t identifier_count;
+    const json_t *json; /* as stored, with defaults and members that are not known here */
+} vb_schema;
+
+/* Borrows from `json`. A type that is not known becomes VB_KIND_UNSUPPORTED. */
+vb_status vb_schema_from_json(vb_schema *out, vb_arena *arena, const json_t *json, vb_error *error);
+
+/* The first schema of a table: `fields` with fresh ids from 1, numbered as other engines do, and
+ * with the columns named in `keys` made required and its identifier. Borrows nothing. */
+vb_status vb_schema_new(vb_schema *out, vb_arena *arena, const vb_field *fields,
+                        const char *const *keys, size_t key_count, vb_error *error);
+
+/* `field` as a member of a struct, with fresh ids after `*last_id`, which it advances. */
+vb_status vb_schema_field_to_json(json_t **out, vb_arena *arena, const vb_field *field,
+                                  int32_t *last_id, vb_error *error);
+
+/* The highest id at or below `field`. */
+int32_t vb_schema_last_id(const vb_field *field);
+
+/* The oldest format version that has all of its types. */
+int vb_schema_format_version(const vb_field *field);
+
+typedef enum vb_default_kind {
+    VB_INITIAL_DEFAULT, /* for rows written before the field was added */
+    VB_WRITE_DEFAULT,   /* for rows that a writer gives without it */
+} vb_default_kind;
+
+/* The default of a primitive field; null if it has none. That of a list or map is refused. */
+vb_status vb_schema_default(vb_value *out, vb_arena *arena, const vb_schema *schema,
+                            int32_t field_id, vb_default_kind kind, vb_error *error);
+
+/* The object in the JSON of a struct `type` that describes the struct member with that id, at any
+ * depth, or NULL. */
+json_t *vb_schema_find_member(const json_t *type, int32_t field_id);
+
+/* Whether values stored as the primitive `from` can be read as `to`: the same type, or wider. */
+bool vb_schema_promotes(const vb_field *from, const vb_field *to);
+
+/* Fails with VB_CONFLICT unless files written in `written` are valid rows of `current`. */
+vb_status vb_schema_accepts(const vb_schema *current, const vb_schema *written, vb_error *error);
+
+#endif
