@@ -1,6 +1,6 @@
 """The benchmark sets, made once from public data and cached outside the repository.
 
-    python bench/datasets.py fashion words glosses
+python bench/datasets.py fashion words glosses
 """
 
 import argparse
@@ -153,12 +153,13 @@ def _embed(texts: list[str], batch_size: int = 32) -> np.ndarray:
 
     tokenizer = Tokenizer.from_file(hf_hub_download(GLOSS_MODEL, "tokenizer.json"))
     tokenizer.padding = None
+    encoder = tokenizer.compile()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = len(os.sched_getaffinity(0))
     model = onnxruntime.InferenceSession(hf_hub_download(GLOSS_MODEL, "onnx/model.onnx"), options)
 
     # Texts of one length share a batch, so no time goes into padding.
-    tokens = [tokenizer.encode(text).ids for text in texts]
+    tokens = [encoder.encode(text).ids for text in texts]
     lengths = np.array([len(ids) for ids in tokens])
     vectors = np.empty((len(texts), model.get_outputs()[0].shape[-1]), np.float32)
     for length in np.unique(lengths):

@@ -1,0 +1,63 @@
+# Each target installs what it lacks, from Debian and PyPI. CONTRIBUTING.md describes them.
+
+BIN := .venv/bin
+ASAN := address,undefined
+JOBS ?= $(shell nproc)
+CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
+C_FILES = $(shell find include src cli python tests -name '*.[ch]')
+PACKAGE_FILES = pyproject.toml CMakeLists.txt \
+	$(shell find cmake include src cli python -name __pycache__ -prune -o -print)
+
+configure = cmake -S . -B $(1) -G Ninja -DVECBERG_TESTS=ON -DVECBERG_SANITIZE=$(2) --log-level=WARNING
+compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
+
+.PHONY: build test test-sanitizers demo bench bench-recall lint format clean
+.NOTPARALLEL: # apt-get and pip cannot run twice at once
+
+build: needs-build
+	$(call compile,build)
+
+test: build needs-test .venv/installed
+	$(CTEST) build
+	$(BIN)/pytest tests/python tests/scripts
+
+test-sanitizers: needs-build
+	$(call compile,build-asan,$(ASAN))
+	$(CTEST) build-asan
+	$(call compile,build-tsan,thread)
+	$(CTEST) build-tsan
+
+demo: needs-demo .venv/installed
+	$(BIN)/python examples/demo.py
+
+# These variables would hold a peer's BLAS to slower kernels than the processor has.
+bench: needs-bench .venv/installed
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+		$(BIN)/python bench/search.py $(if $(QUICK),--quick) $(if $(SETS),--sets $(SETS))
+
+bench-recall: needs-bench .venv/installed
+	$(BIN)/python bench/recall.py $(if $(SETS),--sets $(SETS))
+
+lint: needs-lint
+	$(BIN)/python scripts/check_layers.py
+	@clang-format --dry-run --Werror $(C_FILES) && echo "clang-format: $(words $(C_FILES)) files pass"
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy --strict python/vecberg
+	$(call configure,build)
+	@scripts/tidy.sh build $(JOBS) $(filter %.c,$(C_FILES))
+
+format: needs-lint
+	@clang-format -i $(C_FILES)
+	$(BIN)/ruff check --quiet --select I --fix
+	$(BIN)/ruff format
+
+clean:
+	rm -rf build build-asan build-tsan .venv
+
+needs-%:
+	@scripts/install.sh build $*
+
+.venv/installed: $(PACKAGE_FILES) | needs-build
+	$(BIN)/pip install .
+	@touch $@
