@@ -1,0 +1,48 @@
+/* One run of the program: what was typed, and what has been opened for it. */
+#ifndef CLI_CALL_H
+#define CLI_CALL_H
+
+#include "command.h"
+
+enum {
+    CLI_MAX_OPTIONS = 64, /* of one command, with the global ones */
+};
+
+struct cli_call {
+    const char *group;          /* the first word of a command of two, or NULL */
+    const cli_command *command; /* NULL until all its words have been read */
+    vb_names operands;
+    const cli_option *options[CLI_MAX_OPTIONS];
+    cli_value values[CLI_MAX_OPTIONS];
+    size_t option_count;
+
+    /* These choose the exit status of a failure. */
+    bool misused;
+    bool output_failed;
+
+    /* Opened on demand, and closed with the call. */
+    vb_catalog *catalog;
+    vb_table *table;
+};
+
+/* Fills a zeroed call, which borrows from `arguments`. There is no command if none was named. */
+vb_status cli_parse(cli_call *call, int count, char **arguments, vb_error *error);
+void cli_call_release(cli_call *call);
+
+const cli_value *cli_get(const cli_call *call, const cli_option *option);
+
+/* NULL if it was left out. */
+const char *cli_operand(const cli_call *call, size_t index);
+vb_names cli_operands_from(const cli_call *call, size_t index);
+
+/* Fails as wrong usage: `return CLI_MISUSE(call, error, "...");` */
+#define CLI_MISUSE(call, error, ...)                                                               \
+    ((call)->misused = true, CLI_FAIL(error, VB_INVALID_INPUT, __VA_ARGS__))
+
+/* Sets `call->catalog`, by the global options. */
+vb_status cli_open_catalog(cli_call *call, vb_error *error);
+
+/* Sets `call->table` to the one that the first operand names. */
+vb_status cli_open_table(cli_call *call, vb_error *error);
+
+#endif

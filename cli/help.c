@@ -1,0 +1,105 @@
+#include "help.h"
+
+#include <string.h>
+
+#include "shared_options.h"
+
+enum {
+    WIDTH = 100,
+    OPTION_HELP_COLUMN = 32,
+    SUMMARY_COLUMN = 24,
+};
+
+static const char *const first_steps[] = {
+    "create shop.items --from day1.parquet --vector emb --key id",
+    "index create shop.items emb --metric cosine",
+    "search shop.items --query q.npy -k 5 --select id,title",
+    NULL,
+};
+
+/* Continues a line that has `column` characters, keeping the text to the right of `margin`. */
+static void print_wrapped(FILE *out, int column, int margin, const char *text)
+{
+    bool is_first = true;
+    while (*text) {
+        int length = (int)strcspn(text, " ");
+        if (is_first ? column > 0 && column + 2 > margin : column + 1 + length > WIDTH) {
+            fputc('\n', out);
+            column = 0;
+            is_first = true;
+        }
+        column += fprintf(out, "%*s%.*s", is_first ? margin - column : 1, "", length, text);
+        text += length + (text[length] == ' ');
+        is_first = false;
+    }
+    fputc('\n', out);
+}
+
+static void print_option(FILE *out, const cli_option *option)
+{
+    bool has_long_name = option->name[1] != '\0';
+    int column = fprintf(out, "  ");
+    if (option->letter)
+        column += fprintf(out, "-%c%s", option->letter, has_long_name ? ", " : "");
+    if (has_long_name)
+        column += fprintf(out, "--%s", option->name);
+    if (option->placeholder)
+        column += fprintf(out, " %s%s", option->placeholder, option->kind > CLI_NAMES ? "..." : "");
+    print_wrapped(out, column, OPTION_HELP_COLUMN, option->help);
+}
+
+static void print_options(FILE *out, const char *title, const cli_option *const *options)
+{
+    if (!options)
+        return;
+    fprintf(out, "\n%s:\n", title);
+    for (; *options; options++)
+        print_option(out, *options);
+}
+
+static void print_examples(FILE *out, const char *const *examples)
+{
+    fputs("\nExamples:\n", out);
+    for (; *examples; examples++)
+        fprintf(out, "  vecberg %s\n", *examples);
+}
+
+static void print_command(FILE *out, const cli_command *command)
+{
+    fprintf(out, "%s.\n\nUsage: vecberg %s %s%s[OPTIONS]\n", command->summary, command->name,
+            command->operands, *command->operands ? " " : "");
+    if (command->details) {
+        fputc('\n', out);
+        print_wrapped(out, 0, 0, command->details);
+    }
+    print_options(out, "Options", command->options);
+    print_options(out, "Global options", cli_global_options);
+    print_examples(out, command->examples);
+}
+
+static void print_commands(FILE *out, const char *group)
+{
+    fputs("Usage: vecberg COMMAND [OPTIONS]\n\nCommands:\n", out);
+    for (const cli_command *const *command = cli_commands; *command; command++) {
+        if (!group || cli_command_in_group(*command, group))
+            print_wrapped(out, fprintf(out, "  %s", (*command)->name), SUMMARY_COLUMN,
+                          (*command)->summary);
+    }
+}
+
+void cli_print_help(FILE *out, const cli_call *call)
+{
+    if (call->command) {
+        print_command(out, call->command);
+        return;
+    }
+    if (call->group) {
+        print_commands(out, call->group);
+    } else {
+        fputs("Vector search in place over Apache Iceberg tables.\n\n", out);
+        print_commands(out, NULL);
+        print_options(out, "Global options", cli_global_options);
+        print_examples(out, first_steps);
+    }
+    fputs("\nRun 'vecberg COMMAND --help' for a command's options and examples.\n", out);
+}

@@ -1,0 +1,25 @@
+/* Errors and remarks, which go to standard error. */
+#ifndef CLI_MESSAGE_H
+#define CLI_MESSAGE_H
+
+#include <vecberg/error.h>
+
+#define CLI_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+#define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+void cli_error_set(vb_error *error, vb_status status, const char *format, ...) CLI_PRINTF(3);
+
+#define CLI_FAIL(error, status, ...) (cli_error_set(error, status, __VA_ARGS__), status)
+#define CLI_FAIL_MEMORY(error) CLI_FAIL(error, VB_NO_MEMORY, "out of memory")
+
+#define CLI_TRY(call)                                                                              \
+    do {                                                                                           \
+        const vb_status cli_try_status = (call);                                                   \
+        if (cli_try_status != VB_OK)                                                               \
+            return cli_try_status;                                                                 \
+    } while (0)
+
+/* Prints one line. Messages quote data, so control characters in it are replaced. */
+void cli_remark(const char *format, ...) CLI_PRINTF(1);
+
+#endif

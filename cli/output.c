@@ -1,0 +1,85 @@
+#include "output.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "progress.h"
+#include "shared_options.h"
+
+vb_status cli_print_rows(const cli_call *call, struct ArrowArrayStream *rows, vb_error *error)
+{
+    cli_progress_clear();
+    return vb_write_rows(stdout, rows, cli_format(call), error);
+}
+
+static vb_status write_report(const cli_call *call, const char *json, vb_names columns,
+                              vb_error *error)
+{
+    vb_format format = cli_format(call);
+    bool is_json = format == VB_FORMAT_JSON || format == VB_FORMAT_JSONL;
+    cli_progress_clear();
+    return vb_write_report(stdout, json, is_json ? (vb_names){0} : columns, format, error);
+}
+
+vb_status cli_print_report(const cli_call *call, char *json, vb_names columns, vb_error *error)
+{
+    vb_status status = write_report(call, json, columns, error);
+    vb_free(json);
+    return status;
+}
+
+vb_status cli_print_json(const cli_call *call, const json_t *report, vb_names columns,
+                         vb_error *error)
+{
+    char *json = json_dumps(report, JSON_COMPACT);
+    if (!json)
+        return CLI_FAIL_MEMORY(error);
+    vb_status status = write_report(call, json, columns, error);
+    free(json);
+    return status;
+}
+
+static vb_status report_commit(const cli_call *call, const vb_commit_result *commit,
+                               vb_error *error)
+{
+    json_t *report = json_pack(
+        "{ss so sI sI sI}", "table", vb_table_name(call->table), "snapshot_id",
+        cli_json_id(commit->snapshot_id), "added_rows", (json_int_t)commit->added_rows,
+        "added_files", (json_int_t)commit->added_files, "retries", (json_int_t)commit->retries);
+    vb_status status = cli_print_json(call, report, (vb_names){0}, error);
+    json_decref(report);
+    return status;
+}
+
+vb_status cli_print_commit(cli_call *call, const vb_commit_result *commit, vb_error *error,
+                           const char *format, ...)
+{
+    if (cli_format(call) != VB_FORMAT_TABLE) {
+        vb_status status = report_commit(call, commit, error);
+        call->output_failed = status != VB_OK;
+        return status;
+    }
+
+    cli_progress_clear();
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    if (commit->snapshot_id)
+        printf(" in snapshot %" PRId64, commit->snapshot_id);
+    if (commit->retries)
+        printf(", after losing %" PRId64 " race%s", commit->retries, cli_plural(commit->retries));
+    puts(".");
+    return VB_OK;
+}
+
+json_t *cli_json_id(int64_t id)
+{
+    return id ? json_sprintf("%" PRId64, id) : json_null();
+}
+
+const char *cli_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,32 @@
+/* Results, which go to standard output in the format that --format chose. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <jansson.h>
+
+#include "call.h"
+
+#define CLI_NAMES_OF(array) ((vb_names){array, CLI_COUNT(array)})
+
+/* Takes `rows`. */
+vb_status cli_print_rows(const cli_call *call, struct ArrowArrayStream *rows, vb_error *error);
+
+/* Takes a report of the library. `columns` are the members that fit a table or a CSV file; the
+ * JSON formats have them all. */
+vb_status cli_print_report(const cli_call *call, char *json, vb_names columns, vb_error *error);
+
+/* The same for a report that was built here. It borrows `report`; NULL is a failed allocation. */
+vb_status cli_print_json(const cli_call *call, const json_t *report, vb_names columns,
+                         vb_error *error);
+
+/* Tells what a write did: for a person, in the formatted words, and else as a report. */
+vb_status cli_print_commit(cli_call *call, const vb_commit_result *commit, vb_error *error,
+                           const char *format, ...) CLI_PRINTF(4);
+
+/* Ids are strings in JSON, as they do not fit a double. 0 is null. */
+json_t *cli_json_id(int64_t id);
+
+/* "s", unless `count` is 1. */
+const char *cli_plural(int64_t count);
+
+#endif

@@ -1,0 +1,146 @@
+#include "shared_options.h"
+
+#include <limits.h>
+
+#include "progress.h"
+
+const cli_option cli_warehouse_option = {
+    .name = "warehouse",
+    .kind = CLI_PATH,
+    .placeholder = "DIR",
+    .help = "Where the tables are (default: the catalog's, or ./warehouse)",
+};
+const cli_option cli_catalog_option = {
+    .name = "catalog",
+    .kind = CLI_TEXT,
+    .placeholder = "NAME",
+    .help = "A catalog from .pyiceberg.yaml or PYICEBERG_CATALOG__*",
+};
+static const cli_option format_option = {
+    .name = "format",
+    .kind = CLI_CHOICE,
+    .placeholder = "table|csv|json|jsonl", /* in the order of vb_format */
+    .help = "How to print results (default: table)",
+};
+static const cli_option threads_option = {
+    .name = "threads",
+    .kind = CLI_INTEGER,
+    .placeholder = "N",
+    .help = "Threads to use (default: one for each core)",
+    .minimum = 1,
+};
+static const cli_option memory_limit_option = {
+    .name = "memory-limit",
+    .kind = CLI_SIZE,
+    .placeholder = "SIZE",
+    .help = "Memory to use, as in 2G (default: a quarter of the machine's)",
+};
+const cli_option cli_help_option = {.name = "help", .letter = 'h', .help = "Show help"};
+const cli_option cli_version_option = {.name = "version", .help = "Show the version"};
+
+const cli_option *const cli_global_options[] = {
+    &cli_warehouse_option, &cli_catalog_option, &format_option,      &threads_option,
+    &memory_limit_option,  &cli_help_option,    &cli_version_option, NULL,
+};
+
+vb_format cli_format(const cli_call *call)
+{
+    return (vb_format)cli_get(call, &format_option)->integer;
+}
+
+vb_run cli_run(const cli_call *call)
+{
+    int64_t threads = cli_get(call, &threads_option)->integer;
+    return (vb_run){
+        .threads = threads < INT_MAX ? (int)threads : INT_MAX,
+        .memory_limit = (uint64_t)cli_get(call, &memory_limit_option)->integer,
+        .progress = cli_progress,
+    };
+}
+
+const cli_option cli_snapshot_option = {
+    .name = "snapshot",
+    .kind = CLI_INTEGER,
+    .placeholder = "ID",
+    .help = "Read this snapshot",
+    .minimum = 1,
+};
+const cli_option cli_ref_option = {
+    .name = "ref",
+    .kind = CLI_TEXT,
+    .placeholder = "NAME",
+    .help = "Read this branch or tag",
+};
+const cli_option cli_as_of_option = {
+    .name = "as-of",
+    .kind = CLI_TEXT,
+    .placeholder = "TIME",
+    .help = "Read the table as it was, as in 2026-12-22T09:00Z",
+};
+
+vb_read_at cli_read_at(const cli_call *call)
+{
+    return (vb_read_at){
+        .snapshot_id = cli_get(call, &cli_snapshot_option)->integer,
+        .ref = cli_get(call, &cli_ref_option)->text,
+        .as_of = cli_get(call, &cli_as_of_option)->text,
+    };
+}
+
+const cli_option cli_branch_option = {
+    .name = "branch",
+    .kind = CLI_TEXT,
+    .placeholder = "NAME",
+    .help = "Commit to this branch (default: main)",
+};
+const cli_option cli_snapshot_property_option = {
+    .name = "snapshot-property",
+    .kind = CLI_PAIRS,
+    .placeholder = "KEY=VALUE",
+    .help = "Record this in the snapshot's summary",
+};
+
+vb_write_options cli_write_options(const cli_call *call)
+{
+    return (vb_write_options){
+        .branch = cli_get(call, &cli_branch_option)->text,
+        .snapshot_properties = cli_get(call, &cli_snapshot_property_option)->pairs,
+        .run = cli_run(call),
+    };
+}
+
+const cli_option cli_vectors_option = {
+    .name = "vectors",
+    .kind = CLI_PAIRS,
+    .placeholder = "COLUMN=FILE",
+    .help = "Take a column from a .npy file with one vector for each row",
+};
+
+vb_status cli_read_rows(struct ArrowArrayStream *out, cli_call *call, vb_error *error)
+{
+    struct ArrowSchema schema;
+    const vb_input_options input = {
+        .paths = cli_operands_from(call, 1),
+        .vectors = cli_get(call, &cli_vectors_option)->pairs,
+        .schema = &schema,
+    };
+    if (input.paths.count == 0 && input.vectors.count == 0)
+        return CLI_MISUSE(call, error, "%s needs a FILE of rows", call->command->name);
+    CLI_TRY(vb_table_schema(&schema, call->table, error));
+    vb_status status = vb_read_files(out, &input, error);
+    schema.release(&schema);
+    return status;
+}
+
+const cli_option cli_select_option = {
+    .name = "select",
+    .kind = CLI_NAMES,
+    .placeholder = "COLUMNS",
+    .help = "Columns to print, as in id,title; '*' for all",
+};
+const cli_option cli_metric_option = {
+    .name = "metric",
+    .kind = CLI_CHOICE,
+    .placeholder = "l2|cosine|dot",
+    .help = "How to measure distance (default: the column's, at first l2)",
+};
