@@ -1,0 +1,116 @@
+/* Table.search. It takes microseconds, so the usual call runs no Python code. */
+#include "convert.h"
+#include "module.h"
+
+#include <string.h>
+
+/* Whether `value` holds float32 in the library's layout. If so, the call keeps the view. */
+static bool view_floats(py_call *call, PyObject *value)
+{
+    Py_buffer *view = &call->view;
+    if (PyObject_GetBuffer(value, view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
+        PyErr_Clear();
+        return false;
+    }
+    if (strcmp(view->format, "f") == 0 && (view->ndim == 1 || view->ndim == 2) &&
+        (uintptr_t)view->buf % _Alignof(float) == 0)
+        return true;
+    PyBuffer_Release(view);
+    return false;
+}
+
+static bool to_queries(void *out, PyObject *value, py_call *call)
+{
+    static py_import as_floats = {"vecberg._arguments", "query_floats", NULL};
+    if (!view_floats(call, value)) {
+        if (!py_resolve(&as_floats))
+            return false;
+        value = py_hold(call, PyObject_CallFunctionObjArgs(as_floats.object, value, NULL));
+        if (!value)
+            return false;
+        if (!view_floats(call, value))
+            return py_raise(VB_INVALID_INPUT, "query must be a vector or a matrix of numbers");
+    }
+    const Py_buffer *view = &call->view;
+    vb_search_options *options = out;
+    options->queries = view->buf;
+    options->batch = view->ndim == 2;
+    options->query_count = options->batch ? (size_t)view->shape[0] : 1;
+    options->dimension = (size_t)view->shape[view->ndim - 1];
+    return true;
+}
+
+/* The library would take 0 for its default. */
+static bool to_recall(void *out, PyObject *value, py_call *call)
+{
+    py_optional_number recall;
+    if (!py_to_optional_number(&recall, value, call))
+        return false;
+    *(double *)out = recall.value;
+    return (recall.value > 0 && recall.value <= 1) ||
+           py_raise(VB_INVALID_INPUT, "recall must be above 0 and at most 1, not %R", value);
+}
+
+static bool to_refuse_scan(void *out, PyObject *value, py_call *call)
+{
+    const char *fallback;
+    if (!py_to_text((void *)&fallback, value, call))
+        return false;
+    *(bool *)out = strcmp(fallback, "error") == 0;
+    return *(bool *)out || strcmp(fallback, "scan") == 0 ||
+           py_raise(VB_INVALID_INPUT, "fallback must be 'scan' or 'error', not %R", value);
+}
+
+PY_FUNCTION(search)
+{
+    vb_search_options options = {0};
+    uint64_t k = 0;
+    py_optional_number max_distance = {0};
+    const py_parameter parameters[] = {
+        {"query", to_queries, &options},
+        {"k", py_to_positive, &k},
+        {"selected_fields", py_to_names, &options.selected_fields},
+        PY_RUN_PARAMETERS(options.run),
+        {"column", py_to_text, &options.column},
+        {"metric", py_to_text, &options.metric},
+        {"recall", to_recall, &options.recall},
+        {"exact", py_to_flag, &options.exact},
+        {"max_distance", py_to_optional_number, &max_distance},
+        {"fallback", to_refuse_scan, &options.refuse_scan},
+        PY_READ_AT_PARAMETERS(options.at),
+        {0},
+    };
+    if (!py_parse(call, parameters, 1, 2))
+        return NULL;
+    options.k = k;
+    options.has_max_distance = max_distance.given;
+    options.max_distance = max_distance.value;
+
+    vb_hits *hits;
+    py_begin(call, &options.run);
+    vb_status status = vb_table_search(&hits, py_table_handle(call->self), &options, &call->error);
+    return py_end(call, status) ? py_from_hits(hits) : NULL;
+}
+
+PyDoc_STRVAR(search_doc,
+             "search($self, query, k=10, *, selected_fields=None, column=None, metric=None,"
+             " recall=None, exact=False, max_distance=None, fallback='scan', snapshot_id=None,"
+             " ref=None, as_of=None, threads=None, memory_limit=None)\n--\n\n"
+             "Find the `k` rows nearest to `query`, by ascending `_distance`.\n\n"
+             "Args:\n"
+             "    query: A vector, or a matrix of them, which adds the column `_query`.\n"
+             "    k: The rows to find for each query.\n"
+             "    selected_fields: By default every column but the vectors; '*' is all.\n"
+             "    column: The vector column, if the table has several.\n"
+             "    metric: 'l2', 'cosine' or 'dot'. Any but the column's own scans.\n"
+             "    recall: The share of the true neighbours to aim for; 0.95 by default.\n"
+             "    exact: Compare with every row, even if there is an index.\n"
+             "    max_distance: Leave out rows that are farther away.\n"
+             "    fallback: 'error' raises IndexUnavailableError rather than scan a file.\n"
+             "    snapshot_id, ref, as_of: Search another snapshot than the handle's.\n"
+             "    threads, memory_limit: What the call may use.");
+
+PyMethodDef py_search_methods[] = {
+    PY_ENTRY(search, search_doc),
+    {0},
+};

@@ -1,0 +1,64 @@
+"""Vector search in place over Apache Iceberg tables.
+
+>>> catalog = vecberg.load_catalog(warehouse="lake")
+>>> items = catalog.create_table("shop.items", rows=day1, vectors="emb", key="id")
+>>> items.create_index(metric="cosine")
+>>> items.search(query, k=10).to_pandas()
+"""
+
+from vecberg import _native
+from vecberg._catalog import Catalog, load_catalog
+from vecberg._files import Files, read_files
+from vecberg._hits import Hits
+from vecberg._reports import Commit, IndexStatus, Snapshot
+from vecberg._scan import Scan
+from vecberg._table import Table
+from vecberg.exceptions import (
+    CommitFailedException,
+    CommitStateUnknownException,
+    CorruptDataError,
+    IndexUnavailableError,
+    InvalidInputError,
+    NoSuchTableError,
+    NotFoundError,
+    OutOfMemoryError,
+    StorageError,
+    TableAlreadyExistsError,
+    UnsupportedError,
+    ValidationException,
+    VecbergError,
+)
+
+__all__ = [
+    "Catalog",
+    "Commit",
+    "CommitFailedException",
+    "CommitStateUnknownException",
+    "CorruptDataError",
+    "Files",
+    "Hits",
+    "IndexStatus",
+    "IndexUnavailableError",
+    "InvalidInputError",
+    "NoSuchTableError",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "Scan",
+    "Snapshot",
+    "StorageError",
+    "Table",
+    "TableAlreadyExistsError",
+    "UnsupportedError",
+    "ValidationException",
+    "VecbergError",
+    "load_catalog",
+    "read_files",
+    "simd",
+]
+
+__version__: str = _native.VERSION
+
+
+def simd() -> str:
+    """Name the kernels in use: "plain", "avx2" or "avx512". VECBERG_SIMD forces a lower one."""
+    return _native.SIMD

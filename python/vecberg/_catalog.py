@@ -1,0 +1,88 @@
+"""Catalogs name tables."""
+
+from collections.abc import Mapping
+
+from vecberg import _native
+from vecberg._arguments import Names, Path, Properties
+from vecberg._input import ArrowSchema, Data, export_rows, export_schema
+from vecberg._table import Table
+
+
+class Catalog:
+    """A set of tables, from `load_catalog`. Threads may share it."""
+
+    def __init__(self, name: str | None, handle: object) -> None:
+        self._name = name or "default"
+        self._handle = handle
+
+    def list_tables(self, namespace: str | None = None) -> list[str]:
+        """Name the tables of a namespace, or of all, as sorted `namespace.table`."""
+        return [entry["table"] for entry in _native.list_tables(self._handle, namespace)]
+
+    def load_table(self, identifier: str) -> Table:
+        """Open `namespace.table` at its latest snapshot, or raise `NoSuchTableError`."""
+        return _native.load_table(self._handle, identifier)
+
+    def create_table(
+        self,
+        identifier: str,
+        schema: ArrowSchema | None = None,
+        *,
+        rows: Data | None = None,
+        vectors: Mapping[str, int | None] | Names = (),
+        key: Names = (),
+        partition_by: Names = (),
+        types: Mapping[str, str] | None = None,
+        properties: Properties | None = None,
+        threads: int | None = None,
+        memory_limit: int | None = None,
+    ) -> Table:
+        """Create `namespace.table`, and the namespace if it is new.
+
+        Args:
+            identifier: The table's name.
+            schema: The columns; by default those of `rows`.
+            rows: The first rows. If they are refused, no table is left.
+            vectors: The columns that hold embeddings, with their dimensions. Names alone are
+                enough for fixed-size lists, or if there are `rows`.
+            key: The columns that identify a row.
+            partition_by: Such as "tenant", "day(ts)", "bucket(16, id)" or "truncate(3, sku)".
+            types: Iceberg types that columns should have instead, as in {"amount": "int"}.
+            properties: Table properties.
+            threads: By default one for each core.
+            memory_limit: In bytes; by default a quarter of the machine's memory.
+        """
+        if not isinstance(vectors, Mapping):
+            vectors = dict.fromkeys([vectors] if isinstance(vectors, str) else vectors)
+        return _native.create_table(
+            self._handle,
+            identifier,
+            schema=None if schema is None else export_schema(schema),
+            rows=None if rows is None else export_rows(rows),
+            vectors=tuple(vectors.items()),
+            key=key,
+            partition_by=partition_by,
+            types=types,
+            properties=properties,
+            threads=threads,
+            memory_limit=memory_limit,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Catalog {self._name}>"
+
+
+def load_catalog(
+    name: str | None = None, *, cache_bytes: int | None = None, **properties: Path | int | None
+) -> Catalog:
+    """Find a catalog as PyIceberg does. Nothing is created until a table is.
+
+    Args:
+        name: A catalog of `.pyiceberg.yaml` or `PYICEBERG_CATALOG__*`, or the default one.
+        cache_bytes: The memory for indexes and decoded pages, kept between searches; by default a
+            quarter of the machine's.
+        **properties: PyIceberg's keys, such as `warehouse` and `uri`. With none set anywhere, the
+            tables are in `./warehouse`.
+    """
+    given = {key: value for key, value in properties.items() if value is not None}
+    return Catalog(name, _native.open_catalog(name=name, properties=given, cache_bytes=cache_bytes))

@@ -1,0 +1,99 @@
+"""Rows on their way in: everything becomes an Arrow stream."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import numpy as np
+
+from vecberg import _native
+from vecberg._files import Files
+from vecberg.exceptions import InvalidInputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+class ArrowSchema(Protocol):
+    """A schema of any library that speaks Arrow."""
+
+    def __arrow_c_schema__(self) -> object: ...
+
+
+class ArrowStream(Protocol):
+    """A table, a frame or a reader of any library that speaks Arrow."""
+
+    def __arrow_c_stream__(self) -> object: ...
+
+
+Data: TypeAlias = ArrowStream | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+def export_schema(schema: ArrowSchema) -> object:
+    """Return the capsule of a schema."""
+    if not hasattr(schema, "__arrow_c_schema__"):
+        raise TypeError(
+            f"schema takes an Arrow schema, not {type(schema).__name__}; "
+            "to create a table from data, pass it as rows="
+        )
+    return schema.__arrow_c_schema__()
+
+
+def export_rows(rows: Data, table: _native.Table | None = None) -> object:
+    """Return the capsule of a stream of rows, which are meant for `table`."""
+    if isinstance(rows, Files):
+        return rows._open(_native.table_schema(table) if table else None)
+    if hasattr(rows, "__arrow_c_stream__") and not _is_pandas(rows):
+        return rows.__arrow_c_stream__()
+
+    import pyarrow as pa
+
+    try:
+        return _to_arrow(rows).__arrow_c_stream__()
+    except (pa.ArrowException, OverflowError) as error:
+        raise InvalidInputError("; ".join(map(str, error.args))) from error
+
+
+def _is_pandas(rows: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(rows, pandas.DataFrame)
+
+
+def _to_arrow(rows: object) -> pa.Table:
+    import pyarrow as pa
+
+    if _is_pandas(rows):
+        return _from_pandas(rows)
+    if isinstance(rows, Mapping):
+        return pa.table({name: _to_column(values) for name, values in rows.items()})
+    if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
+        names = dict.fromkeys(name for row in rows for name in row)
+        return pa.table({name: [row.get(name) for row in rows] for name in names})
+    raise TypeError(
+        "rows must be Arrow, pandas or Polars data, a dict of columns, a list of dicts or "
+        f"vecberg.read_files(...), not {type(rows).__name__}"
+    )
+
+
+def _from_pandas(frame: pd.DataFrame) -> pa.Table:
+    """Convert a frame. Only an index that has a name, and is no column yet, becomes one."""
+    import pyarrow as pa
+
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return pa.Table.from_pandas(
+        frame.reset_index(levels) if levels else frame, preserve_index=False
+    )
+
+
+def _to_column(values: object) -> object:
+    """Turn a matrix into a column of vectors, without a copy if it is in C order."""
+    import pyarrow as pa
+
+    if not isinstance(values, np.ndarray) or values.ndim != 2:
+        return values
+    if values.shape[1] == 0:
+        raise InvalidInputError("a matrix of vectors has no columns")
+    return pa.FixedSizeListArray.from_arrays(values.reshape(-1), values.shape[1])

@@ -1,0 +1,68 @@
+"""What the library tells about a table."""
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, Self
+
+from vecberg._arguments import EPOCH, MILLISECOND, Metric
+
+
+class _Report:
+    @classmethod
+    def _from_json(cls, report: dict[str, Any]) -> Self:
+        """Take the members that the class has. JSON holds snapshot ids as strings."""
+        members = {member.name: report[member.name] for member in fields(cls)}  # type: ignore[arg-type]
+        for name, value in members.items():
+            if name.endswith("snapshot_id") and value is not None:
+                members[name] = int(value)
+        return cls(**members)
+
+
+@dataclass(frozen=True)
+class Commit:
+    """What a write did. `snapshot_id` is None if there was nothing to commit."""
+
+    snapshot_id: int | None
+    added_rows: int
+    added_files: int
+    retries: int
+
+
+@dataclass(frozen=True)
+class Snapshot(_Report):
+    """One state of a table. Counts are None where the engine that wrote it recorded none."""
+
+    snapshot_id: int
+    parent_snapshot_id: int | None
+    sequence_number: int
+    timestamp_ms: int
+    operation: str
+    added_rows: int | None
+    total_rows: int | None
+    index_version: int | None
+    refs: list[str] = field(compare=False)
+    summary: dict[str, str] = field(compare=False, repr=False)
+
+    @property
+    def committed_at(self) -> datetime:
+        """The time of the commit, in UTC."""
+        return EPOCH + self.timestamp_ms * MILLISECOND
+
+
+@dataclass(frozen=True)
+class IndexStatus(_Report):
+    """How much of a snapshot an index covers. `reasons` says why other files are scanned."""
+
+    column: str
+    metric: Metric
+    dimension: int
+    snapshot_id: int | None
+    index_version: int | None
+    files: int
+    covered_files: int
+    rows: int
+    covered_rows: int
+    skipped_vectors: int
+    segments: int
+    bytes: int
+    reasons: list[str]
