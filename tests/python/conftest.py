@@ -1,0 +1,78 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import vecberg
+from support import item_rows
+
+
+@pytest.fixture(autouse=True)
+def _isolate(tmp_path, monkeypatch):
+    """Keeps the developer's own catalogs out of reach."""
+    for name in [name for name in os.environ if name.startswith("PYICEBERG_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    """Where the command looks by default."""
+    return tmp_path / "warehouse"
+
+
+@pytest.fixture
+def catalog(warehouse):
+    return vecberg.load_catalog(warehouse=warehouse)
+
+
+@pytest.fixture
+def items(catalog):
+    """shop.items, with `item_rows(0, 500)` and no index."""
+    return catalog.create_table("shop.items", rows=item_rows(0, 500), vectors="emb")
+
+
+@pytest.fixture
+def pyiceberg_catalog(warehouse):
+    """PyIceberg's view of the same catalog."""
+    from pyiceberg.catalog.sql import SqlCatalog
+
+    warehouse.mkdir(exist_ok=True)
+    uri = f"sqlite:///{warehouse}/catalog.db"
+    with SqlCatalog("default", uri=uri, warehouse=warehouse.as_uri()) as opened:
+        yield opened
+
+
+class Command:
+    """Runs `vecberg`, and checks its exit status."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __call__(self, *arguments, status=0, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
+        result = subprocess.run([self.path, *map(str, arguments)], text=True, **options)
+        assert result.returncode == status, result.stderr
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--format", "json").stdout)
+
+
+def _find_command():
+    path = shutil.which("vecberg", path=Path(sys.executable).parent) or shutil.which("vecberg")
+    return path and os.path.abspath(path)
+
+
+COMMAND_PATH = _find_command()
+
+
+@pytest.fixture(scope="session")
+def cli():
+    assert COMMAND_PATH, "the vecberg command is neither beside the interpreter nor on the PATH"
+    return Command(COMMAND_PATH)

@@ -1,0 +1,68 @@
+"""What the command does before it touches a table."""
+
+import shlex
+
+import pytest
+
+import vecberg
+
+
+def commands(cli):
+    listing = cli("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return [line.split("  ")[1].split() for line in listing.splitlines() if line[2] != " "]
+
+
+def test_version_names_the_release_and_the_kernels(cli):
+    assert cli("--version").stdout == f"vecberg {vecberg.__version__} ({vecberg.simd()})\n"
+
+
+def test_every_command_has_help_with_examples_that_parse(cli):
+    for words in [[], *commands(cli)]:
+        text = cli(*words, "--help").stdout
+        assert cli("help", *words).stdout == text
+        examples = text.split("Examples:\n")[1].split("\n\n")[0].splitlines()
+        assert examples
+        for example in examples:
+            cli(*shlex.split(example)[1:], "--help")
+
+
+def test_a_group_alone_lists_its_commands(cli):
+    assert "index status" in cli("index", status=2).stderr
+    assert "index status" in cli("index", "--help").stdout
+    assert "Commands:" in cli(status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("serach a.b", 'did you mean "search"?'),
+        ("index stauts a.b", 'did you mean "index status"?'),
+        ("scan a.b --limti 3", 'did you mean "--limit"?'),
+        ("scan a.b --sel id", 'did you mean "--select"?'),
+        ("scan a.b -z", 'unknown option "-z"'),
+        ("scan a.b --limit", "--limit needs a value"),
+        ("scan a.b --limit 1 --limit 2", "--limit is given twice"),
+        ("scan a.b --format xml", "--format takes table|csv|json|jsonl"),
+        ("scan a.b --snapshot 0", "--snapshot takes a whole number"),
+        ("scan a.b --memory-limit lots", "--memory-limit takes a size"),
+        ("scan a.b c.d", 'unexpected "c.d"'),
+        ("scan", "scan needs TABLE"),
+        ("create a.b", "create needs --from"),
+        ("create a.b --from f --type amount", "--type takes COLUMN=TYPE"),
+        ("search a.b", "search needs --query"),
+        ("search a.b --query 1,2 -k 0", "-k takes a whole number of at least 1"),
+        ("search a.b --query 1,2 --recall 0", "--recall must be above 0"),
+        ("search a.b --query 1,2 --exact=no", "--exact takes no value"),
+        ("search a.b --query 1,,2", "value 2 of the query"),
+        ("search a.b --query [1,2", "of the query is malformed"),
+    ],
+)
+def test_wrong_usage_is_explained(cli, warehouse, typed, message):
+    result = cli(*typed.split(), status=2)
+    assert message in result.stderr
+    assert result.stdout == ""
+    assert not warehouse.exists()
+
+
+def test_messages_carry_no_control_sequences(cli):
+    assert "\x1b" not in cli("\x1b[2J", status=2).stderr
