@@ -34,6 +34,14 @@ bool vb_batch_give(vb_arena *arena, vb_batch *batch)
     return vb_arena_defer(arena, release_held_batch, batch);
 }
 
+vb_status vb_batch_deliver(vb_batch **out, vb_batch *batch, vb_status status)
+{
+    if (status != VB_OK)
+        vb_batch_release(batch);
+    *out = status == VB_OK ? batch : NULL;
+    return status;
+}
+
 void vb_stream_close(vb_stream *stream)
 {
     if (stream)
@@ -48,6 +56,14 @@ static void close_held_stream(void *stream)
 bool vb_stream_give(vb_arena *arena, vb_stream *stream)
 {
     return vb_arena_defer(arena, close_held_stream, stream);
+}
+
+vb_status vb_stream_deliver(vb_stream **out, vb_stream *stream, vb_status status)
+{
+    if (status != VB_OK)
+        vb_stream_close(stream);
+    *out = status == VB_OK ? stream : NULL;
+    return status;
 }
 
 typedef struct batch_stream {

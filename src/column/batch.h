@@ -25,6 +25,9 @@ void vb_batch_release(vb_batch *batch);
 /* Gives one reference to `arena`; or releases it, returning false, if memory has run out. */
 bool vb_batch_give(vb_arena *arena, vb_batch *batch);
 
+/* Ends a function that fills a batch: hands it over if `status` is VB_OK, or else releases it. */
+vb_status vb_batch_deliver(vb_batch **out, vb_batch *batch, vb_status status);
+
 /* The first member of each implementation. For one thread at a time. */
 typedef struct vb_stream {
     const vb_field *schema;
@@ -40,6 +43,9 @@ void vb_stream_close(vb_stream *stream);
 
 /* Has `arena` close the stream; or closes it, returning false, if memory has run out. */
 bool vb_stream_give(vb_arena *arena, vb_stream *stream);
+
+/* Ends a function that opens a stream: hands it over if `status` is VB_OK, or else closes it. */
+vb_status vb_stream_deliver(vb_stream **out, vb_stream *stream, vb_status status);
 
 /* A stream of the given batches, which it retains. It borrows `schema`. */
 vb_status vb_stream_of_batches(vb_stream **out, const vb_field *schema, vb_batch *const *batches,

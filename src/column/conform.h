@@ -4,6 +4,9 @@
 
 #include "column/batch.h"
 
+/* Whether a column holds the unnamed index of a pandas frame, which is no part of its data. */
+bool vb_field_is_pandas_index(const vb_field *field);
+
 /* Converts `column` to the type of `field` wherever no value changes, except that doubles round to
  * floats. Text is parsed as a literal. Struct children match by name, in any order and letter case;
  * a missing optional one is null. A null in a required field is refused. On a bad value, `bad_row`

@@ -60,6 +60,11 @@ static inline bool vb_kind_is_real(vb_kind kind)
     return kind == VB_KIND_FLOAT || kind == VB_KIND_DOUBLE;
 }
 
+static inline bool vb_kind_is_number(vb_kind kind)
+{
+    return kind >= VB_KIND_INT && kind <= VB_KIND_DECIMAL;
+}
+
 /* Whether its values are `bytes`. */
 static inline bool vb_kind_is_bytes(vb_kind kind)
 {

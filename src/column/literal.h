@@ -11,6 +11,12 @@
 vb_status vb_literal_parse(vb_value *out, vb_arena *arena, const vb_field *field, vb_bytes text,
                            vb_error *error);
 
+/* The two halves of vb_literal_parse. The first is NULL, or the reason for the second to report.
+ * Only hexadecimal needs `room`, for half as many bytes as `text` has. */
+const char *vb_literal_try(vb_value *out, uint8_t *room, const vb_field *field, vb_bytes text);
+vb_status vb_literal_refuse(vb_arena *arena, const vb_field *field, vb_bytes text,
+                            const char *reason, vb_error *error);
+
 /* Appends the text that parses back to the non-null `value`; the shortest such, for floats. */
 void vb_literal_write(vb_buffer *out, const vb_field *field, vb_value value);
 

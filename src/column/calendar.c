@@ -1,0 +1,203 @@
+#include "column/calendar.h"
+
+#include <stdlib.h>
+
+#include "base/cursor.h"
+#include "column/literal.h"
+
+#define SECOND INT64_C(1000000000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+/* Years are counted from March, so that a leap day is the last of its year. */
+enum {
+    DAYS_IN_400_YEARS = 146097,
+    DAYS_FROM_YEAR_0_TO_1970 = 719468,
+    MAX_ZONE_HOURS = 18,
+};
+
+static int64_t floor_divide(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
+static int64_t days_before_year(int64_t year)
+{
+    return year * 365 + floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
+}
+
+/* From March, the lengths of months repeat every five, which last 153 days. */
+static int64_t days_before_month(int64_t months_since_march)
+{
+    return (153 * months_since_march + 2) / 5;
+}
+
+int64_t vb_date_to_days(vb_date date)
+{
+    return days_before_year((int64_t)date.year - (date.month <= 2)) +
+           days_before_month((date.month + 9) % 12) + date.day - 1 - DAYS_FROM_YEAR_0_TO_1970;
+}
+
+vb_date vb_date_from_days(int64_t days)
+{
+    days += DAYS_FROM_YEAR_0_TO_1970;
+    int64_t year = floor_divide(days * 400, DAYS_IN_400_YEARS) + 1;
+    while (days_before_year(year) > days)
+        year--;
+    days -= days_before_year(year);
+    int64_t months = (5 * days + 2) / 153;
+    return (vb_date){.year = (int32_t)(year + (months >= 10)),
+                     .month = (int32_t)((months + 2) % 12 + 1),
+                     .day = (int32_t)(days - days_before_month(months) + 1)};
+}
+
+int64_t vb_temporal_unit(vb_kind kind)
+{
+    if (kind == VB_KIND_DATE)
+        return DAY;
+    return kind == VB_KIND_TIMESTAMP_NS || kind == VB_KIND_TIMESTAMPTZ_NS ? 1 : 1000;
+}
+
+const char *vb_temporal_from_nanoseconds(int64_t *out, vb_kind kind, vb_int128 nanoseconds)
+{
+    int64_t unit = vb_temporal_unit(kind);
+    vb_int128 value = nanoseconds / unit;
+    if (value * unit != nanoseconds)
+        return kind == VB_KIND_DATE ? "has a time of day" : "is finer than a microsecond";
+    *out = (int64_t)value;
+    return value == (kind == VB_KIND_DATE ? (int32_t)value : *out) ? NULL : "is out of range";
+}
+
+/* Takes the next byte if it is one of `choices`, and returns it, or 0. */
+static int take_one_of(vb_cursor *text, const char *choices)
+{
+    return text->left && *text->next && strchr(choices, *text->next) ? vb_cursor_u8(text) : 0;
+}
+
+static bool at_digit(const vb_cursor *text)
+{
+    return text->left && *text->next >= '0' && *text->next <= '9';
+}
+
+static void expect(vb_cursor *text, bool condition)
+{
+    if (!condition)
+        vb_cursor_fail(text);
+}
+
+static int32_t read_number(vb_cursor *text, int least_digits, int most_digits, int32_t largest)
+{
+    int32_t number = 0;
+    int count = 0;
+    for (; count < most_digits && at_digit(text); count++)
+        number = number * 10 + (vb_cursor_u8(text) - '0');
+    expect(text, count >= least_digits && number <= largest);
+    return number;
+}
+
+static int64_t read_days(vb_cursor *text)
+{
+    int sign = take_one_of(text, "+-");
+    vb_date date = {.year = read_number(text, 4, sign ? 7 : 4, INT32_MAX)};
+    date.year *= sign == '-' ? -1 : 1;
+    expect(text, take_one_of(text, "-"));
+    date.month = read_number(text, 1, 2, 12);
+    expect(text, take_one_of(text, "-"));
+    date.day = read_number(text, 1, 2, 31);
+    int64_t days = vb_date_to_days(date);
+    expect(text, vb_date_from_days(days).month == date.month);
+    return days;
+}
+
+static int64_t read_time_of_day(vb_cursor *text)
+{
+    int64_t time = read_number(text, 1, 2, 23) * HOUR;
+    expect(text, take_one_of(text, ":"));
+    time += read_number(text, 2, 2, 59) * MINUTE;
+    if (!take_one_of(text, ":"))
+        return time;
+    time += read_number(text, 2, 2, 59) * SECOND;
+    if (!take_one_of(text, ".,"))
+        return time;
+    expect(text, at_digit(text));
+    for (int64_t unit = SECOND / 10; at_digit(text); unit /= 10) {
+        int digit = vb_cursor_u8(text) - '0';
+        expect(text, unit || !digit);
+        time += digit * unit;
+    }
+    return time;
+}
+
+/* How far the zone is ahead of UTC. */
+static int64_t read_zone(vb_cursor *text)
+{
+    take_one_of(text, " ");
+    if (vb_name_matches(vb_bytes_of(text->next, text->left), vb_bytes_of_text("UTC"))) {
+        vb_cursor_take(text, text->left);
+        return 0;
+    }
+    if (take_one_of(text, "Zz"))
+        return 0;
+    int sign = take_one_of(text, "+-");
+    expect(text, sign);
+    int64_t offset = read_number(text, 2, 2, MAX_ZONE_HOURS) * HOUR;
+    if (take_one_of(text, ":") || at_digit(text))
+        offset += read_number(text, 2, 2, 59) * MINUTE;
+    return sign == '-' ? -offset : offset;
+}
+
+const char *vb_temporal_parse(int64_t *out, vb_kind kind, vb_bytes text)
+{
+    vb_cursor cursor = vb_cursor_over(text);
+    vb_int128 nanoseconds = kind == VB_KIND_TIME ? 0 : (vb_int128)read_days(&cursor) * DAY;
+    bool has_time = kind == VB_KIND_TIME || take_one_of(&cursor, "Tt ");
+    if (has_time)
+        nanoseconds += read_time_of_day(&cursor);
+    bool has_zone = has_time && cursor.left;
+    if (has_zone)
+        nanoseconds -= read_zone(&cursor);
+    if (cursor.failed || cursor.left) {
+        if (kind == VB_KIND_TIME)
+            return "is not a time like 09:30:00";
+        return kind == VB_KIND_DATE ? "is not a date like 2026-12-22"
+                                    : "is not a date and time like 2026-12-22T09:30:00";
+    }
+    if (has_zone && !vb_kind_has_zone(kind))
+        return "has a time zone, which would be lost";
+    if (has_time && !has_zone && vb_kind_has_zone(kind))
+        return "has no time zone; add one, like Z or +01:00";
+    return vb_temporal_from_nanoseconds(out, kind, nanoseconds);
+}
+
+static void write_date(vb_buffer *out, int64_t days)
+{
+    vb_date date = vb_date_from_days(days);
+    if (date.year < 0 || date.year > 9999)
+        vb_buffer_append_u8(out, date.year < 0 ? '-' : '+');
+    vb_buffer_format(out, "%04d-%02d-%02d", abs(date.year), date.month, date.day);
+}
+
+static void write_time_of_day(vb_buffer *out, int64_t time)
+{
+    vb_buffer_format(out, "%02d:%02d:%02d", (int)(time / HOUR), (int)(time % HOUR / MINUTE),
+                     (int)(time % MINUTE / SECOND));
+    int fraction = (int)(time % SECOND);
+    if (fraction % 1000)
+        vb_buffer_format(out, ".%09d", fraction);
+    else if (fraction)
+        vb_buffer_format(out, ".%06d", fraction / 1000);
+}
+
+void vb_temporal_write(vb_buffer *out, vb_kind kind, int64_t value)
+{
+    int64_t unit = vb_temporal_unit(kind);
+    int64_t units_in_day = DAY / unit;
+    if (kind != VB_KIND_TIME)
+        write_date(out, floor_divide(value, units_in_day));
+    if (kind == VB_KIND_DATE)
+        return;
+    vb_buffer_append_text(out, kind == VB_KIND_TIME ? "" : "T");
+    write_time_of_day(out, (value % units_in_day + units_in_day) % units_in_day * unit);
+    vb_buffer_append_text(out, vb_kind_has_zone(kind) ? "+00:00" : "");
+}
