@@ -78,6 +78,17 @@ static vb_status read_operand(parser *self, const char *word, vb_error *error)
     return cli_names_add(&self->call->operands, word, error);
 }
 
+static bool some_command_takes(const char *name)
+{
+    for (const cli_command *const *command = cli_commands; *command; command++) {
+        for (const cli_option *const *option = (*command)->options; option && *option; option++) {
+            if (strcmp((*option)->name, name) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* getopt_long accepts abbreviations, but a script that used one would break, or change its
  * meaning, when an option is added. */
 static vb_status check_long_name(const cli_call *call, const char *word, vb_error *error)
@@ -90,6 +101,8 @@ static vb_status check_long_name(const cli_call *call, const char *word, vb_erro
             return VB_OK;
         cli_suggestion_offer(&suggestion, call->options[i]->name);
     }
+    if (!call->command && some_command_takes(name))
+        return CLI_FAIL(error, VB_INVALID_INPUT, "--%s goes after the command", name);
     return fail_unknown("option", "--", &suggestion, error);
 }
 

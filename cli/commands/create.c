@@ -69,12 +69,14 @@ static vb_status gather_paths(create_lists *lists, const cli_call *call, vb_erro
 
 static vb_vector_column *declare_vector(create_lists *lists, const char *name)
 {
-    for (size_t i = 0; i < lists->vector_count; i++) {
-        if (strcmp(lists->vectors[i].name, name) == 0)
-            return &lists->vectors[i];
+    vb_vector_column *column = lists->vectors;
+    while (column->name && strcmp(column->name, name) != 0)
+        column++;
+    if (!column->name) {
+        column->name = name;
+        lists->vector_count++;
     }
-    lists->vectors[lists->vector_count] = (vb_vector_column){.name = name};
-    return &lists->vectors[lists->vector_count++];
+    return column;
 }
 
 static vb_status gather_vectors(create_lists *lists, cli_call *call, vb_error *error)

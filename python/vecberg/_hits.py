@@ -58,6 +58,6 @@ def _to_numpy(values: pa.Array) -> NDArray[Any]:
     if not values.null_count:
         return dense
     # NaN would turn large integers into floats that are not equal to them.
-    masked: NDArray[Any] = np.ma.masked_all((len(values), *dense.shape[1:]), dense.dtype)
+    masked = np.ma.MaskedArray(np.zeros((len(values), *dense.shape[1:]), dense.dtype), mask=True)
     masked[np.array(values.is_valid())] = dense
     return masked

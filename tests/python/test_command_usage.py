@@ -39,6 +39,7 @@ def test_a_group_alone_lists_its_commands(cli):
         ("index stauts a.b", 'did you mean "index status"?'),
         ("scan a.b --limti 3", 'did you mean "--limit"?'),
         ("scan a.b --sel id", 'did you mean "--select"?'),
+        ("--limit 3 scan a.b", "--limit goes after the command"),
         ("scan a.b -z", 'unknown option "-z"'),
         ("scan a.b --limit", "--limit needs a value"),
         ("scan a.b --limit 1 --limit 2", "--limit is given twice"),
