@@ -1,30 +1,32 @@
 # Each target installs what it lacks, from Debian and PyPI. CONTRIBUTING.md describes them.
 
 BIN := .venv/bin
-ASAN := address,undefined
 JOBS ?= $(shell nproc)
+WITH_PYTHON := -DVECBERG_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
+WITH_ASAN := -DVECBERG_SANITIZE=address,undefined
+WITH_TSAN := -DVECBERG_SANITIZE=thread
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
 C_FILES = $(shell find include src cli python tests -name '*.[ch]')
 PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 	$(shell find cmake include src cli python -name __pycache__ -prune -o -print)
 
-configure = cmake -S . -B $(1) -G Ninja -DVECBERG_TESTS=ON -DVECBERG_SANITIZE=$(2) --log-level=WARNING
+configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
 .PHONY: build test test-sanitizers demo bench bench-recall lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
-	$(call compile,build)
+	$(call compile,build,$(WITH_PYTHON))
 
 test: build needs-test .venv/installed
 	$(CTEST) build
 	$(BIN)/pytest tests/python tests/scripts
 
 test-sanitizers: needs-build
-	$(call compile,build-asan,$(ASAN))
+	$(call compile,build-asan,$(WITH_ASAN))
 	$(CTEST) build-asan
-	$(call compile,build-tsan,thread)
+	$(call compile,build-tsan,$(WITH_TSAN))
 	$(CTEST) build-tsan
 
 demo: needs-demo .venv/installed
@@ -44,7 +46,7 @@ lint: needs-lint
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy --strict python/vecberg
-	$(call configure,build)
+	$(call configure,build,$(WITH_PYTHON))
 	@scripts/tidy.sh build $(JOBS) $(filter %.c,$(C_FILES))
 
 format: needs-lint

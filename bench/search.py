@@ -153,7 +153,7 @@ def markdown(report: dict) -> str:
         return f"{ours['value'] / theirs['value']:.2f}" if ours and theirs else ""
 
     us, *peers = report["systems"]
-    titles = ["Measure (recall)", us]
+    titles = ["Measure (recall)", f"{us} {report['systems'][us]}"]
     for peer in peers:
         titles += [f"{peer} {report['systems'][peer]}", f"{us} / {peer}", f"{peer}'s index"]
     table = [titles, ["---"] * len(titles)]

@@ -17,7 +17,7 @@ class Vecberg(System):
     name = "Vecberg"
 
     def __init__(self, data: Dataset) -> None:
-        self.version = vecberg.__version__
+        self.version = f"{vecberg.__version__} {vecberg.simd()}"
         self.index = IndexedTable(data)
 
     def indexes(self, quick: bool) -> list[Index]:
@@ -45,7 +45,7 @@ class IndexedTable(Index):
         return Cost.of(lambda: self.table.create_index("emb", metric=self.data.metric, threads=1))
 
     def size(self) -> int:
-        return self.table.index_status()[0]["bytes"]
+        return self.table.index_status()[0].bytes
 
     def ladders(self, k: int) -> list[list[Setting]]:
         return [[{"recall": recall} for recall in RECALLS]]
