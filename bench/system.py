@@ -44,7 +44,8 @@ class Index(ABC):
 
     @abstractmethod
     def ladders(self, k: int) -> list[list[Setting]]:
-        """The settings to try. Along each ladder, effort and recall rise."""
+        """The settings to try. Effort and recall rise along each ladder, and fall from one ladder
+        to the next."""
 
     @abstractmethod
     def searcher(self, setting: Setting, k: int, threads: int, query_count: int) -> Search:

@@ -9,7 +9,7 @@ from datasets import CACHE, Dataset
 from system import FINALISTS, Cost, Index, Search, Setting, System
 
 TRAINING_POINTS_PER_LIST = 64
-REFINE_FACTORS = (2, 3, 4, 6, 8, 12, 20, 40)
+REFINE_FACTORS = (40, 20, 12, 8, 6, 4, 3, 2, 1.5)
 PROJECTED_DIMENSIONS = (64, 128, 256)
 FAISS_METRICS = {"l2": faiss.METRIC_L2, "ip": faiss.METRIC_INNER_PRODUCT}
 

@@ -13,7 +13,7 @@ from system import Cost, Index, Setting
 
 # Enough queries to rank settings by speed. Recall is always judged on all of them.
 TIMED_QUERIES = 200
-# A ladder this much slower than the best so far ends the search: later ones only add effort.
+# A ladder this much slower than the best so far ends the search: the peak has been passed.
 GIVE_UP_RATIO = 1.25
 
 
@@ -87,7 +87,7 @@ def _tune(index: Index, k: int, recall: float) -> list[dict]:
     for ladder in index.ladders(k):
         step = bisect_left(ladder, True, key=reaches)
         if step == len(ladder):
-            continue
+            break
         contender = Contender(index, ladder[step])
         single, batch = _speed(contender, k, batch=False), _speed(contender, k, batch=True)
         trials.append({"setting": contender.setting, "single": single, "batch": batch})
