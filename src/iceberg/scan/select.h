@@ -1,0 +1,18 @@
+/* Which rows of a file count. Scans, searches and writes all ask here. */
+#ifndef VB_ICEBERG_SCAN_SELECT_H
+#define VB_ICEBERG_SCAN_SELECT_H
+
+#include "iceberg/scan/plan.h"
+
+typedef struct vb_selection {
+    const uint8_t *bits; /* one for each row of the file; NULL if all rows are selected, or none */
+    int64_t count;
+} vb_selection;
+
+/* The rows that no delete has removed and that match `filter`, which is bound to the plan's schema
+ * and may be NULL. The file is opened only if its metadata leaves the answer open. Threads may call
+ * this at once, each with its own arena. */
+vb_status vb_select_rows(vb_selection *out, vb_arena *arena, const vb_plan *plan,
+                         const vb_planned_file *file, const vb_expr *filter, vb_error *error);
+
+#endif
