@@ -12,6 +12,7 @@
 
 enum {
     VB_PUFFIN_MAGIC_SIZE = 4,
+    VB_PUFFIN_MAX_FOOTER_SIZE = 256 << 20,
 };
 
 typedef struct vb_puffin_blob {

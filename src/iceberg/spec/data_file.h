@@ -71,8 +71,11 @@ vb_status vb_data_file_copy(vb_data_file *out, vb_arena *arena, const vb_data_fi
 /* NULL if the file has none for that field. */
 const vb_column_metrics *vb_data_file_metrics(const vb_data_file *file, int32_t field_id);
 
-/* What is known of the primitive `field`, in its present type. A bound that is NaN or does not
- * decode is unknown. Borrows from `file`. */
+/* What the metrics say of a column that is now of `kind`. Bounds that are NaN, out of order or do
+ * not decode are unknown. Borrows from `metrics`. */
+vb_bounds vb_column_metrics_bounds(const vb_column_metrics *metrics, vb_kind kind);
+
+/* The same for the primitive `field` of a file. */
 vb_bounds vb_data_file_bounds(const vb_data_file *file, const vb_field *field);
 
 /* Serialises the bounds of a column of `size` bytes. Strings are cut to `truncate` characters and
