@@ -49,8 +49,8 @@ static vb_status fill(vb_avro_reader *reader, size_t size, vb_error *error)
     while (window->size < size && reader->source.read) {
         size_t count = READ_SIZE;
         VB_TRY_ALLOC(vb_buffer_reserve(window, count), error);
-        VB_TRY(
-            reader->source.read(window->data + window->size, &count, reader->source.context, error));
+        VB_TRY(reader->source.read(window->data + window->size, &count, reader->source.context,
+                                   error));
         window->size += count;
         if (count == 0)
             reader->source.read = NULL;
@@ -105,7 +105,8 @@ static vb_status choose_codec(vb_avro_reader *reader, vb_error *error)
         }
     }
     return VB_FAIL(error, VB_UNSUPPORTED,
-                   "the Avro codec \"%s\" is not supported; use deflate, snappy or zstandard", name);
+                   "the Avro codec \"%s\" is not supported; use deflate, snappy or zstandard",
+                   name);
 }
 
 static vb_status parse_schema(vb_avro_reader *reader, vb_arena *arena, vb_error *error)

@@ -197,7 +197,8 @@ static bool parse_children(vb_avro_json *out, json_parser *parser, uint8_t close
         link = &child->next;
         out->count++;
     } while (accept_token(parser, ','));
-    return accept(parser, closer) || refuse(parser, has_keys ? "expected , or }" : "expected , or ]");
+    return accept(parser, closer) ||
+           refuse(parser, has_keys ? "expected , or }" : "expected , or ]");
 }
 
 static bool parse_value(vb_avro_json *out, json_parser *parser, int depth)

@@ -32,7 +32,8 @@ typedef struct vb_avro_json {
 vb_status vb_avro_json_parse(const vb_avro_json **out, vb_arena *arena, vb_bytes text,
                              vb_error *error);
 
-/* The member with that key (the last, as in other readers), or NULL, also if `json` is no object. */
+/* The member with that key (the last, as in other readers), or NULL, also if `json` is no object.
+ */
 static inline const vb_avro_json *vb_avro_json_find(const vb_avro_json *json, vb_bytes key)
 {
     const vb_avro_json *found = NULL;

@@ -48,9 +48,9 @@ static bool find_decimal(vb_avro_schema *schema)
     int32_t scale = vb_avro_json_member(schema->json, "scale")
                         ? vb_avro_number_attribute(schema->json, "scale")
                         : 0;
-    bool fits = schema->type == VB_AVRO_BYTES ||
-                (schema->type == VB_AVRO_FIXED &&
-                 precision <= (8 * (double)schema->count - 1) * log10(2));
+    bool fits =
+        schema->type == VB_AVRO_BYTES ||
+        (schema->type == VB_AVRO_FIXED && precision <= (8 * (double)schema->count - 1) * log10(2));
     if (!fits || precision < 1 || scale < 0 || scale > precision)
         return false;
     schema->precision = precision;
@@ -92,7 +92,8 @@ void vb_avro_scalar_type(vb_field *field, const vb_avro_schema *schema)
         VB_KIND_UNKNOWN, VB_KIND_BOOLEAN, VB_KIND_INT,    VB_KIND_LONG,  VB_KIND_FLOAT,
         VB_KIND_DOUBLE,  VB_KIND_BINARY,  VB_KIND_STRING, VB_KIND_FIXED, VB_KIND_STRING,
     };
-    vb_kind kind = schema->logical ? logical_types[schema->logical].kind : plain_kinds[schema->type];
+    vb_kind kind =
+        schema->logical ? logical_types[schema->logical].kind : plain_kinds[schema->type];
     if (kind == VB_KIND_TIMESTAMPTZ && is_marked_local(schema))
         kind = VB_KIND_TIMESTAMP;
     else if (kind == VB_KIND_TIMESTAMPTZ_NS && is_marked_local(schema))

@@ -100,9 +100,9 @@ static vb_status check_name(const schema_parser *parser, const char *name, bool 
 {
     if (parser->lenient || vb_avro_name_is_valid(name, dotted))
         return VB_OK;
-    return REFUSE(error,
-                  "\"%s\" is not a valid name: use letters, digits and _, not starting with a digit",
-                  name);
+    return REFUSE(
+        error, "\"%s\" is not a valid name: use letters, digits and _, not starting with a digit",
+        name);
 }
 
 static vb_bytes namespace_of(const char *name)
@@ -183,8 +183,9 @@ static vb_status define_name(vb_avro_schema *schema, schema_parser *parser, vb_b
     if (entry->pointer)
         return REFUSE(error, "\"%s\" is defined twice; refer to it by name", schema->name);
     entry->pointer = schema;
-    return parse_names(&schema->aliases, parser->arena, vb_avro_json_member(schema->json, "aliases"),
-                       namespace_of(schema->name), error);
+    return parse_names(&schema->aliases, parser->arena,
+                       vb_avro_json_member(schema->json, "aliases"), namespace_of(schema->name),
+                       error);
 }
 
 /* As in Java, a simple name that its namespace lacks may be one of the null namespace. */
@@ -358,7 +359,8 @@ static vb_status parse_schema(const vb_avro_schema **out, schema_parser *parser,
     vb_avro_type type = VB_AVRO_UNION;
     if (json->kind != VB_AVRO_JSON_ARRAY) {
         bool is_object = json->kind == VB_AVRO_JSON_OBJECT;
-        const char *name = vb_avro_json_string(is_object ? vb_avro_json_member(json, "type") : json);
+        const char *name =
+            vb_avro_json_string(is_object ? vb_avro_json_member(json, "type") : json);
         if (!name)
             return REFUSE(error, "a type must be a name, an array of branches, or an object "
                                  "whose \"type\" is a name");

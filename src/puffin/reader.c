@@ -124,8 +124,8 @@ static vb_status parse_blob(vb_puffin_blob *blob, vb_arena *arena, const json_t 
     json_int_t sequence_number;
     json_int_t offset;
     json_int_t length;
-    VB_TRY(vb_json_unpack(json, error, "{ss so sI sI sI sI}", "type", &blob->type, "fields", &fields,
-                          "snapshot-id", &snapshot_id, "sequence-number", &sequence_number,
+    VB_TRY(vb_json_unpack(json, error, "{ss so sI sI sI sI}", "type", &blob->type, "fields",
+                          &fields, "snapshot-id", &snapshot_id, "sequence-number", &sequence_number,
                           "offset", &offset, "length", &length));
     blob->snapshot_id = snapshot_id;
     blob->sequence_number = sequence_number;

@@ -152,7 +152,8 @@ vb_bounds vb_column_metrics_bounds(const vb_column_metrics *metrics, vb_kind kin
      * only bounds whose first bits agree hold in the order of bytes. */
     bool has_nan = (!bounds.lower.is_null && !is_usable(kind, bounds.lower)) ||
                    (!bounds.upper.is_null && !is_usable(kind, bounds.upper));
-    bool is_inverted = !bounds.upper.is_null && vb_value_compare(kind, bounds.lower, bounds.upper) > 0;
+    bool is_inverted =
+        !bounds.upper.is_null && vb_value_compare(kind, bounds.lower, bounds.upper) > 0;
     if (has_nan || is_inverted)
         bounds.lower = bounds.upper = VB_NULL_VALUE;
     return bounds;

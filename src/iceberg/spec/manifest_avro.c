@@ -2,7 +2,8 @@
 
 vb_status vb_manifest_tally(vb_manifest *manifest, const vb_manifest_entry *entry, vb_error *error)
 {
-    int32_t *files[] = {&manifest->existing_files, &manifest->added_files, &manifest->deleted_files};
+    int32_t *files[] = {&manifest->existing_files, &manifest->added_files,
+                        &manifest->deleted_files};
     int64_t *rows[] = {&manifest->existing_rows, &manifest->added_rows, &manifest->deleted_rows};
     if (!VB_CHECKED_ADD(files[entry->status], *files[entry->status], 1) ||
         !VB_CHECKED_ADD(rows[entry->status], *rows[entry->status], entry->file.record_count))

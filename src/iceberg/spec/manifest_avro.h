@@ -72,9 +72,8 @@ static inline vb_bytes vb_manifest_read_bytes(vb_cursor *cursor, const vb_avro_s
 }
 
 /* The record or the array, as `type` says, that follows; else NULL. An array's items take bytes. */
-static inline const vb_avro_schema *vb_manifest_enter(vb_cursor *cursor,
-                                                      const vb_avro_schema *schema,
-                                                      vb_avro_type type)
+static inline const vb_avro_schema *
+vb_manifest_enter(vb_cursor *cursor, const vb_avro_schema *schema, vb_avro_type type)
 {
     schema = vb_avro_read_branch(cursor, schema);
     if (schema->type == type && !(schema->items && schema->items->is_empty))

@@ -309,7 +309,8 @@ static vb_status assign(vb_manifest *manifest, int64_t *next_row_id,
     }
     if (!vb_manifest_is_counted(manifest))
         return VB_FAIL(error, VB_INVALID_INPUT, "its counts of files and rows are not known");
-    if (manifest->sequence_number == VB_ABSENT && manifest->added_snapshot_id != header->snapshot_id)
+    if (manifest->sequence_number == VB_ABSENT &&
+        manifest->added_snapshot_id != header->snapshot_id)
         return VB_FAIL(error, VB_INVALID_INPUT, "it was written for another snapshot");
     if (manifest->sequence_number == VB_ABSENT)
         manifest->sequence_number = header->sequence_number;
@@ -333,9 +334,10 @@ static vb_status start_list(vb_avro_writer **out, vb_arena *arena, vb_buffer *fi
     vb_pair metadata[] = {
         {"format-version", vb_arena_format(arena, "%d", version)},
         {"snapshot-id", vb_arena_format(arena, "%" PRId64, header->snapshot_id)},
-        {"parent-snapshot-id", header->parent_snapshot_id == VB_ABSENT
-                                   ? "null"
-                                   : vb_arena_format(arena, "%" PRId64, header->parent_snapshot_id)},
+        {"parent-snapshot-id",
+         header->parent_snapshot_id == VB_ABSENT
+             ? "null"
+             : vb_arena_format(arena, "%" PRId64, header->parent_snapshot_id)},
         {"sequence-number", vb_arena_format(arena, "%" PRId64, header->sequence_number)},
         {"first-row-id", vb_arena_format(arena, "%" PRId64, header->first_row_id)},
     };

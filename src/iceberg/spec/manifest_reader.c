@@ -35,8 +35,8 @@ typedef struct entry_reader {
     const vb_manifest *manifest;
     const vb_manifest_read_options *options;
     vb_cursor *cursor;
-    vb_arena lasting;  /* for the whole file */
-    vb_arena passing;  /* for one entry */
+    vb_arena lasting; /* for the whole file */
+    vb_arena passing; /* for one entry */
     bool out_of_memory;
     int64_t next_row_id;
     vb_manifest_entry entry;
@@ -83,8 +83,8 @@ static vb_value read_partition_value(entry_reader *reader, const vb_avro_schema 
         valid = vb_decimal_read(&value.decimal, value.bytes);
     } else if (valid && field->kind == VB_KIND_UUID) {
         uint8_t *room = vb_arena_alloc(&reader->passing, VB_UUID_SIZE, 1);
-        valid = allocated(reader, room) &&
-                vb_avro_to_column_value(&value, room, schema, VB_KIND_UUID);
+        valid =
+            allocated(reader, room) && vb_avro_to_column_value(&value, room, schema, VB_KIND_UUID);
     }
     if (valid && (field->kind == VB_KIND_UUID || field->kind == VB_KIND_FIXED))
         valid = value.bytes.size == vb_field_width(field);
@@ -332,8 +332,8 @@ static void start_entry(entry_reader *reader)
 static vb_status check_entry(entry_reader *reader, vb_error *error)
 {
     vb_data_file *file = &reader->entry.file;
-    if (!file->path || (unsigned)reader->entry.status > VB_ENTRY_DELETED || file->record_count < 0 ||
-        file->size < 0)
+    if (!file->path || (unsigned)reader->entry.status > VB_ENTRY_DELETED ||
+        file->record_count < 0 || file->size < 0)
         return VB_FAIL(error, VB_CORRUPT, "an entry lacks its status, path, row count or size");
     if ((file->content == VB_CONTENT_DATA) != (reader->manifest->content == VB_MANIFEST_DATA))
         return VB_FAIL(error, VB_CORRUPT, "it mixes data with deletes, at %s", file->path);

@@ -174,7 +174,8 @@ static bool is_null_in(const partition_column *column, vb_value value)
     return value.is_null || column->field->kind == VB_KIND_UNKNOWN;
 }
 
-static void write_partition(vb_buffer *out, const vb_manifest_writer *writer, const vb_value *values)
+static void write_partition(vb_buffer *out, const vb_manifest_writer *writer,
+                            const vb_value *values)
 {
     for (size_t i = 0; i < writer->column_count; i++) {
         const vb_field *field = writer->columns[i].field;
@@ -187,7 +188,8 @@ static void write_partition(vb_buffer *out, const vb_manifest_writer *writer, co
 static bool has_metric(const vb_column_metrics *metrics, size_t member, bool is_bound)
 {
     const void *value = (const char *)metrics + member;
-    return is_bound ? ((const vb_bytes *)value)->data != NULL : *(const int64_t *)value != VB_ABSENT;
+    return is_bound ? ((const vb_bytes *)value)->data != NULL
+                    : *(const int64_t *)value != VB_ABSENT;
 }
 
 static void write_metric_map(vb_buffer *out, const vb_data_file *file, size_t member, bool is_bound)
@@ -356,9 +358,9 @@ vb_status vb_manifest_writer_finish(vb_manifest *out, vb_arena *arena, vb_manife
         vb_column_metrics metrics;
         VB_TRY(vb_column_metrics_make(&metrics, arena, column->field, &column->bounds, VB_ABSENT, 0,
                                       error));
-        partitions[i] = (vb_partition_summary){column->bounds.null_count > 0,
-                                               column->bounds.nan_count > 0, metrics.lower,
-                                               metrics.upper};
+        partitions[i] =
+            (vb_partition_summary){column->bounds.null_count > 0, column->bounds.nan_count > 0,
+                                   metrics.lower, metrics.upper};
     }
     return vb_io_store(io, path, vb_buffer_view(writer->file), error);
 }
