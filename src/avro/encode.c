@@ -84,8 +84,9 @@ static bool write_characters(vb_buffer *out, const vb_avro_schema *schema, vb_by
         return false;
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];
-        vb_buffer_append_u8(out,
-                            byte < 0x80 ? byte : (uint8_t)(byte << 6 | (text.data[++i] & 0x3f)));
+        if (byte >= 0x80)
+            byte = (uint8_t)(byte << 6 | (text.data[++i] & 0x3f));
+        vb_buffer_append_u8(out, byte);
     }
     return true;
 }
