@@ -1,0 +1,137 @@
+#include "parquet/rle.h"
+
+#include "base/arithmetic.h"
+#include "base/bits.h"
+
+enum {
+    GROUP = 8, /* values are packed in whole groups */
+};
+
+vb_rle_decoder vb_rle_decoder_over(vb_bytes bytes, unsigned width)
+{
+    return (vb_rle_decoder){
+        .input = vb_cursor_over(bytes), .width = width, .left = width ? 0 : SIZE_MAX};
+}
+
+static bool start_run(vb_rle_decoder *decoder)
+{
+    vb_cursor *input = &decoder->input;
+    uint64_t header = vb_cursor_varint(input);
+    size_t count = VB_MIN(header >> 1, UINT32_MAX);
+    if (header & 1) {
+        /* Some writers leave out the padding of the last group. */
+        size_t size = VB_MIN(count * decoder->width, input->left);
+        decoder->packed = vb_bytes_of(input->next, input->left);
+        decoder->bit = 0;
+        decoder->left = size < input->left ? count * GROUP : size * 8 / decoder->width;
+        vb_cursor_take(input, size);
+    } else {
+        decoder->packed.size = 0;
+        decoder->repeated = 0;
+        for (unsigned shift = 0; shift < decoder->width; shift += 8)
+            decoder->repeated |= (uint32_t)vb_cursor_u8(input) << shift;
+        decoder->left = input->failed ? 0 : count;
+    }
+    return decoder->left != 0;
+}
+
+size_t vb_rle_next_run(uint32_t *value, vb_rle_decoder *decoder)
+{
+    if (!decoder->left && !start_run(decoder))
+        return 0;
+    size_t count = decoder->left;
+    if (decoder->packed.size) {
+        /* Values are equal for as long as the bits match those one value further on. */
+        unsigned width = decoder->width;
+        uint64_t bits = vb_unpack(decoder->packed, decoder->bit, 56);
+        uint64_t changes = (bits ^ (bits >> width)) | (uint64_t)1 << (56 - width);
+        unsigned same = (unsigned)__builtin_ctzll(changes);
+        *value = (uint32_t)(bits & (((uint64_t)1 << width) - 1));
+        count = VB_MIN(count, 1 + (width == 1 ? same : same / width));
+        decoder->bit += count * width;
+    } else {
+        *value = decoder->repeated;
+    }
+    decoder->left -= count;
+    return count;
+}
+
+static void unpack_values(uint32_t *restrict out, vb_rle_decoder *decoder, size_t count)
+{
+    vb_bytes packed = decoder->packed;
+    unsigned width = decoder->width;
+    size_t bit = decoder->bit;
+    for (size_t i = 0; i < count; i++, bit += width)
+        out[i] = (uint32_t)vb_unpack(packed, bit, width);
+    decoder->bit = bit;
+}
+
+size_t vb_rle_read(uint32_t *out, vb_rle_decoder *decoder, size_t count)
+{
+    size_t done = 0;
+    while (done < count && (decoder->left || start_run(decoder))) {
+        size_t taken = VB_MIN(count - done, decoder->left);
+        if (decoder->packed.size) {
+            unpack_values(out + done, decoder, taken);
+        } else {
+            uint32_t value = decoder->repeated;
+            for (size_t i = 0; i < taken; i++)
+                out[done + i] = value;
+        }
+        decoder->left -= taken;
+        done += taken;
+    }
+    return done;
+}
+
+static void write_literals(vb_rle_encoder *encoder)
+{
+    size_t groups = vb_divide_up(encoder->literal_count, GROUP);
+    if (!groups)
+        return;
+    uint8_t packed[VB_RLE_MAX_LITERALS * sizeof(uint32_t) + sizeof(uint64_t)];
+    uint8_t *next = packed;
+    uint64_t word = 0;
+    unsigned held = 0;
+    for (size_t i = 0; i < groups * GROUP; i++) {
+        word |= (uint64_t)(i < encoder->literal_count ? encoder->literals[i] : 0) << held;
+        held += encoder->width;
+        memcpy(next, &word, sizeof word);
+        next += held / 8;
+        word >>= held / 8 * 8;
+        held %= 8;
+    }
+    vb_buffer_append_varint(encoder->out, groups << 1 | 1);
+    vb_buffer_append(encoder->out, packed, groups * encoder->width);
+    encoder->literal_count = 0;
+}
+
+static void move_to_literals(vb_rle_encoder *encoder, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        encoder->literals[encoder->literal_count++] = encoder->value;
+        if (encoder->literal_count == VB_RLE_MAX_LITERALS)
+            write_literals(encoder);
+    }
+    encoder->repeats -= count;
+}
+
+void vb_rle_end_run(vb_rle_encoder *encoder)
+{
+    size_t to_fill_group = (GROUP - encoder->literal_count % GROUP) % GROUP;
+    if (encoder->repeats < to_fill_group + GROUP) {
+        move_to_literals(encoder, encoder->repeats);
+        return;
+    }
+    move_to_literals(encoder, to_fill_group);
+    write_literals(encoder);
+    vb_buffer_append_varint(encoder->out, encoder->repeats << 1);
+    vb_buffer_append(encoder->out, &encoder->value, vb_bits_size(encoder->width));
+    encoder->repeats = 0;
+}
+
+void vb_rle_finish(vb_rle_encoder *encoder)
+{
+    vb_rle_end_run(encoder);
+    write_literals(encoder);
+}

@@ -1,0 +1,203 @@
+/* The size of rows cannot be told from a footer, so a batch grows in steps, each sized by the rows
+ * that came before. */
+#include <stdlib.h>
+
+#include "parquet/pieces.h"
+#include "parquet/projection.h"
+
+enum {
+    BATCH_BYTES = 4 << 20,
+    BATCH_ROWS = 128 << 10,
+    STEP_GROWTH = 16,
+    MAX_STEP_ROWS = 8 << 10,
+    SKIP_BYTES = 128 << 10, /* a shorter stretch costs less to read than to seek past */
+};
+
+struct vb_parquet_scan {
+    vb_arena arena;
+    const vb_parquet *parquet;
+    size_t group;
+    vb_row_group rows;
+    const uint8_t *selection;
+    vb_projection projection;
+    vb_pieces *pieces; /* for each reader, once it has had to seek */
+    size_t next_row; /* a position in the file */
+    size_t end_row;
+    size_t shortest_skip;
+    size_t rows_read;
+    size_t row_size; /* in the latest batch */
+};
+
+static const vb_parquet_chunk *chunk_of(const vb_parquet_scan *scan, const vb_leaf_reader *reader)
+{
+    return &scan->parquet->groups.items[scan->group].chunks[reader->node->first_leaf];
+}
+
+static vb_status start(vb_parquet_scan *scan, const vb_field *projection, vb_error *error)
+{
+    const vb_parquet *parquet = scan->parquet;
+    VB_TRY(vb_projection_plan(&scan->projection, &scan->arena, &parquet->tree, &parquet->tree.root,
+                              projection, parquet->file, error));
+    size_t count = scan->projection.readers.count;
+    VB_TRY_ALLOC(scan->pieces = VB_NEW_ARRAY(&scan->arena, vb_pieces, count), error);
+    uint64_t stored_size = 0;
+    for (size_t i = 0; i < count; i++) {
+        vb_leaf_reader *reader = scan->projection.readers.items[i];
+        const vb_parquet_chunk *chunk = chunk_of(scan, reader);
+        reader->pages.read_ahead = vb_parquet_read_ahead(parquet->file, count);
+        vb_leaf_reader_seek(
+            reader, &(vb_page_span){.pages = chunk->pages, .compression = chunk->compression});
+        stored_size += chunk->pages.size;
+    }
+    uint64_t stored_row_size = stored_size / (uint64_t)VB_MAX(scan->rows.row_count, 1);
+    scan->shortest_skip = 1 + SKIP_BYTES / (stored_row_size + sizeof(int64_t));
+    return VB_OK;
+}
+
+vb_status vb_parquet_scan_open(vb_parquet_scan **out, const vb_parquet *parquet, size_t group,
+                               const vb_field *projection, const uint8_t *selection,
+                               vb_error *error)
+{
+    vb_parquet_scan *scan = malloc(sizeof *scan);
+    VB_TRY_ALLOC(scan, error);
+    vb_row_group rows = vb_parquet_group(parquet, group);
+    *scan = (vb_parquet_scan){.parquet = parquet,
+                              .group = group,
+                              .rows = rows,
+                              .selection = selection,
+                              .next_row = (size_t)rows.first_row,
+                              .end_row = (size_t)(rows.first_row + rows.row_count)};
+    if (start(scan, projection, error) != VB_OK) {
+        vb_parquet_scan_close(scan);
+        return VB_FAIL_AT(error, "%s", parquet->file->path);
+    }
+    *out = scan;
+    return VB_OK;
+}
+
+/* With an offset index the reader goes straight to the page, unless it has reached it already. */
+static vb_status skip_leaf(vb_parquet_scan *scan, size_t index, size_t row, vb_error *error)
+{
+    vb_leaf_reader *reader = scan->projection.readers.items[index];
+    const vb_parquet_chunk *chunk = chunk_of(scan, reader);
+    vb_pieces *pieces = &scan->pieces[index];
+    if (!chunk->offset_index.size)
+        return vb_leaf_reader_skip(reader, row - scan->next_row, error);
+    if (!pieces->count)
+        VB_TRY(
+            vb_pieces_find(pieces, &scan->arena, scan->parquet, scan->group, reader->node, error));
+    int64_t within = (int64_t)row - scan->rows.first_row;
+    size_t skipped_rows;
+    vb_page_span span =
+        vb_piece_run_span(&skipped_rows, vb_pieces_run_of_row(pieces, within), within, 1);
+    if (span.pages.offset < reader->pages.next)
+        return vb_leaf_reader_skip(reader, row - scan->next_row, error);
+    span.pages.size = vb_file_range_end(chunk->pages) - span.pages.offset;
+    vb_leaf_reader_seek(reader, &span);
+    return vb_leaf_reader_skip(reader, skipped_rows, error);
+}
+
+static vb_status skip_unselected(vb_parquet_scan *scan, vb_error *error)
+{
+    size_t row = vb_bits_next(scan->selection, scan->next_row, scan->end_row);
+    bool must_move = row > scan->next_row && row < scan->end_row;
+    for (size_t i = 0; must_move && i < scan->projection.readers.count; i++)
+        VB_TRY_COLUMN(skip_leaf(scan, i, row, error), error,
+                      scan->projection.readers.items[i]->node);
+    scan->next_row = row;
+    return VB_OK;
+}
+
+/* How many of the next `limit` rows to read: up to the last selected one before a long gap. */
+static size_t rows_before_gap(const vb_parquet_scan *scan, size_t limit)
+{
+    size_t end = scan->next_row;
+    for (size_t last = end + limit;;) {
+        size_t horizon = VB_MIN(end + scan->shortest_skip, last);
+        size_t selected = vb_bits_next(scan->selection, end, horizon);
+        if (selected < horizon)
+            end = selected + 1;
+        else if (horizon < end + scan->shortest_skip && horizon < scan->end_row)
+            return limit;
+        else
+            return end - scan->next_row;
+    }
+}
+
+static size_t plan_step(const vb_parquet_scan *scan, size_t batch_rows, size_t batch_bytes)
+{
+    if (batch_bytes >= BATCH_BYTES)
+        return 0;
+    size_t rows = VB_MIN(BATCH_ROWS - batch_rows, scan->end_row - scan->next_row);
+    if (scan->projection.readers.count) {
+        rows = VB_MIN(rows, VB_CLAMP(scan->rows_read * STEP_GROWTH, 1, MAX_STEP_ROWS));
+        rows = VB_MIN(rows, VB_MAX((BATCH_BYTES - batch_bytes) / (scan->row_size + 1), !batch_rows));
+    }
+    return scan->selection ? rows_before_gap(scan, rows) : rows;
+}
+
+/* Takes the room for the rest of the batch at once, since growing would copy the values. */
+static void reserve_values(const vb_parquet_scan *scan, vb_leaf_reader *reader, size_t batch_rows)
+{
+    size_t expected = VB_MIN(BATCH_BYTES / (scan->row_size + 1), BATCH_ROWS);
+    expected = VB_MIN(expected, batch_rows + scan->end_row - scan->next_row);
+    vb_buffer *data = &reader->values.data;
+    if (!scan->selection && expected > batch_rows)
+        vb_buffer_reserve(data, (data->size / batch_rows + 1) * (expected - batch_rows));
+}
+
+static vb_status read_rows(size_t *out, vb_parquet_scan *scan, vb_error *error)
+{
+    size_t rows = 0;
+    for (size_t step, bytes = 0; (step = plan_step(scan, rows, bytes)) != 0;) {
+        bytes = 0;
+        for (size_t i = 0; i < scan->projection.readers.count; i++) {
+            vb_leaf_reader *reader = scan->projection.readers.items[i];
+            if (rows > 1 && rows <= MAX_STEP_ROWS)
+                reserve_values(scan, reader, rows);
+            VB_TRY_COLUMN(vb_leaf_reader_read(reader, step, error), error, reader->node);
+            bytes += vb_leaf_reader_byte_size(reader);
+            if (scan->next_row + step == scan->end_row && reader->entries_left)
+                return VB_FAIL(error, VB_CORRUPT, "column \"%s\" has more rows than its row group",
+                               vb_parquet_column_name(reader->node));
+        }
+        rows += step;
+        scan->next_row += step;
+        scan->rows_read += step;
+        scan->row_size = bytes / rows;
+    }
+    *out = rows;
+    return VB_OK;
+}
+
+static vb_status next_batch(vb_batch **out, int64_t *first_row, vb_parquet_scan *scan,
+                            vb_error *error)
+{
+    if (scan->selection)
+        VB_TRY(skip_unselected(scan, error));
+    if (scan->next_row == scan->end_row)
+        return VB_OK;
+    *first_row = (int64_t)scan->next_row;
+    size_t row_count;
+    VB_TRY(read_rows(&row_count, scan, error));
+    VB_TRY_ALLOC(*out = vb_batch_new(), error);
+    return vb_projection_take(&(*out)->rows, &(*out)->arena, &scan->projection, row_count, error);
+}
+
+vb_status vb_parquet_scan_next(vb_batch **out, int64_t *first_row, vb_parquet_scan *scan,
+                               vb_error *error)
+{
+    *out = NULL;
+    if (next_batch(out, first_row, scan, error) == VB_OK)
+        return VB_OK;
+    vb_batch_release(*out);
+    *out = NULL;
+    return VB_FAIL_AT(error, "%s", scan->parquet->file->path);
+}
+
+void vb_parquet_scan_close(vb_parquet_scan *scan)
+{
+    if (scan)
+        vb_arena_release(&scan->arena);
+    free(scan);
+}
