@@ -1,7 +1,7 @@
 #include "parquet/convert.h"
 
-#include "base/utf8.h"
-#include "column/half.h"
+#include "column/real.h"
+#include "column/utf8.h"
 
 enum {
     JULIAN_DAY_OF_1970 = 2440588,
@@ -136,7 +136,7 @@ static inline bool convert_value(vb_value *out, const vb_conversion *conversion,
     return number == (kind == VB_KIND_INT ? (int32_t)number : out->integer);
 }
 
-bool vb_convert_value(vb_value *out, const vb_conversion *conversion, vb_bytes stored)
+bool vb_stored_value(vb_value *out, const vb_conversion *conversion, vb_bytes stored)
 {
     return convert_value(out, conversion, stored);
 }
@@ -234,6 +234,21 @@ static vb_status convert_fixed(vb_column *column, vb_arena *arena, const vb_conv
     return VB_OK;
 }
 
+/* Each string is valid if the whole is, and none starts within a character. */
+static bool are_utf8(vb_bytes text, const int32_t *offsets, size_t count)
+{
+    uint8_t all_bits = 0;
+    for (size_t i = 0; i < text.size; i++)
+        all_bits |= text.data[i];
+    if (all_bits < 0x80)
+        return true;
+    for (size_t i = 0; i < count && (size_t)offsets[i] < text.size; i++) {
+        if ((text.data[offsets[i]] & 0xc0) == 0x80)
+            return false;
+    }
+    return vb_utf8_is_valid(text);
+}
+
 static vb_status convert_arrays(vb_column *column, vb_arena *arena, vb_raw_values *raw,
                                 vb_error *error)
 {
@@ -242,7 +257,7 @@ static vb_status convert_arrays(vb_column *column, vb_arena *arena, vb_raw_value
                            (column->length + 1) * sizeof(int32_t) - raw->offsets.size);
     int32_t *offsets = vb_buffer_finish(&raw->offsets, arena);
     VB_TRY_ALLOC(offsets, error);
-    if (column->field->kind == VB_KIND_STRING && !vb_utf8_all_valid(text, offsets, raw->count))
+    if (column->field->kind == VB_KIND_STRING && !are_utf8(text, offsets, raw->count))
         return VB_FAIL(error, VB_CORRUPT, "a string is not UTF-8");
     for (size_t row = column->length, count = raw->count; row > count; row--) {
         offsets[row] = offsets[count];
@@ -253,8 +268,8 @@ static vb_status convert_arrays(vb_column *column, vb_arena *arena, vb_raw_value
     return VB_OK;
 }
 
-vb_status vb_convert_column(vb_column *column, vb_arena *arena, const vb_conversion *conversion,
-                            vb_raw_values *raw, vb_error *error)
+vb_status vb_stored_column(vb_column *column, vb_arena *arena, const vb_conversion *conversion,
+                           vb_raw_values *raw, vb_error *error)
 {
     vb_kind kind = conversion->field->kind;
     if (kind == VB_KIND_BOOLEAN)

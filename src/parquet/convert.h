@@ -18,11 +18,11 @@ typedef struct vb_conversion {
 bool vb_conversion_plan(vb_conversion *out, const vb_parquet_node *leaf, const vb_field *field);
 
 /* False if the value does not fit. The result borrows `stored`. */
-bool vb_convert_value(vb_value *out, const vb_conversion *conversion, vb_bytes stored);
+bool vb_stored_value(vb_value *out, const vb_conversion *conversion, vb_bytes stored);
 
 /* Sets the values and offsets of `column`, whose length and validity are set, from one raw value
  * for each row that is not null. Takes the memory of `raw` where it can, and leaves it empty. */
-vb_status vb_convert_column(vb_column *column, vb_arena *arena, const vb_conversion *conversion,
-                            vb_raw_values *raw, vb_error *error);
+vb_status vb_stored_column(vb_column *column, vb_arena *arena, const vb_conversion *conversion,
+                           vb_raw_values *raw, vb_error *error);
 
 #endif

@@ -54,7 +54,7 @@ static bool make_room(vb_dictionary *dictionary)
 static inline slot *find(const vb_dictionary *dictionary, vb_bytes value, bool is_number)
 {
     vb_cursor cursor = vb_cursor_over(value);
-    uint64_t hash = !is_number                        ? vb_hash(value)
+    uint64_t hash = !is_number                       ? vb_hash(value)
                     : value.size == sizeof(uint32_t) ? vb_cursor_u32(&cursor)
                                                      : vb_cursor_u64(&cursor);
     size_t mask = dictionary->slots.size / sizeof(slot) - 1;

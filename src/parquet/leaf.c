@@ -50,8 +50,8 @@ static vb_status read_dictionary(vb_leaf_reader *reader, vb_page_reader *pages, 
     vb_value_decoder decoder = vb_value_decoder_over(page.values, NULL);
     vb_raw_values_clear(&reader->dictionary);
     VB_TRY(vb_value_decoder_read(&reader->dictionary, &decoder, count, error));
-    reader->dictionary_range = (vb_file_range){pages->header.offset,
-                                               pages->next - pages->header.offset};
+    reader->dictionary_range =
+        (vb_file_range){pages->header.offset, pages->next - pages->header.offset};
     reader->has_dictionary = true;
     return VB_OK;
 }

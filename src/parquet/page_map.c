@@ -21,8 +21,8 @@ static const uint64_t MAX_POSITION = (uint64_t)1 << 62; /* so that sums of two c
 
 struct vb_page_map {
     const vb_field *field;
-    vb_parquet_tree tree;   /* of this column alone */
-    vb_pieces *leaves;      /* one for each leaf of the tree */
+    vb_parquet_tree tree;    /* of this column alone */
+    vb_pieces *leaves;       /* one for each leaf of the tree */
     const vb_pieces *finest; /* whose pieces are the map's */
 };
 

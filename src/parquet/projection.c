@@ -127,9 +127,9 @@ static vb_status take_field(vb_column *out, vb_arena *arena, projected_field *pr
             VB_TRY(
                 take_field(&out->children[i], arena, &projected->children[i], child_length, error));
     } else if (projected->reader) {
-        VB_TRY_COLUMN(vb_convert_column(out, arena, &projected->conversion,
-                                        &projected->reader->values, error),
-                      error, projected->node);
+        VB_TRY_COLUMN(
+            vb_stored_column(out, arena, &projected->conversion, &projected->reader->values, error),
+            error, projected->node);
     }
     /* Below a null struct, a required field keeps a placeholder. */
     if (field->required) {

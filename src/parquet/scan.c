@@ -21,7 +21,7 @@ struct vb_parquet_scan {
     const uint8_t *selection;
     vb_projection projection;
     vb_pieces *pieces; /* for each reader, once it has had to seek */
-    size_t next_row; /* a position in the file */
+    size_t next_row;   /* a position in the file */
     size_t end_row;
     size_t shortest_skip;
     size_t rows_read;
@@ -131,7 +131,8 @@ static size_t plan_step(const vb_parquet_scan *scan, size_t batch_rows, size_t b
     size_t rows = VB_MIN(BATCH_ROWS - batch_rows, scan->end_row - scan->next_row);
     if (scan->projection.readers.count) {
         rows = VB_MIN(rows, VB_CLAMP(scan->rows_read * STEP_GROWTH, 1, MAX_STEP_ROWS));
-        rows = VB_MIN(rows, VB_MAX((BATCH_BYTES - batch_bytes) / (scan->row_size + 1), !batch_rows));
+        rows =
+            VB_MIN(rows, VB_MAX((BATCH_BYTES - batch_bytes) / (scan->row_size + 1), !batch_rows));
     }
     return scan->selection ? rows_before_gap(scan, rows) : rows;
 }

@@ -11,7 +11,7 @@ static vb_value read_bound(vb_thrift_field *stored, const vb_conversion *convers
     vb_kind kind = conversion->field->kind;
     vb_value value;
     if ((conversion->width && bytes.size != conversion->width) ||
-        !vb_convert_value(&value, conversion, bytes) ||
+        !vb_stored_value(&value, conversion, bytes) ||
         ((kind == VB_KIND_FLOAT || kind == VB_KIND_DOUBLE) && isnan(value.real)))
         return VB_NULL_VALUE;
     return value;

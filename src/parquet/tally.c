@@ -162,8 +162,8 @@ vb_status vb_tally_bounds(vb_bounds *out, vb_arena *arena, const vb_tally *tally
     if (!tally->has_bounds)
         return VB_OK;
     vb_conversion conversion = {&page->element, page->width, page->leaf->field, 1, 1};
-    vb_convert_value(&out->lower, &conversion, vb_buffer_view(&tally->lower));
-    vb_convert_value(&out->upper, &conversion, vb_buffer_view(&tally->upper));
+    vb_stored_value(&out->lower, &conversion, vb_buffer_view(&tally->lower));
+    vb_stored_value(&out->upper, &conversion, vb_buffer_view(&tally->upper));
     VB_TRY_ALLOC(vb_value_keep(&out->lower, arena, conversion.field->kind) &&
                      vb_value_keep(&out->upper, arena, conversion.field->kind),
                  error);
