@@ -1,0 +1,49 @@
+/* What the public handles hold. */
+#ifndef VB_API_HANDLE_H
+#define VB_API_HANDLE_H
+
+#include <pthread.h>
+
+#include <vecberg/vecberg.h>
+
+#include "iceberg/catalog/catalog.h"
+#include "iceberg/scan/plan.h"
+#include "vector/searcher.h"
+
+struct vb_catalog {
+    vb_iceberg_catalog *iceberg;
+    vb_cache_budget *budget;
+};
+
+struct vb_table {
+    pthread_mutex_t writing;   /* writes and refreshes take turns */
+    vb_iceberg_table *iceberg; /* under `writing`, but for its name and `io`, which do not change */
+    pthread_mutex_t reading;   /* held only to exchange or retain the next two */
+    const vb_metadata *metadata; /* the version that reads see */
+    const vb_plan *latest_plan;  /* or NULL; its manifests need not be read again */
+    vb_searcher *searcher;
+};
+
+/* Takes `iceberg`, also on failure. */
+vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
+                        vb_error *error);
+
+/* Every write or refresh lies between these two. Ending it shows reads the table's new version. */
+void vb_table_begin_write(vb_table *table);
+void vb_table_end_write(vb_table *table);
+
+/* The state that a read works on. */
+typedef struct vb_table_state {
+    const vb_metadata *metadata; /* retained: the caller releases it */
+    const vb_snapshot *snapshot; /* NULL for an empty table */
+    const vb_schema *schema;
+} vb_table_state;
+
+/* `at` may be NULL. Allocates nothing, as it is on the path of every search. */
+vb_status vb_table_pin(vb_table_state *out, vb_table *table, const vb_read_at *at, vb_error *error);
+
+/* The plan of all files of `state`, for the caller to release. */
+vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_state *state,
+                        const vb_run *run, vb_error *error);
+
+#endif
