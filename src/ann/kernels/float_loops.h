@@ -1,0 +1,155 @@
+/* Kernels over floats. */
+#ifndef VB_ANN_KERNELS_FLOAT_LOOPS_H
+#define VB_ANN_KERNELS_FLOAT_LOOPS_H
+
+#include "ann/kernels/lanes.h"
+
+enum {
+    CHAINS = 4, /* independent sums, to hide the latency of an addition */
+};
+
+typedef enum sum_kind {
+    SUM_PRODUCTS,
+    SUM_SQUARED_DIFFERENCES,
+    SUM_PRODUCTS_AND_SQUARES,
+} sum_kind;
+
+INLINE void add_terms(floats *sum, floats *square, floats a, floats b, sum_kind kind)
+{
+    if (kind == SUM_SQUARED_DIFFERENCES)
+        *sum = multiply_add(a - b, a - b, *sum);
+    else
+        *sum = multiply_add(a, b, *sum);
+    if (kind == SUM_PRODUCTS_AND_SQUARES)
+        *square = multiply_add(b, b, *square);
+}
+
+INLINE float sum_terms(float *square, const char *a, const char *b, size_t count, const void *ahead,
+                       sum_kind kind)
+{
+    floats sums[CHAINS] = {{0}};
+    floats squares[CHAINS] = {{0}};
+    size_t size = count * sizeof(float);
+    size_t at = 0;
+    while (at + sizeof sums <= size) {
+        UNROLLED
+        for (size_t chain = 0; chain < CHAINS; chain++, at += VECTOR_BYTES) {
+            if (chain % PANEL_VECTORS == 0)
+                prefetch(ahead, at);
+            add_terms(&sums[chain], &squares[chain], load_floats(a + at), load_floats(b + at),
+                      kind);
+        }
+    }
+    for (; at + VECTOR_BYTES <= size; at += VECTOR_BYTES) {
+        prefetch(ahead, at);
+        add_terms(&sums[0], &squares[0], load_floats(a + at), load_floats(b + at), kind);
+    }
+    if (at < size) {
+        size_t left = count % LANES;
+        add_terms(&sums[1], &squares[1], load_first(a + at, left), load_first(b + at, left), kind);
+    }
+    prefetch(ahead, size - 1);
+    if (kind == SUM_PRODUCTS_AND_SQUARES)
+        *square = sum_of((squares[0] + squares[1]) + (squares[2] + squares[3]));
+    return sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+static float dot(const void *a, const void *b, size_t count, const void *ahead)
+{
+    return sum_terms(NULL, a, b, count, ahead, SUM_PRODUCTS);
+}
+
+static float squared_distance(const void *a, const void *b, size_t count, const void *ahead)
+{
+    return sum_terms(NULL, a, b, count, ahead, SUM_SQUARED_DIFFERENCES);
+}
+
+static float dot_and_square(float *square, const void *a, const void *b, size_t count,
+                            const void *ahead)
+{
+    return sum_terms(square, a, b, count, ahead, SUM_PRODUCTS_AND_SQUARES);
+}
+
+static vb_extent centre(float *out, const void *in, float before, const float *origin, float after,
+                        size_t count)
+{
+    const char *from = in;
+    floats squares[2] = {{0}};
+    floats peak = {0};
+    for (size_t at = 0; at < vb_padded(count);) {
+        UNROLLED
+        for (size_t chain = 0; chain < 2; chain++, at += LANES) {
+            floats values = {0};
+            if (at + LANES <= count)
+                values = load_floats(from + at * sizeof(float));
+            else if (at < count)
+                values = load_first(from + at * sizeof(float), count - at);
+            values = (values * before - load_floats(origin + at)) * after;
+            store_floats(out + at, values);
+            squares[chain] = multiply_add(values, values, squares[chain]);
+            peak = greater(peak, (floats)((ints)values & INT32_MAX));
+        }
+    }
+    return (vb_extent){sum_of(squares[0] + squares[1]), -least_of(-peak)};
+}
+
+static void add_scaled(float *sum, const float *in, float factor, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        store_floats(sum + at,
+                     multiply_add(load_floats(in + at), splat(factor), load_floats(sum + at)));
+}
+
+static void add_words(float *sum, vb_words in, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES) {
+        floats values = to_floats(load_words(in.values + at));
+        store_floats(sum + at, multiply_add(values, splat(in.factor), load_floats(sum + at)));
+    }
+}
+
+static void round_to_words(int16_t *out, const float *in, float factor, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        store_words(out + at, rounded(load_floats(in + at) * factor));
+}
+
+static float round_to_bytes(int8_t *out, const float *in, float factor, size_t count)
+{
+    ints squares = {0};
+    for (size_t at = 0; at < count; at += LANES) {
+        ints values = rounded(load_floats(in + at) * factor);
+        store_bytes(out + at, values);
+        squares += values * values;
+    }
+    return sum_of(to_floats(squares));
+}
+
+static size_t smallest(const float *keys, size_t count)
+{
+    floats least = load_floats(keys);
+    ints starts = {0};
+    for (size_t at = LANES; at < count; at += LANES) {
+        floats next = load_floats(keys + at);
+        ints better = next < least;
+        starts = (starts & ~better) | (better & (int32_t)at);
+        least = lesser(least, next);
+    }
+    /* The last lane stands in if a NaN leaves none equal. */
+    uint32_t lanes = bits_of(least == least_of(least)) | 1U << (LANES - 1);
+    int lane = __builtin_ctz(lanes);
+    return (size_t)starts[lane] + (size_t)lane;
+}
+
+static size_t not_above(uint32_t *out, const float *keys, float limit, size_t count)
+{
+    size_t found = 0;
+    for (size_t at = 0; at < count; at += LANES) {
+        uint32_t lanes = bits_of(~(load_floats(keys + at) > limit));
+        for (; lanes; lanes &= lanes - 1)
+            out[found++] = (uint32_t)at + (uint32_t)__builtin_ctz(lanes);
+    }
+    return found;
+}
+
+#endif

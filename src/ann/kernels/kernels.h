@@ -1,0 +1,165 @@
+/* The inner loops. Each is written once, in the headers beside this one, over the primitives that
+ * a file for each instruction set defines. No pointer needs alignment. */
+#ifndef VB_ANN_KERNELS_KERNELS_H
+#define VB_ANN_KERNELS_KERNELS_H
+
+#include "base/arithmetic.h"
+#include "base/bytes.h"
+
+enum {
+    VB_PANEL = 16,      /* columns of a matrix that are interleaved */
+    VB_PADDING = 32,    /* a "padded" array has zeros up to a multiple of this many items */
+    VB_CODEWORDS = 16,  /* values of a 4-bit code */
+    VB_CODE_GROUP = 8,  /* codes come in multiples of this */
+    VB_MAX_CODES = 256, /* so that a row's table entries add up within 16 bits */
+    VB_BLOCK_ROWS = 32, /* entries of a list that are scanned together */
+    VB_CACHE_LINE = 64,
+    VB_ID_BITS = 36,
+};
+
+/* Columns of integers, VB_PANEL to a panel. A panel holds the first two values of each column, then
+ * the next two, and so on, so a product needs no sum across lanes. The product of a vector and
+ * column c is reported as biases[c] + scales[c] * product. */
+typedef struct vb_panels {
+    void *values; /* int16_t or int8_t */
+    float *scales;
+    float *biases;
+    size_t pairs; /* of values in a column */
+    size_t count; /* of panels */
+} vb_panels;
+
+/* A vector as `factor` times 16-bit integers, whose length is at most about 2^15. */
+typedef struct vb_words {
+    const int16_t *values;
+    float factor;
+} vb_words;
+
+/* The dimensions that one code stands for. */
+typedef struct vb_span {
+    uint16_t first;
+    uint16_t count;
+} vb_span;
+
+typedef struct vb_codebook {
+    size_t codes;
+    vb_span *spans;
+    float *values;       /* [dimension][codeword] */
+    float *half_squares; /* [code][codeword]: half of each codeword's squared length */
+} vb_codebook;
+
+/* A vector's product with a coded row is about base + step * the sum of the row's entries. */
+typedef struct vb_code_table {
+    _Alignas(VB_CACHE_LINE) uint8_t entries[VB_MAX_CODES * VB_CODEWORDS];
+    float base;
+    float step;
+    size_t codes;
+} vb_code_table;
+
+/* What follows the codes in a block. A factor holds two floats cut to their upper 16 bits: the
+ * scale of the codes above, and the weight of the uncoded dimensions below. */
+typedef struct vb_block_terms {
+    float biases[VB_BLOCK_ROWS];
+    uint32_t factors[VB_BLOCK_ROWS];
+    uint32_t ordinals[VB_BLOCK_ROWS];
+} vb_block_terms;
+
+/* An entry's key is cell_key + bias - 2 * (scale * product + weight * tail). */
+typedef struct vb_list_scan {
+    const vb_code_table *table;
+    float cell_key;
+    float tail;
+    float limit;            /* only keys below it are reported */
+    uint64_t first_id;      /* added to ordinals */
+    const uint8_t *allowed; /* NULL, or a bit for each ordinal */
+    const uint8_t *ahead;   /* what will be scanned next, to prefetch */
+    uint64_t allowed_seen;  /* raised by the entries that `allowed` let through */
+} vb_list_scan;
+
+typedef struct vb_extent {
+    float square; /* the squared length */
+    float peak;   /* the largest magnitude */
+} vb_extent;
+
+typedef struct vb_kernels {
+    const char *name;
+
+    /* Sums over `count` floats, which prefetch as many from `ahead`. */
+    float (*dot)(const void *a, const void *b, size_t count, const void *ahead);
+    float (*squared_distance)(const void *a, const void *b, size_t count, const void *ahead);
+    /* Also gives b's square, bit for bit as `dot` would. */
+    float (*dot_and_square)(float *square, const void *a, const void *b, size_t count,
+                            const void *ahead);
+
+    /* out = (in * before - centre) * after. `out` and `centre` are padded. */
+    vb_extent (*centre)(float *out, const void *in, float before, const float *centre, float after,
+                        size_t count);
+
+    /* In the rest, `count` is a multiple of VB_PANEL. */
+    void (*add_scaled)(float *sum, const float *in, float factor, size_t count);
+    void (*add_words)(float *sum, vb_words in, size_t count);
+    void (*round_to_words)(int16_t *out, const float *in, float factor, size_t count);
+    /* Returns the sum of the squares of the results. */
+    float (*round_to_bytes)(int8_t *out, const float *in, float factor, size_t count);
+    /* The position of a smallest key. */
+    size_t (*smallest)(const float *keys, size_t count);
+    /* Lists the positions of the keys that are not above `limit`, and returns how many. */
+    size_t (*not_above)(uint32_t *out, const float *keys, float limit, size_t count);
+
+    /* Products of rows with one panel of words; row r's go to out + r * stride. */
+    void (*multiply)(float *out, size_t stride, const vb_words *rows, size_t count,
+                     const vb_panels *panels, size_t panel);
+    /* Products of one row with one panel of bytes. */
+    void (*multiply_bytes)(float *out, vb_words row, const vb_panels *panels, size_t panel);
+    /* `words` is padded, and `bytes` is read as far. Prefetches as many bytes from `ahead`. */
+    int32_t (*dot_bytes)(const int16_t *words, const int8_t *bytes, size_t count,
+                         const void *ahead);
+
+    /* The nearest codeword for each code, a byte each. */
+    void (*encode)(uint8_t *codes, const vb_codebook *codebook, const float *vector);
+    void (*tabulate)(vb_code_table *out, const vb_codebook *codebook, const float *vector);
+    /* Reports entries of a list as vb_ranked values, and returns how many. */
+    size_t (*scan)(uint64_t *out, vb_list_scan *scan, const uint8_t *blocks, size_t entries);
+} vb_kernels;
+
+extern const vb_kernels vb_kernels_plain, vb_kernels_avx2, vb_kernels_avx512;
+
+/* The sets that this processor can run, from plain upwards, and then NULL. */
+const vb_kernels *vb_kernels_supported(size_t level);
+
+const vb_kernels *vb_kernels_in_use(void);
+
+static inline size_t vb_padded(size_t count)
+{
+    return vb_round_up(count, VB_PADDING);
+}
+
+static inline size_t vb_block_size(size_t codes)
+{
+    return codes * VB_BLOCK_ROWS / 2 + sizeof(vb_block_terms);
+}
+
+/* A key, less its last four bits, and an id in one integer that sorts as they do. */
+static inline uint64_t vb_ranked(float key, uint64_t id)
+{
+    uint32_t bits;
+    memcpy(&bits, &key, sizeof bits);
+    bits ^= (0U - (bits >> 31)) | 0x80000000U;
+    return (uint64_t)(bits >> (VB_ID_BITS - 32)) << VB_ID_BITS | id;
+}
+
+static inline uint64_t vb_ranked_id(uint64_t ranked)
+{
+    return ranked & ((UINT64_C(1) << VB_ID_BITS) - 1);
+}
+
+/* The key, rounded down. */
+static inline float vb_ranked_key(uint64_t ranked)
+{
+    uint32_t bits = (uint32_t)(ranked >> VB_ID_BITS) << (VB_ID_BITS - 32);
+    bits ^= ((bits >> 31) - 1) | 0x80000000U;
+    float key;
+    memcpy(&key, &bits, sizeof key);
+    return key;
+}
+
+#endif

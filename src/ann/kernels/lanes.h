@@ -1,0 +1,88 @@
+/* Vector types of VECTOR_BYTES, and the primitives that an instruction set must define for them. */
+#ifndef VB_ANN_KERNELS_LANES_H
+#define VB_ANN_KERNELS_LANES_H
+
+#include "ann/kernels/kernels.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t uints __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t halves __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint8_t octets __attribute__((vector_size(VECTOR_BYTES)));
+
+enum {
+    LANES = VECTOR_BYTES / 4,
+    PANEL_VECTORS = VB_PANEL / LANES,
+};
+
+INLINE floats splat(float value);
+INLINE floats multiply_add(floats a, floats b, floats sum);
+INLINE floats lesser(floats a, floats b);
+INLINE floats greater(floats a, floats b);
+INLINE float sum_of(floats values);
+INLINE float least_of(floats values);
+INLINE ints rounded(floats values);
+
+/* A bit for each lane of a comparison. */
+INLINE uint32_t bits_of(ints comparison);
+
+/* Fewer than LANES floats, then zeros. */
+INLINE floats load_first(const void *from, size_t count);
+
+/* LANES 16-bit integers, and twice as many 8-bit ones as pairs of 16 bits; all signed. */
+INLINE ints load_words(const void *from);
+INLINE ints load_byte_pairs(const void *from);
+
+/* The low 16 or 8 bits of each lane, whose value fits them as a signed integer. */
+INLINE void store_words(void *to, ints values);
+INLINE void store_bytes(void *to, ints values);
+
+/* Adds to each lane the products of the two pairs of signed 16-bit integers in it. */
+INLINE ints add_pair_products(ints sum, ints a, ints b);
+
+/* Within each 16 bytes, the bytes of `table` at `positions`, which are below 16. */
+INLINE octets look_up(octets table, octets positions);
+
+/* Adds up the 16-byte parts of `first` into eight numbers, and of `second` into eight more. */
+INLINE void fold(uint16_t *out, halves first, halves second);
+
+INLINE floats load_floats(const void *from)
+{
+    floats values;
+    memcpy(&values, from, sizeof values);
+    return values;
+}
+
+INLINE ints load_ints(const void *from)
+{
+    ints values;
+    memcpy(&values, from, sizeof values);
+    return values;
+}
+
+INLINE void store_floats(void *to, floats values)
+{
+    memcpy(to, &values, sizeof values);
+}
+
+INLINE floats to_floats(ints values)
+{
+    return __builtin_convertvector(values, floats);
+}
+
+INLINE ints lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load_ints(numbers);
+}
+
+/* The address may lie outside any object, so it is not formed as a pointer sum. */
+INLINE void prefetch(const void *base, size_t offset)
+{
+    __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(*-no-int-to-ptr)
+}
+
+#endif

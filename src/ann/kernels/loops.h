@@ -1,0 +1,19 @@
+/* Every kernel, for the file of an instruction set to include after its primitives. */
+#ifndef VB_ANN_KERNELS_LOOPS_H
+#define VB_ANN_KERNELS_LOOPS_H
+
+#include "ann/kernels/code_loops.h"
+#include "ann/kernels/float_loops.h"
+#include "ann/kernels/integer_loops.h"
+
+#define KERNELS(set_name)                                                                          \
+    {                                                                                              \
+        .name = (set_name), .dot = dot, .squared_distance = squared_distance,                      \
+        .dot_and_square = dot_and_square, .centre = centre, .add_scaled = add_scaled,              \
+        .add_words = add_words, .round_to_words = round_to_words,                                  \
+        .round_to_bytes = round_to_bytes, .smallest = smallest, .not_above = not_above,            \
+        .multiply = multiply, .multiply_bytes = multiply_bytes, .dot_bytes = dot_bytes,            \
+        .encode = encode, .tabulate = tabulate, .scan = scan_list,                                 \
+    }
+
+#endif

@@ -1,0 +1,108 @@
+#include "ann/matrix.h"
+
+#include <math.h>
+
+/* Anything shorter counts as zero, since its reciprocal could overflow. */
+#define SHORTEST 1e-17F
+
+static float factor_for(float size, float wanted)
+{
+    return size > SHORTEST ? wanted / size : 0;
+}
+
+vb_words vb_words_from(int16_t *out, const float *vector, size_t count, float square)
+{
+    float length = sqrtf(square);
+    vb_kernels_in_use()->round_to_words(out, vector, factor_for(length, VB_WORD_LENGTH), count);
+    return (vb_words){out, length / VB_WORD_LENGTH};
+}
+
+bool vb_matrix_init(vb_matrix *matrix, vb_arena *arena, size_t rows, size_t width)
+{
+    matrix->rows = vb_arena_alloc(arena, rows, sizeof(vb_words));
+    matrix->values = vb_arena_alloc(arena, rows, width * sizeof(int16_t));
+    matrix->width = width;
+    return matrix->rows && matrix->values;
+}
+
+void vb_matrix_set(vb_matrix *matrix, size_t row, const float *vector)
+{
+    size_t width = matrix->width;
+    float square = vb_kernels_in_use()->dot(vector, vector, width, vector);
+    matrix->rows[row] = vb_words_from(matrix->values + row * width, vector, width, square);
+}
+
+bool vb_panels_init(vb_panels *panels, vb_arena *arena, size_t columns, size_t depth,
+                    size_t value_size)
+{
+    columns = vb_round_up(columns, VB_PANEL);
+    depth = vb_round_up(depth, VB_PANEL / 2);
+    panels->count = columns / VB_PANEL;
+    panels->pairs = depth / 2;
+    panels->values = vb_arena_alloc(arena, columns, depth * value_size);
+    panels->scales = VB_NEW_ARRAY(arena, float, columns);
+    panels->biases = VB_NEW_ARRAY(arena, float, columns);
+    if (!panels->values || !panels->scales || !panels->biases)
+        return false;
+    memset(panels->values, 0, columns * depth * value_size);
+    return true;
+}
+
+void vb_panels_set_words(vb_panels *panels, size_t column, const float *vector, size_t depth)
+{
+    int16_t *values = (int16_t *)panels->values + vb_panels_position(panels, column, 0);
+    float length = sqrtf(vb_kernels_in_use()->dot(vector, vector, depth, vector));
+    float factor = factor_for(length, VB_WORD_LENGTH);
+    for (size_t at = 0; at < depth; at++)
+        values[vb_panels_position(panels, 0, at)] = (int16_t)lrintf(vector[at] * factor);
+    panels->scales[column] = length / VB_WORD_LENGTH;
+    panels->biases[column] = 0;
+}
+
+void vb_panels_set_bytes(vb_panels *panels, size_t column, const float *vector, size_t depth)
+{
+    int8_t *values = (int8_t *)panels->values + vb_panels_position(panels, column, 0);
+    float peak = 0;
+    for (size_t at = 0; at < depth; at++)
+        peak = VB_MAX(peak, fabsf(vector[at]));
+    float factor = factor_for(peak, VB_BYTE_PEAK);
+    for (size_t at = 0; at < depth; at++)
+        values[vb_panels_position(panels, 0, at)] = (int8_t)lrintf(vector[at] * factor);
+    panels->scales[column] = peak / VB_BYTE_PEAK;
+    panels->biases[column] = 0;
+}
+
+void vb_panels_get_bytes(float *out, const vb_panels *panels, size_t column, size_t depth,
+                         float scale)
+{
+    const int8_t *values = (const int8_t *)panels->values + vb_panels_position(panels, column, 0);
+    for (size_t at = 0; at < depth; at++)
+        out[at] = (float)values[vb_panels_position(panels, 0, at)] * scale;
+}
+
+bool vb_panels_widen(vb_panels *out, vb_arena *arena, const vb_panels *bytes)
+{
+    size_t count = bytes->count * bytes->pairs * 2 * VB_PANEL;
+    const int8_t *narrow = bytes->values;
+    int16_t *wide = vb_arena_alloc(arena, count, sizeof *wide);
+    if (!wide)
+        return false;
+    for (size_t at = 0; at < count; at++)
+        wide[at] = (int16_t)narrow[at];
+    *out = *bytes;
+    out->values = wide;
+    return true;
+}
+
+void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
+                 const vb_panels *panels)
+{
+    enum {
+        ROWS_IN_CACHE = 96
+    };
+    const vb_kernels *kernels = vb_kernels_in_use();
+    for (size_t row = 0; row < count; row += ROWS_IN_CACHE)
+        for (size_t panel = 0; panel < panels->count; panel++)
+            kernels->multiply(out + row * stride + panel * VB_PANEL, stride, rows + row,
+                              VB_MIN(count - row, ROWS_IN_CACHE), panels, panel);
+}

@@ -1,0 +1,52 @@
+/* Vectors and matrices of small integers, in the forms that the kernels multiply. */
+#ifndef VB_ANN_MATRIX_H
+#define VB_ANN_MATRIX_H
+
+#include "ann/kernels/kernels.h"
+#include "base/arena.h"
+
+enum {
+    VB_WORD_LENGTH = 32500, /* rounding adds at most 128 to it, so products fit 31 bits */
+    VB_BYTE_PEAK = 127,
+};
+
+/* Rounds `count` floats, a multiple of VB_PANEL, whose squared length is `square`, into `out`. */
+vb_words vb_words_from(int16_t *out, const float *vector, size_t count, float square);
+
+/* Room for rows of `width` words, a multiple of VB_PANEL. */
+typedef struct vb_matrix {
+    vb_words *rows;
+    int16_t *values;
+    size_t width;
+} vb_matrix;
+
+bool vb_matrix_init(vb_matrix *matrix, vb_arena *arena, size_t rows, size_t width);
+void vb_matrix_set(vb_matrix *matrix, size_t row, const float *vector);
+
+/* Zeroed panels for `columns` columns of `depth` values of `value_size` bytes. */
+bool vb_panels_init(vb_panels *panels, vb_arena *arena, size_t columns, size_t depth,
+                    size_t value_size);
+
+/* Where a column's value lies among the values. */
+static inline size_t vb_panels_position(const vb_panels *panels, size_t column, size_t at)
+{
+    return ((column / VB_PANEL * panels->pairs + at / 2) * VB_PANEL + column % VB_PANEL) * 2 +
+           at % 2;
+}
+
+/* Each sets a column to `depth` floats, with a scale that undoes the rounding, and no bias. */
+void vb_panels_set_words(vb_panels *panels, size_t column, const float *vector, size_t depth);
+void vb_panels_set_bytes(vb_panels *panels, size_t column, const float *vector, size_t depth);
+
+/* A column of bytes, times `scale`. */
+void vb_panels_get_bytes(float *out, const vb_panels *panels, size_t column, size_t depth,
+                         float scale);
+
+/* The panels of words that multiply as `bytes` do. They share its scales and biases. */
+bool vb_panels_widen(vb_panels *out, vb_arena *arena, const vb_panels *bytes);
+
+/* Every product of rows and columns of words; row r's go to out + r * stride. */
+void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
+                 const vb_panels *panels);
+
+#endif
