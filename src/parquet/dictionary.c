@@ -59,15 +59,15 @@ static inline slot *find(const vb_dictionary *dictionary, vb_bytes value, bool i
                                                      : vb_cursor_u64(&cursor);
     size_t mask = dictionary->slots.size / sizeof(slot) - 1;
     for (size_t at = first_probe(hash);; at++) {
-        slot *slot = (struct slot *)dictionary->slots.data + (at & mask);
-        if (!slot->number)
-            slot->hash = hash;
-        if (slot->hash == hash &&
-            (is_number || !slot->number ||
-             vb_bytes_starts_with(vb_bytes_of(dictionary->entries.data + slot->offset,
-                                              dictionary->entries.size - slot->offset),
+        slot *place = (slot *)dictionary->slots.data + (at & mask);
+        if (!place->number)
+            place->hash = hash;
+        if (place->hash == hash &&
+            (is_number || !place->number ||
+             vb_bytes_starts_with(vb_bytes_of(dictionary->entries.data + place->offset,
+                                              dictionary->entries.size - place->offset),
                                   value)))
-            return slot;
+            return place;
     }
 }
 
@@ -80,16 +80,16 @@ static inline bool assign_indices(uint32_t *indices, vb_dictionary *dictionary,
         const uint8_t *start = values.next;
         vb_plain_value(&values, width);
         vb_bytes value = vb_bytes_of(start, width ? width : (size_t)(values.next - start));
-        slot *slot = find(dictionary, value, width == 4 || width == 8);
-        if (slot->number) {
-            indices[i] = slot->number - 1;
+        slot *place = find(dictionary, value, width == 4 || width == 8);
+        if (place->number) {
+            indices[i] = place->number - 1;
             continue;
         }
         if (dictionary->entries.size + value.size > limit)
             return false;
         indices[i] = (uint32_t)dictionary->count;
-        slot->offset = (uint32_t)dictionary->entries.size;
-        slot->number = (uint32_t)++dictionary->count;
+        place->offset = (uint32_t)dictionary->entries.size;
+        place->number = (uint32_t)++dictionary->count;
         vb_buffer_append_bytes(&dictionary->entries, value);
         if (dictionary->entries.failed || !make_room(dictionary))
             return false;
