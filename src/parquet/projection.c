@@ -11,19 +11,19 @@ typedef struct vb_projected_field {
     vb_conversion conversion;
 } projected_field;
 
-typedef struct planner {
+typedef struct planning {
     vb_projection *projection;
     vb_arena *arena;
     const vb_parquet_tree *tree;
     vb_file *file;
     bool by_id;
     vb_error *error;
-} planner;
+} planning;
 
-static vb_status plan_field(projected_field *out, planner *planner, const vb_parquet_node *node,
+static vb_status plan_field(projected_field *out, planning *planner, const vb_parquet_node *node,
                             const vb_field *field);
 
-static vb_status fail_mismatch(const planner *planner, const vb_parquet_node *node,
+static vb_status fail_mismatch(const planning *planner, const vb_parquet_node *node,
                                const vb_field *field)
 {
     vb_buffer *types = vb_buffer_new(planner->arena);
@@ -41,7 +41,7 @@ static vb_status fail_mismatch(const planner *planner, const vb_parquet_node *no
                    VB_BYTES_ARGS(vb_buffer_view(types)));
 }
 
-static vb_status add_reader(planner *planner, const vb_parquet_node *node)
+static vb_status add_reader(planning *planner, const vb_parquet_node *node)
 {
     const vb_parquet_node *leaf = planner->tree->leaves.items[node->first_leaf];
     vb_leaf_reader *reader = vb_leaf_reader_new(planner->arena, leaf, planner->file);
@@ -50,7 +50,7 @@ static vb_status add_reader(planner *planner, const vb_parquet_node *node)
     return VB_OK;
 }
 
-static vb_status plan_children(projected_field *out, planner *planner)
+static vb_status plan_children(projected_field *out, planning *planner)
 {
     const vb_field *field = out->field;
     out->children = VB_NEW_ARRAY(planner->arena, projected_field, field->child_count);
@@ -69,7 +69,7 @@ static vb_status plan_children(projected_field *out, planner *planner)
     return VB_OK;
 }
 
-static vb_status plan_field(projected_field *out, planner *planner, const vb_parquet_node *node,
+static vb_status plan_field(projected_field *out, planning *planner, const vb_parquet_node *node,
                             const vb_field *field)
 {
     out->field = field;
@@ -106,7 +106,7 @@ vb_status vb_projection_plan(vb_projection *out, vb_arena *arena, const vb_parqu
 {
     *out = (vb_projection){.root = VB_NEW(arena, projected_field)};
     VB_TRY_ALLOC(out->root, error);
-    planner planner = {out, arena, tree, file, vb_parquet_node_has_ids(&tree->root), error};
+    planning planner = {out, arena, tree, file, vb_parquet_node_has_ids(&tree->root), error};
     return plan_field(out->root, &planner, node, field);
 }
 

@@ -1,17 +1,17 @@
 /* Lists and maps are recognised by the backward-compatibility rules of LogicalTypes.md. */
 #include "parquet/schema.h"
 
-typedef struct parser {
+typedef struct tree_parser {
     vb_parquet_tree *tree;
     vb_arena *arena;
     vb_cursor *cursor;
     vb_error *error;
-} parser;
+} tree_parser;
 
-static vb_status read_member(parser *parser, vb_parquet_node *node, const vb_element *element);
-static vb_status read_type(parser *parser, vb_parquet_node *node, const vb_element *element);
+static vb_status read_member(tree_parser *parser, vb_parquet_node *node, const vb_element *element);
+static vb_status read_type(tree_parser *parser, vb_parquet_node *node, const vb_element *element);
 
-static vb_status next_element(vb_element *out, parser *parser)
+static vb_status next_element(vb_element *out, tree_parser *parser)
 {
     *out = vb_element_read(parser->cursor);
     if (parser->cursor->failed)
@@ -19,7 +19,8 @@ static vb_status next_element(vb_element *out, parser *parser)
     return VB_OK;
 }
 
-static vb_status add_children(parser *parser, vb_parquet_node *node, vb_kind kind, size_t count)
+static vb_status add_children(tree_parser *parser, vb_parquet_node *node, vb_kind kind,
+                              size_t count)
 {
     vb_field *field = node->field;
     field->kind = kind;
@@ -42,7 +43,8 @@ static vb_status add_children(parser *parser, vb_parquet_node *node, vb_kind kin
     return VB_OK;
 }
 
-static vb_status read_children(parser *parser, vb_parquet_node *node, vb_kind kind, size_t count)
+static vb_status read_children(tree_parser *parser, vb_parquet_node *node, vb_kind kind,
+                               size_t count)
 {
     VB_TRY(add_children(parser, node, kind, count));
     for (size_t i = 0; i < count; i++) {
@@ -57,7 +59,7 @@ static vb_status read_children(parser *parser, vb_parquet_node *node, vb_kind ki
 }
 
 /* A list whose repeated element is itself the item, with no group between. */
-static vb_status read_bare_list(parser *parser, vb_parquet_node *node, const vb_element *item)
+static vb_status read_bare_list(tree_parser *parser, vb_parquet_node *node, const vb_element *item)
 {
     VB_TRY(add_children(parser, node, VB_KIND_LIST, 1));
     node->field->children->name = "element";
@@ -76,7 +78,8 @@ static bool is_item_itself(const vb_element *repeated, const vb_element *list, v
            vb_element_read(&ahead).repetition == VB_REPETITION_REPEATED;
 }
 
-static vb_status read_collection(parser *parser, vb_parquet_node *node, const vb_element *outer)
+static vb_status read_collection(tree_parser *parser, vb_parquet_node *node,
+                                 const vb_element *outer)
 {
     vb_element repeated;
     VB_TRY(next_element(&repeated, parser));
@@ -100,7 +103,7 @@ static vb_status read_collection(parser *parser, vb_parquet_node *node, const vb
     return VB_OK;
 }
 
-static vb_status read_group(parser *parser, vb_parquet_node *node, const vb_element *element)
+static vb_status read_group(tree_parser *parser, vb_parquet_node *node, const vb_element *element)
 {
     if (element->child_count == 0)
         return VB_FAIL(parser->error, VB_CORRUPT, "\"%s\" has a group with no fields",
@@ -117,7 +120,7 @@ static unsigned nesting_of(const vb_parquet_node *node)
 }
 
 /* Reads what `element` holds, whatever its repetition. */
-static vb_status read_type(parser *parser, vb_parquet_node *node, const vb_element *element)
+static vb_status read_type(tree_parser *parser, vb_parquet_node *node, const vb_element *element)
 {
     if (nesting_of(node) > VB_MAX_NESTING)
         return VB_FAIL(parser->error, VB_UNSUPPORTED, "\"%s\" is nested more than %d deep",
@@ -131,7 +134,7 @@ static vb_status read_type(parser *parser, vb_parquet_node *node, const vb_eleme
     return VB_OK;
 }
 
-static vb_status read_member(parser *parser, vb_parquet_node *node, const vb_element *element)
+static vb_status read_member(tree_parser *parser, vb_parquet_node *node, const vb_element *element)
 {
     VB_TRY_ALLOC(node->field->name = vb_arena_text(parser->arena, element->name), parser->error);
     node->field->id = element->id;
@@ -153,7 +156,7 @@ vb_status vb_parquet_tree_read(vb_parquet_tree *out, vb_arena *arena, vb_cursor 
     *out = (vb_parquet_tree){0};
     VB_TRY_ALLOC(out->root.field = VB_NEW(arena, vb_field), error);
     *out->root.field = (vb_field){.name = "", .id = VB_NO_FIELD_ID, .required = true};
-    parser parser = {.tree = out, .arena = arena, .cursor = cursor, .error = error};
+    tree_parser parser = {.tree = out, .arena = arena, .cursor = cursor, .error = error};
     return read_children(&parser, &out->root, VB_KIND_STRUCT, column_count);
 }
 
