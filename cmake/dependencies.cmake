@@ -7,6 +7,7 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
   libbrotlienc
   libdeflate
   liblz4
+  libpq
   libxxhash
   libzstd
   snappy
