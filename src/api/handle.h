@@ -22,11 +22,16 @@ struct vb_table {
     const vb_metadata *metadata; /* the version that reads see */
     const vb_plan *latest_plan;  /* or NULL; its manifests need not be read again */
     vb_searcher *searcher;
+    atomic_size_t references; /* the user's, and one for each open stream */
 };
 
 /* Takes `iceberg`, also on failure. */
 vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
                         vb_error *error);
+
+/* Keeps the table, and so its `io`, alive until `arena` is released. False if memory has run out.
+ */
+bool vb_table_hold(vb_arena *arena, vb_table *table);
 
 /* Every write or refresh lies between these two. Ending it shows reads the table's new version. */
 void vb_table_begin_write(vb_table *table);
@@ -41,6 +46,10 @@ typedef struct vb_table_state {
 
 /* `at` may be NULL. Allocates nothing, as it is on the path of every search. */
 vb_status vb_table_pin(vb_table_state *out, vb_table *table, const vb_read_at *at, vb_error *error);
+
+/* As vb_table_pin, but `arena` releases the metadata. */
+vb_status vb_table_pin_in(vb_table_state *out, vb_arena *arena, vb_table *table,
+                          const vb_read_at *at, vb_error *error);
 
 /* The plan of all files of `state`, for the caller to release. */
 vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_state *state,

@@ -27,4 +27,8 @@ vb_status vb_arrow_export_column(struct ArrowArray *out, const vb_column *column
 /* Takes `stream`, also on failure. */
 vb_status vb_arrow_export_stream(struct ArrowArrayStream *out, vb_stream *stream, vb_error *error);
 
+/* Describes why a call on `stream` has returned `code`, which is not 0. A stream made by
+ * vb_arrow_export_stream keeps its status. */
+vb_status vb_arrow_stream_error(struct ArrowArrayStream *stream, int code, vb_error *error);
+
 #endif

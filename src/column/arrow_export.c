@@ -279,3 +279,15 @@ vb_status vb_arrow_export_stream(struct ArrowArrayStream *out, vb_stream *stream
     *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, self};
     return VB_OK;
 }
+
+vb_status vb_arrow_stream_error(struct ArrowArrayStream *stream, int code, vb_error *error)
+{
+    if (stream->get_next == get_next) {
+        *error = ((const exported_stream *)stream->private_data)->error;
+        return vb_failure(error);
+    }
+    const char *message = stream->get_last_error(stream);
+    vb_status status = code == EIO ? VB_IO : VB_INVALID_INPUT;
+    return VB_FAIL(error, status, "the source of the rows failed: %s",
+                   message ? message : "it gave no reason");
+}

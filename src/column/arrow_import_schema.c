@@ -115,6 +115,7 @@ static bool parse_format(vb_arrow_layout *layout, vb_field *field, const char *t
         *layout = (vb_arrow_layout){field, format->form, format->width, .unit = format->unit};
         field->kind = format->kind;
         field->precision = format->kind == VB_KIND_DECIMAL ? UINT64_DIGITS : 0;
+        field->is_uint64 = format->kind == VB_KIND_DECIMAL && !colon;
         return !colon || apply_parameters(layout, field, colon + 1);
     }
     return false;

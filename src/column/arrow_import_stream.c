@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdlib.h>
 
 #include "column/arrow_layout.h"
@@ -20,12 +19,7 @@ typedef struct imported_stream {
 
 static vb_status check_source(imported_stream *self, int code, vb_error *error)
 {
-    if (code == 0)
-        return VB_OK;
-    const char *message = self->source.get_last_error(&self->source);
-    vb_status status = code == EIO ? VB_IO : VB_INVALID_INPUT;
-    return VB_FAIL(error, status, "the source of the rows failed: %s",
-                   message ? message : "it gave no reason");
+    return code == 0 ? VB_OK : vb_arrow_stream_error(&self->source, code, error);
 }
 
 static void release_array(void *resource)

@@ -236,6 +236,7 @@ void vb_element_set_type(vb_field *field, const vb_element *element)
         field->length = element->length;
     } else if (field->kind == VB_KIND_DECIMAL && element->annotation.is_unsigned) {
         field->precision = UINT64_DIGITS;
+        field->is_uint64 = true;
     } else if (field->kind == VB_KIND_DECIMAL) {
         field->precision = element->precision;
         field->scale = element->scale;

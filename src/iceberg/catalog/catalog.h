@@ -9,16 +9,16 @@
 
 typedef struct vb_iceberg_catalog vb_iceberg_catalog;
 
-typedef struct vb_table_name {
+typedef struct vb_table_identifier {
     const char *full;
     const char *space; /* the namespace */
     const char *table;
-} vb_table_name;
+} vb_table_identifier;
 
 /* A loaded table, for one thread at a time. Refreshes and commits replace `metadata`, so a reader
  * retains the version that it works on. */
 typedef struct vb_iceberg_table {
-    vb_table_name name;
+    vb_table_identifier name;
     const vb_metadata *metadata;
     vb_io *io;
     vb_iceberg_catalog *catalog; /* retained; NULL for a table opened from its metadata file */
@@ -33,12 +33,14 @@ typedef struct vb_catalog_functions {
     vb_status (*create)(vb_iceberg_table *table, const vb_table_definition *definition,
                         vb_error *error);
     vb_status (*adopt)(vb_iceberg_table *table, const char *metadata_file, vb_error *error);
-    /* Any `metadata` that the table has is an earlier version, to be kept if it is still current. */
+    /* Any `metadata` that the table has is an earlier version, to be kept if it is still current.
+     */
     vb_status (*load)(vb_iceberg_table *table, vb_error *error);
     vb_status (*commit)(vb_iceberg_table *table, const json_t *updates, vb_error *error);
     vb_status (*list)(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
                       vb_error *error);
-    vb_status (*drop)(vb_iceberg_catalog *catalog, const vb_table_name *name, vb_error *error);
+    vb_status (*drop)(vb_iceberg_catalog *catalog, const vb_table_identifier *name,
+                      vb_error *error);
 } vb_catalog_functions;
 
 struct vb_iceberg_catalog {

@@ -1,0 +1,162 @@
+#include "api/handle.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "column/calendar.h"
+#include "column/utf8.h"
+
+vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
+                        vb_error *error)
+{
+    vb_table *table = malloc(sizeof *table);
+    vb_searcher *searcher = vb_searcher_new(catalog->budget);
+    if (!table || !searcher) {
+        free(table);
+        vb_searcher_release(searcher);
+        vb_iceberg_table_close(iceberg);
+        return VB_FAIL_MEMORY(error);
+    }
+    *table = (vb_table){.writing = PTHREAD_MUTEX_INITIALIZER,
+                        .iceberg = iceberg,
+                        .reading = PTHREAD_MUTEX_INITIALIZER,
+                        .metadata = vb_metadata_retain(iceberg->metadata),
+                        .searcher = searcher,
+                        .references = 1};
+    *out = table;
+    return VB_OK;
+}
+
+void vb_table_close(vb_table *table)
+{
+    if (!table || atomic_fetch_sub_explicit(&table->references, 1, memory_order_acq_rel) != 1)
+        return;
+    vb_searcher_release(table->searcher);
+    vb_plan_release(table->latest_plan);
+    vb_metadata_release(table->metadata);
+    vb_iceberg_table_close(table->iceberg);
+    pthread_mutex_destroy(&table->reading);
+    pthread_mutex_destroy(&table->writing);
+    free(table);
+}
+
+static void close_held_table(void *table)
+{
+    vb_table_close(table);
+}
+
+bool vb_table_hold(vb_arena *arena, vb_table *table)
+{
+    atomic_fetch_add_explicit(&table->references, 1, memory_order_relaxed);
+    return vb_arena_defer(arena, close_held_table, table);
+}
+
+void vb_table_begin_write(vb_table *table)
+{
+    pthread_mutex_lock(&table->writing);
+}
+
+void vb_table_end_write(vb_table *table)
+{
+    pthread_mutex_lock(&table->reading);
+    const vb_metadata *replaced = table->metadata;
+    table->metadata = vb_metadata_retain(table->iceberg->metadata);
+    pthread_mutex_unlock(&table->reading);
+    pthread_mutex_unlock(&table->writing);
+    vb_metadata_release(replaced);
+}
+
+static vb_status parse_time(int64_t *milliseconds, const char *text, vb_error *error)
+{
+    char *end = NULL;
+    errno = 0;
+    *milliseconds = strtoll(text, &end, 10);
+    if (end != text && !*end && errno == 0)
+        return VB_OK;
+    int64_t microseconds = 0;
+    vb_bytes bytes = vb_bytes_of_text(text);
+    const char *reason = vb_temporal_parse(&microseconds, VB_KIND_TIMESTAMPTZ, bytes);
+    if (reason)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "the time \"%s\" %s; write it as 2026-12-22T09:00Z, or in milliseconds "
+                       "since 1970",
+                       vb_excerpt_of(bytes).text, reason);
+    *milliseconds = microseconds / 1000 - (microseconds % 1000 < 0);
+    return VB_OK;
+}
+
+static vb_status choose_snapshot(vb_snapshot_choice *out, const vb_read_at *at, vb_error *error)
+{
+    *out = (vb_snapshot_choice){.by_id = at->snapshot_id != 0,
+                                .snapshot_id = at->snapshot_id,
+                                .by_time = at->as_of != NULL,
+                                .ref = at->ref};
+    if (out->by_id + out->by_time + (out->ref != NULL) > 1)
+        return VB_FAIL(error, VB_INVALID_INPUT, "give only one of a snapshot id, a ref and a time");
+    return at->as_of ? parse_time(&out->as_of_ms, at->as_of, error) : VB_OK;
+}
+
+vb_status vb_table_pin(vb_table_state *out, vb_table *table, const vb_read_at *at, vb_error *error)
+{
+    vb_snapshot_choice choice = {0};
+    *out = (vb_table_state){0};
+    if (at)
+        VB_TRY(choose_snapshot(&choice, at, error));
+    pthread_mutex_lock(&table->reading);
+    const vb_metadata *metadata = vb_metadata_retain(table->metadata);
+    pthread_mutex_unlock(&table->reading);
+    if (vb_metadata_resolve(&out->snapshot, &out->schema, metadata, &choice, error) != VB_OK) {
+        vb_metadata_release(metadata);
+        return VB_FAIL_AT(error, "%s", vb_table_name(table));
+    }
+    out->metadata = metadata;
+    return VB_OK;
+}
+
+vb_status vb_table_pin_in(vb_table_state *out, vb_arena *arena, vb_table *table,
+                          const vb_read_at *at, vb_error *error)
+{
+    VB_TRY(vb_table_pin(out, table, at, error));
+    bool held = vb_metadata_hold(arena, out->metadata);
+    vb_metadata_release(out->metadata);
+    return held ? VB_OK : VB_FAIL_MEMORY(error);
+}
+
+static const vb_plan *retain_latest_plan(vb_table *table)
+{
+    pthread_mutex_lock(&table->reading);
+    const vb_plan *plan = table->latest_plan ? vb_plan_retain(table->latest_plan) : NULL;
+    pthread_mutex_unlock(&table->reading);
+    return plan;
+}
+
+static void remember_plan(vb_table *table, const vb_plan *plan)
+{
+    pthread_mutex_lock(&table->reading);
+    const vb_plan *replaced = table->latest_plan;
+    table->latest_plan = vb_plan_retain(plan);
+    pthread_mutex_unlock(&table->reading);
+    vb_plan_release(replaced);
+}
+
+vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_state *state,
+                        const vb_run *run, vb_error *error)
+{
+    const vb_plan *latest = retain_latest_plan(table);
+    if (latest && latest->metadata == state->metadata && latest->snapshot == state->snapshot &&
+        latest->schema == state->schema) {
+        *out = latest;
+        return VB_OK;
+    }
+    vb_plan_request request = {.io = table->iceberg->io,
+                               .metadata = state->metadata,
+                               .snapshot = state->snapshot,
+                               .schema = state->schema,
+                               .previous = latest,
+                               .run = run};
+    vb_status status = vb_plan_new(out, &request, error);
+    vb_plan_release(latest);
+    if (status == VB_OK)
+        remember_plan(table, *out);
+    return status;
+}

@@ -1,0 +1,27 @@
+#include "api/settings.h"
+
+#include "vector/definition.h"
+
+vb_status vb_settings_read(vb_properties *out, vb_arena *arena, vb_pairs pairs, vb_error *error)
+{
+    for (size_t i = 0; i < pairs.count; i++) {
+        const vb_pair *pair = &pairs.items[i];
+        if (!pair->key || !*pair->key || !pair->value)
+            return VB_FAIL(error, VB_INVALID_INPUT, "a property needs both a key and a value");
+        VB_TRY(vb_properties_set(out, arena, pair->key, pair->value, error));
+    }
+    return VB_OK;
+}
+
+vb_status vb_settings_read_for_table(vb_properties *out, vb_arena *arena, vb_pairs pairs,
+                                     vb_error *error)
+{
+    VB_TRY(vb_settings_read(out, arena, pairs, error));
+    for (size_t i = 0; i < pairs.count; i++)
+        if (vb_vector_key_is_reserved(pairs.items[i].key))
+            return VB_FAIL(error, VB_INVALID_INPUT,
+                           "the property \"%s\" is reserved: Vecberg sets it when a vector column "
+                           "is declared or indexed",
+                           pairs.items[i].key);
+    return VB_OK;
+}

@@ -1,0 +1,59 @@
+#include "api/handle.h"
+#include "column/arrow.h"
+#include "iceberg/scan/scan.h"
+
+const char *vb_table_name(const vb_table *table)
+{
+    return table->iceberg->name.full;
+}
+
+vb_status vb_table_refresh(vb_table *table, vb_error *error)
+{
+    vb_table_begin_write(table);
+    vb_status status = vb_iceberg_table_refresh(table->iceberg, error);
+    vb_table_end_write(table);
+    return status;
+}
+
+vb_status vb_table_schema(struct ArrowSchema *out, vb_table *table, vb_error *error)
+{
+    vb_table_state state;
+    VB_TRY(vb_table_pin(&state, table, NULL, error));
+    vb_status status = vb_arrow_export_schema(out, &state.schema->root, error);
+    vb_metadata_release(state.metadata);
+    return status;
+}
+
+static vb_status open_scan(vb_stream **out, vb_arena *keep, vb_table *table,
+                           const vb_scan_options *options, vb_error *error)
+{
+    vb_table_state state;
+    vb_scan_request request = {.columns = options->selected_fields,
+                               .limited = options->has_limit,
+                               .limit = (int64_t)VB_MIN(options->limit, (uint64_t)INT64_MAX),
+                               .keep = keep};
+    VB_TRY_ALLOC(vb_table_hold(keep, table), error);
+    VB_TRY(vb_table_pin_in(&state, keep, table, &options->at, error));
+    VB_TRY(vb_table_plan(&request.plan, table, &state, NULL, error));
+    vb_status status = vb_scan_open(out, &request, error);
+    vb_plan_release(request.plan);
+    return status;
+}
+
+vb_status vb_table_scan(struct ArrowArrayStream *out, vb_table *table,
+                        const vb_scan_options *options, vb_error *error)
+{
+    *out = (struct ArrowArrayStream){0};
+    vb_arena keep = {0};
+    vb_stream *rows = NULL;
+    vb_status status =
+        open_scan(&rows, &keep, table, options ? options : &(vb_scan_options){0}, error);
+    vb_arena_release(&keep);
+    VB_TRY(status);
+    return vb_arrow_export_stream(out, rows, error);
+}
+
+vb_status vb_stream_error(struct ArrowArrayStream *stream, int code, vb_error *error)
+{
+    return vb_arrow_stream_error(stream, code, error);
+}
