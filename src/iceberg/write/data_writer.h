@@ -22,6 +22,7 @@ typedef struct vb_write_observer {
 typedef struct vb_data_writer_options {
     vb_io *io;
     const vb_metadata *metadata; /* gives the schema, the partition spec and the properties */
+    const vb_field *schema; /* NULL: the table's. Otherwise that, with more columns after its own */
     const vb_run *run;
     vb_write_observer observer;
     const int32_t *vector_ids; /* as in vb_parquet_options */
@@ -36,7 +37,7 @@ typedef struct vb_data_writer vb_data_writer;
 vb_status vb_data_writer_new(vb_data_writer **out, vb_arena *arena,
                              const vb_data_writer_options *options, vb_error *error);
 
-/* `rows` are in the table's current schema. Nothing of them is kept. */
+/* `rows` are in the writer's schema. Nothing of them is kept. */
 vb_status vb_data_writer_append(vb_data_writer *writer, const vb_column *rows, vb_error *error);
 
 /* Appends the synced files to `out`, in `arena`. They are then the caller's to commit or remove. */
