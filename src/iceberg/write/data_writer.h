@@ -3,6 +3,7 @@
 #define VB_ICEBERG_WRITE_DATA_WRITER_H
 
 #include "base/run.h"
+#include "column/column.h"
 #include "iceberg/spec/data_file.h"
 #include "iceberg/spec/metadata.h"
 
