@@ -1,0 +1,224 @@
+#include "iceberg/scan/file_reader.h"
+
+#include "column/builder.h"
+#include "iceberg/scan/fill.h"
+#include "iceberg/scan/metadata_columns.h"
+#include "iceberg/spec/name_mapping.h"
+
+vb_status vb_data_file_open(vb_file **out, vb_arena *arena, vb_io *io, const vb_data_file *data,
+                            vb_error *error)
+{
+    if (data->key_metadata.size)
+        return VB_FAIL(error, VB_UNSUPPORTED, "%s: encryption is not supported", data->path);
+    if (data->format != VB_FILE_PARQUET)
+        return VB_FAIL(error, VB_UNSUPPORTED,
+                       "%s: %s files are not supported; rewrite them as Parquet", data->path,
+                       vb_file_format_name(data->format));
+    VB_TRY(vb_io_open_in(out, arena, io, data->path, error));
+    if ((*out)->size != (uint64_t)data->size)
+        return VB_FAIL(error, VB_CORRUPT, "%s: it has %ju bytes, but its manifest says %jd",
+                       data->path, (uintmax_t)(*out)->size, (intmax_t)data->size);
+    return VB_OK;
+}
+
+static bool has_ids(const vb_field *field)
+{
+    for (size_t i = 0; i < field->child_count; i++)
+        if (field->children[i].id != VB_NO_FIELD_ID || has_ids(&field->children[i]))
+            return true;
+    return false;
+}
+
+static void copy_ids(vb_field *to, const vb_field *from)
+{
+    to->id = from->id;
+    for (size_t i = 0; i < to->child_count; i++)
+        copy_ids(&to->children[i], &from->children[i]);
+}
+
+static vb_status map_names(vb_field *stored, vb_arena *arena, const vb_metadata *metadata,
+                           vb_error *error)
+{
+    const char *mapping = vb_properties_get(&metadata->properties, VB_NAME_MAPPING_PROPERTY);
+    if (!mapping)
+        return VB_FAIL(error, VB_UNSUPPORTED,
+                       "its columns have no field ids; set the table property %s to match them",
+                       VB_NAME_MAPPING_PROPERTY);
+    vb_field mapped;
+    VB_TRY(vb_name_mapping_apply(&mapped, arena, mapping, stored, error));
+    copy_ids(stored, &mapped);
+    /* With an id here, columns match by id even if the mapping names none of them. */
+    stored->id = 0;
+    return VB_OK;
+}
+
+vb_status vb_file_reader_open(vb_file_reader *out, vb_arena *arena, const vb_plan *plan,
+                              const vb_planned_file *planned, vb_error *error)
+{
+    const vb_data_file *data = planned->data;
+    *out = (vb_file_reader){.plan = plan, .planned = planned};
+    VB_TRY(vb_data_file_open(&out->file, arena, plan->io, data, error));
+    VB_TRY(vb_parquet_open(&out->parquet, arena, out->file, error));
+    int64_t row_count = vb_parquet_row_count(out->parquet);
+    if (row_count != data->record_count)
+        return VB_FAIL(error, VB_CORRUPT, "%s: it has %jd rows, but its manifest says %jd",
+                       data->path, (intmax_t)row_count, (intmax_t)data->record_count);
+    vb_field *stored = vb_parquet_schema(out->parquet);
+    if (!has_ids(stored))
+        VB_TRY_AT(map_names(stored, arena, plan->metadata, error), error, "%s", data->path);
+    return VB_OK;
+}
+
+static bool holds_all(const vb_field *stored, const vb_field *field)
+{
+    for (size_t i = 0; stored && i < field->child_count; i++)
+        if (!holds_all(vb_stored_child(stored, field, i), &field->children[i]))
+            return false;
+    return stored != NULL;
+}
+
+bool vb_file_reader_stores(const vb_file_reader *reader, const vb_field *field)
+{
+    return !vb_field_by_id(vb_metadata_columns(), field->id) &&
+           holds_all(vb_field_by_id(vb_parquet_schema(reader->parquet), field->id), field);
+}
+
+/* ---- Rows ---- */
+
+struct vb_file_rows {
+    const vb_file_reader *reader;
+    const vb_field *request;
+    const vb_fill *fill;
+    const uint8_t *selection;
+    size_t next_group;
+    vb_parquet_scan *scan;
+};
+
+static void end_group(void *context)
+{
+    vb_file_rows *rows = context;
+    vb_parquet_scan_close(rows->scan);
+    rows->scan = NULL;
+}
+
+vb_status vb_file_rows_open(vb_file_rows **out, vb_arena *arena, const vb_file_reader *reader,
+                            const vb_field *projection, const uint8_t *selection, vb_error *error)
+{
+    vb_file_rows *rows = VB_NEW(arena, vb_file_rows);
+    VB_TRY_ALLOC(rows, error);
+    *rows = (vb_file_rows){.reader = reader, .selection = selection};
+    VB_TRY_AT(vb_fill_plan(&rows->fill, &rows->request, arena, reader->plan, reader->planned,
+                           vb_parquet_schema(reader->parquet), projection, error),
+              error, "%s", reader->file->path);
+    VB_TRY_ALLOC(vb_arena_defer(arena, end_group, rows), error);
+    *out = rows;
+    return VB_OK;
+}
+
+/* Leaves no scan open if no selected row is left. */
+static vb_status start_group(vb_file_rows *rows, vb_error *error)
+{
+    const vb_parquet *parquet = rows->reader->parquet;
+    while (rows->next_group < vb_parquet_group_count(parquet)) {
+        size_t index = rows->next_group++;
+        vb_row_group group = vb_parquet_group(parquet, index);
+        size_t end = (size_t)(group.first_row + group.row_count);
+        if (!rows->selection || vb_bits_next(rows->selection, (size_t)group.first_row, end) < end)
+            return vb_parquet_scan_open(&rows->scan, parquet, index, rows->request, rows->selection,
+                                        error);
+    }
+    return VB_OK;
+}
+
+vb_status vb_file_rows_next(vb_batch **out, int64_t *first_row, vb_file_rows *rows, vb_error *error)
+{
+    vb_batch *batch = *out = NULL;
+    while (!batch) {
+        if (!rows->scan)
+            VB_TRY(start_group(rows, error));
+        if (!rows->scan)
+            return VB_OK;
+        VB_TRY(vb_parquet_scan_next(&batch, first_row, rows->scan, error));
+        if (!batch)
+            end_group(rows);
+    }
+    vb_status status =
+        rows->fill ? vb_fill_apply(&batch->rows, &batch->arena, rows->fill, *first_row, error)
+                   : VB_OK;
+    return vb_batch_deliver(out, batch, status);
+}
+
+static vb_status visit_batches(vb_file_rows *rows, vb_file_rows_fn visit, void *context,
+                               vb_error *error)
+{
+    for (;;) {
+        vb_batch *batch;
+        int64_t first_row;
+        VB_TRY(vb_file_rows_next(&batch, &first_row, rows, error));
+        if (!batch)
+            return VB_OK;
+        vb_status status = visit(context, batch, first_row, error);
+        vb_batch_release(batch);
+        VB_TRY(status);
+    }
+}
+
+vb_status vb_file_rows_visit(const vb_file_reader *reader, const vb_field *projection,
+                             const uint8_t *selection, vb_file_rows_fn visit, void *context,
+                             vb_error *error)
+{
+    vb_arena arena = {0};
+    vb_file_rows *rows;
+    vb_status status = vb_file_rows_open(&rows, &arena, reader, projection, selection, error);
+    if (status == VB_OK)
+        status = visit_batches(rows, visit, context, error);
+    vb_arena_release(&arena);
+    return status;
+}
+
+/* ---- Rows by position ---- */
+
+typedef struct row_taker {
+    vb_builder *builder;
+    const int64_t *next;
+    const int64_t *end;
+} row_taker;
+
+static vb_status take_from(void *context, vb_batch *batch, int64_t first_row, vb_error *error)
+{
+    (void)error;
+    row_taker *taker = context;
+    int64_t end_row = first_row + (int64_t)batch->rows.length;
+    for (; taker->next < taker->end && *taker->next < end_row; taker->next++)
+        vb_builder_append_rows(taker->builder, &batch->rows, (size_t)(*taker->next - first_row), 1);
+    return VB_OK;
+}
+
+static vb_status take_rows(row_taker *taker, vb_arena *scratch, const vb_file_reader *reader,
+                           vb_error *error)
+{
+    int64_t row_count = reader->planned->data->record_count;
+    uint8_t *selection = vb_bits_new(scratch, (size_t)row_count, false);
+    VB_TRY_ALLOC(selection, error);
+    int64_t least = 0;
+    for (const int64_t *position = taker->next; position < taker->end; least = *position++) {
+        if (*position < least || *position >= row_count)
+            return VB_FAIL(error, VB_INVALID_INPUT, "%s: row %jd is out of order or past its end",
+                           reader->file->path, (intmax_t)*position);
+        vb_bit_set(selection, (size_t)*position);
+    }
+    return vb_file_rows_visit(reader, taker->builder->field, selection, take_from, taker, error);
+}
+
+vb_status vb_file_reader_take(vb_column *out, vb_arena *arena, const vb_file_reader *reader,
+                              const vb_field *projection, const int64_t *positions, size_t count,
+                              vb_error *error)
+{
+    row_taker taker = {.next = positions, .end = positions + count};
+    VB_TRY(vb_builder_new(&taker.builder, arena, projection, error));
+    vb_arena scratch = {0};
+    vb_status status = take_rows(&taker, &scratch, reader, error);
+    vb_arena_release(&scratch);
+    VB_TRY(status);
+    return vb_builder_finish(out, arena, taker.builder, error);
+}
