@@ -2,6 +2,7 @@
 #ifndef VECBERG_FILES_H
 #define VECBERG_FILES_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include <vecberg/arrow.h>
