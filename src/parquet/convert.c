@@ -73,6 +73,18 @@ bool vb_conversion_plan(vb_conversion *out, const vb_parquet_node *leaf, const v
     return !vb_kind_is_nested(field->kind) && can_convert(leaf, field);
 }
 
+/* Spark adds the Julian epoch to 64-bit microseconds, so that its latest times wrap to before its
+ * earliest. */
+static vb_int128 load_int96(vb_cursor *cursor)
+{
+    const vb_int128 earliest = (vb_int128)INT64_MIN * 1000;
+    vb_int128 nanos = (int64_t)vb_cursor_u64(cursor);
+    nanos += ((vb_int128)(int32_t)vb_cursor_u32(cursor) - JULIAN_DAY_OF_1970) * NANOS_PER_DAY;
+    bool has_wrapped =
+        nanos < earliest && nanos >= earliest - JULIAN_DAY_OF_1970 * (vb_int128)NANOS_PER_DAY;
+    return has_wrapped ? nanos - 2 * earliest : nanos;
+}
+
 static bool load_integer(vb_int128 *out, const vb_element *element, vb_bytes stored)
 {
     vb_cursor cursor = vb_cursor_over(stored);
@@ -86,9 +98,7 @@ static bool load_integer(vb_int128 *out, const vb_element *element, vb_bytes sto
         uint64_t bits = vb_cursor_u64(&cursor);
         *out = is_unsigned ? (vb_int128)bits : (int64_t)bits;
     } else if (element->physical == VB_PHYSICAL_INT96) {
-        int64_t nanos = (int64_t)vb_cursor_u64(&cursor);
-        vb_int128 day = (int32_t)vb_cursor_u32(&cursor);
-        *out = (day - JULIAN_DAY_OF_1970) * NANOS_PER_DAY + nanos;
+        *out = load_int96(&cursor);
     } else {
         return vb_decimal_read(out, stored);
     }
