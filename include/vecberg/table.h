@@ -4,6 +4,7 @@
 #define VECBERG_TABLE_H
 
 #include <vecberg/catalog.h>
+#include <vecberg/filter.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -44,6 +45,7 @@ typedef struct vb_read_at {
 
 typedef struct vb_scan_options {
     vb_read_at at;
+    vb_filter row_filter;
     vb_names selected_fields; /* none, or `*`: all */
     bool has_limit;
     uint64_t limit;

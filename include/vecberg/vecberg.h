@@ -7,6 +7,7 @@
 
 #include <vecberg/catalog.h>
 #include <vecberg/files.h>
+#include <vecberg/filter.h>
 #include <vecberg/index.h>
 #include <vecberg/search.h>
 #include <vecberg/table.h>

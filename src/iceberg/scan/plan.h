@@ -4,11 +4,15 @@
 #define VB_ICEBERG_SCAN_PLAN_H
 
 #include "base/run.h"
+#include "expr/expr.h"
 #include "iceberg/spec/manifest.h"
 #include "iceberg/spec/metadata.h"
 
-typedef struct vb_expr vb_expr;
-typedef struct vb_delete_file vb_delete_file;
+typedef struct vb_delete_file {
+    const vb_data_file *data; /* deletion vectors may share a path; their offsets then differ */
+    const vb_partition_spec *spec;
+    int64_t sequence_number;
+} vb_delete_file;
 
 typedef struct vb_planned_file {
     const vb_data_file *data;
@@ -16,7 +20,7 @@ typedef struct vb_planned_file {
     int64_t snapshot_id; /* that added it */
     int64_t sequence_number;
     int64_t file_sequence_number;
-    vb_delete_file *const *deletes; /* those that may apply to it */
+    vb_delete_file *const *deletes; /* those that may apply to it, in no order */
     size_t delete_count;
 } vb_planned_file;
 

@@ -15,4 +15,13 @@ typedef struct vb_selection {
 vb_status vb_select_rows(vb_selection *out, vb_arena *arena, const vb_plan *plan,
                          const vb_planned_file *file, const vb_expr *filter, vb_error *error);
 
+/* What the manifest says of how many of the file's rows, deleted or not, match `filter`. */
+vb_verdict vb_judge_file(const vb_data_file *file, const vb_partition_spec *spec,
+                         const vb_expr *filter);
+
+/* A bit for each row of the file, set if position deletes or a deletion vector remove it. NULL if
+ * the file has neither. A new deletion vector starts from these. */
+vb_status vb_deleted_positions(uint8_t **out, vb_arena *arena, const vb_plan *plan,
+                               const vb_planned_file *file, vb_error *error);
+
 #endif
