@@ -4,10 +4,6 @@
 
 #include "base/arithmetic.h"
 
-enum {
-    MAX_SUGGESTED_NAME = 128
-};
-
 static const struct {
     const char *name;
     size_t width;
@@ -110,50 +106,13 @@ const vb_field *vb_field_by_id(const vb_field *schema, int32_t id)
     return NULL;
 }
 
-static uint8_t fold_case(uint8_t byte)
-{
-    return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-}
-
-bool vb_name_matches(vb_bytes a, vb_bytes b)
-{
-    if (a.size != b.size)
-        return false;
-    for (size_t i = 0; i < a.size; i++)
-        if (fold_case(a.data[i]) != fold_case(b.data[i]))
-            return false;
-    return true;
-}
-
-/* Levenshtein's distance, blind to letter case; SIZE_MAX for names too long to be typing slips. */
-static size_t edit_distance(vb_bytes a, vb_bytes b)
-{
-    size_t row[MAX_SUGGESTED_NAME + 1];
-    if (a.size > MAX_SUGGESTED_NAME || b.size > MAX_SUGGESTED_NAME)
-        return SIZE_MAX;
-    for (size_t j = 0; j <= b.size; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a.size; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b.size; j++) {
-            size_t replaced = diagonal + (fold_case(a.data[i]) != fold_case(b.data[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = VB_MIN(replaced, VB_MIN(row[j], diagonal) + 1);
-        }
-    }
-    return row[b.size];
-}
-
 const vb_field *vb_field_nearest(const vb_field *parent, vb_bytes name)
 {
     const vb_field *nearest = NULL;
-    size_t least = name.size / 2 + 1;
+    vb_spelling spelling = {.typed = name};
     for (size_t i = 0; i < parent->child_count; i++) {
-        size_t distance = edit_distance(vb_bytes_of_text(parent->children[i].name), name);
-        if (distance < least) {
-            least = distance;
+        if (vb_spelling_offer(&spelling, parent->children[i].name))
             nearest = &parent->children[i];
-        }
     }
     return nearest;
 }

@@ -5,6 +5,7 @@
 #define VB_COLUMN_FIELD_H
 
 #include "base/buffer.h"
+#include "base/spelling.h"
 
 enum {
     VB_NO_FIELD_ID = -1,
@@ -77,9 +78,6 @@ static inline bool vb_kind_has_offsets(vb_kind kind)
     return kind == VB_KIND_STRING || kind == VB_KIND_BINARY || kind == VB_KIND_LIST ||
            kind == VB_KIND_MAP;
 }
-
-/* Whether two names are equal but for the case of ASCII letters. */
-bool vb_name_matches(vb_bytes a, vb_bytes b);
 
 /* The bytes of one value; 0 for booleans and for kinds with no fixed width. */
 size_t vb_field_width(const vb_field *field);

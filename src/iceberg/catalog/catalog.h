@@ -43,6 +43,10 @@ typedef struct vb_catalog_functions {
                       vb_error *error);
 } vb_catalog_functions;
 
+/* So that every kind of catalog fails in the same words. */
+vb_status vb_fail_no_such_table(const vb_table_identifier *name, vb_error *error);
+vb_status vb_fail_table_exists(const vb_table_identifier *name, vb_error *error);
+
 struct vb_iceberg_catalog {
     const vb_catalog_functions *functions;
     void *state; /* of its kind; in `arena` */

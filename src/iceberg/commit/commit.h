@@ -4,6 +4,7 @@
 #define VB_ICEBERG_COMMIT_COMMIT_H
 
 #include "iceberg/catalog/catalog.h"
+#include "iceberg/commit/idempotency.h"
 #include "iceberg/scan/plan.h"
 #include "iceberg/write/data_writer.h"
 
@@ -46,6 +47,7 @@ struct vb_change {
     bool is_replace;
     int64_t data_sequence_number; /* for the added data files; VB_ABSENT: the commit's own */
     vb_properties summary;
+    vb_idempotency idempotency; /* checked on each attempt, before the participants */
     const vb_participant *participants;
     size_t participant_count;
     const vb_run *run;
@@ -57,6 +59,9 @@ typedef struct vb_commit_outcome {
     int64_t snapshot_id; /* VB_NO_SNAPSHOT if there was nothing to commit */
     int64_t parent_id;
     int64_t retries;
+    /* The idempotency key was used before, by `snapshot_id`. Nothing has been committed, so the
+     * caller removes its files. */
+    bool is_repeat;
 } vb_commit_outcome;
 
 /* Commits `change` on top of the branch's newest snapshot, and moves `table` to the result. If the
@@ -64,6 +69,14 @@ typedef struct vb_commit_outcome {
  * After any failure but VB_COMMIT_UNKNOWN nothing has changed, and the caller removes its files. */
 vb_status vb_commit(vb_commit_outcome *out, vb_iceberg_table *table, vb_change *change,
                     vb_error *error);
+
+/* Summary keys that start with this are copied into each later snapshot of their branch, until a
+ * commit gives them another value, or NULL. */
+#define VB_CARRIED_PREFIX "vecberg.carried."
+
+/* The summary that holds the carried keys for `snapshot`, which may be NULL. Other engines drop
+ * them, so it is that of the nearest ancestor that Vecberg wrote; NULL if none is retained. */
+const vb_properties *vb_carried_summary(const vb_metadata *metadata, const vb_snapshot *snapshot);
 
 /* Appends to the JSON array `updates` what is to change in `metadata`; nothing if nothing is. */
 typedef vb_status (*vb_edit_fn)(void *context, json_t *updates, vb_arena *arena,

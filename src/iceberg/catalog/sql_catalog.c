@@ -1,0 +1,298 @@
+/* A table is one row of `iceberg_tables`, and a commit is the update of that row from the metadata
+ * file that the writer built on to the one that it wrote. Older catalogs lack the column
+ * `iceberg_type`, which tells tables from views; adding it is left to their owner. */
+#include "iceberg/catalog/sql_catalog.h"
+
+#include "io/local.h"
+#include "sql/sql.h"
+
+#define THE_ROW " WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3"
+#define IS_TABLE " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
+#define FOR_TABLES(layout, text) ((layout) == LAYOUT_TYPED ? text IS_TABLE : (text))
+
+typedef enum catalog_layout {
+    LAYOUT_MISSING,
+    LAYOUT_UNTYPED,
+    LAYOUT_TYPED,
+} catalog_layout;
+
+typedef struct sql_catalog {
+    vb_sql *sql;
+    _Atomic catalog_layout layout;
+} sql_catalog;
+
+static vb_sql *database_of(const vb_iceberg_catalog *catalog)
+{
+    return ((const sql_catalog *)catalog->state)->sql;
+}
+
+static vb_status find_layout(catalog_layout *out, vb_iceberg_catalog *catalog, vb_error *error)
+{
+    sql_catalog *state = catalog->state;
+    *out = state->layout;
+    if (*out != LAYOUT_MISSING)
+        return VB_OK;
+    bool exists;
+    VB_TRY(vb_sql_has_column(&exists, state->sql, "iceberg_tables", "table_name", error));
+    if (!exists)
+        return VB_OK;
+    bool is_typed;
+    VB_TRY(vb_sql_has_column(&is_typed, state->sql, "iceberg_tables", "iceberg_type", error));
+    state->layout = *out = is_typed ? LAYOUT_TYPED : LAYOUT_UNTYPED;
+    return VB_OK;
+}
+
+static vb_status create_tables(void *context, vb_sql *transaction, vb_error *error)
+{
+    (void)context;
+    static const char *const statements[] = {
+        "CREATE TABLE IF NOT EXISTS iceberg_namespace_properties ("
+        "catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL, "
+        "property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000), "
+        "PRIMARY KEY (catalog_name, namespace, property_key))",
+        "CREATE TABLE IF NOT EXISTS iceberg_tables ("
+        "catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL, "
+        "table_name VARCHAR(255) NOT NULL, metadata_location VARCHAR(1000), "
+        "previous_metadata_location VARCHAR(1000), iceberg_type VARCHAR(5), "
+        "PRIMARY KEY (catalog_name, table_namespace, table_name))",
+    };
+    for (size_t i = 0; i < VB_COUNT(statements); i++)
+        VB_TRY(vb_sql_change(NULL, transaction, VB_SQL_PLAIN(statements[i]), error));
+    return VB_OK;
+}
+
+static vb_status make_catalog(vb_iceberg_catalog *catalog, vb_arena *arena, vb_error *error)
+{
+    catalog_layout layout;
+    VB_TRY(find_layout(&layout, catalog, error));
+    if (layout != LAYOUT_MISSING)
+        return VB_OK;
+    bool may_create;
+    VB_TRY(vb_properties_boolean(&may_create, &catalog->properties, "init_catalog_tables", true,
+                                 error));
+    if (!may_create)
+        return VB_FAIL(error, VB_NOT_FOUND,
+                       "the database has no `iceberg_tables`, and `init_catalog_tables` is false");
+    const char *file = vb_sql_file(database_of(catalog));
+    if (file) {
+        const char *folder =
+            vb_arena_text(arena, vb_bytes_of(file, (size_t)(strrchr(file, '/') + 1 - file)));
+        VB_TRY_ALLOC(folder, error);
+        VB_TRY(vb_local_make_folder(folder, error));
+    }
+    return vb_sql_transact(database_of(catalog), create_tables, NULL, error);
+}
+
+/* Gives NULL if there is no such table. */
+static vb_status find_metadata_file(const char **out, vb_arena *arena,
+                                    const vb_iceberg_table *table, vb_error *error)
+{
+    *out = NULL;
+    catalog_layout layout;
+    VB_TRY(find_layout(&layout, table->catalog, error));
+    if (layout == LAYOUT_MISSING)
+        return VB_OK;
+    vb_sql_rows rows;
+    const char *text = FOR_TABLES(layout, "SELECT metadata_location FROM iceberg_tables" THE_ROW);
+    VB_TRY(vb_sql_query(&rows, arena, database_of(table->catalog),
+                        VB_SQL(text, table->catalog->name, table->name.space, table->name.table),
+                        error));
+    if (rows.count)
+        *out = vb_sql_value(&rows, 0, 0);
+    return VB_OK;
+}
+
+static vb_status load_current(vb_iceberg_table *table, vb_arena *arena, vb_error *error)
+{
+    /* Between the look-up and the read, later commits may clean the file away. */
+    for (const char *missing = "";;) {
+        const char *file;
+        VB_TRY(find_metadata_file(&file, arena, table, error));
+        if (!file)
+            return vb_fail_no_such_table(&table->name, error);
+        if (table->metadata && strcmp(file, table->metadata->file) == 0)
+            return VB_OK;
+        const vb_metadata *metadata;
+        vb_status status = vb_metadata_load(&metadata, table->io, file, table->metadata, error);
+        if (status == VB_OK)
+            vb_iceberg_table_advance(table, metadata);
+        if (status != VB_NOT_FOUND || strcmp(file, missing) == 0)
+            return status;
+        missing = file;
+    }
+}
+
+static vb_status sql_load(vb_iceberg_table *table, vb_error *error)
+{
+    vb_arena arena = {0};
+    vb_status status = load_current(table, &arena, error);
+    vb_arena_release(&arena);
+    return status;
+}
+
+static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error)
+{
+    const vb_iceberg_table *table = context;
+    const char *catalog = table->catalog->name;
+    const sql_catalog *state = table->catalog->state;
+    VB_TRY(vb_sql_change(NULL, transaction,
+                         VB_SQL("INSERT INTO iceberg_namespace_properties"
+                                " (catalog_name, namespace, property_key, property_value)"
+                                " VALUES ($1, $2, 'exists', 'true') ON CONFLICT DO NOTHING",
+                                catalog, table->name.space),
+                         error));
+    const char *text = state->layout == LAYOUT_TYPED
+                           ? "INSERT INTO iceberg_tables (catalog_name, table_namespace,"
+                             " table_name, metadata_location, iceberg_type)"
+                             " VALUES ($1, $2, $3, $4, 'TABLE')"
+                           : "INSERT INTO iceberg_tables (catalog_name, table_namespace,"
+                             " table_name, metadata_location) VALUES ($1, $2, $3, $4)";
+    return vb_sql_change(
+        NULL, transaction,
+        VB_SQL(text, catalog, table->name.space, table->name.table, table->metadata->file), error);
+}
+
+static vb_status enter_table(vb_iceberg_table *table, vb_error *error)
+{
+    catalog_layout layout;
+    VB_TRY(find_layout(&layout, table->catalog, error));
+    vb_status status = vb_sql_transact(database_of(table->catalog), insert_rows, table, error);
+    return status == VB_CONFLICT ? vb_fail_table_exists(&table->name, error) : status;
+}
+
+static vb_status default_location(const char **out, vb_iceberg_table *table, vb_error *error)
+{
+    const vb_iceberg_catalog *catalog = table->catalog;
+    vb_sql_rows rows;
+    VB_TRY(vb_sql_query(&rows, &table->arena, database_of(catalog),
+                        VB_SQL("SELECT property_value FROM iceberg_namespace_properties WHERE"
+                               " catalog_name = $1 AND namespace = $2 AND property_key = 'location'"
+                               " AND property_value <> ''",
+                               catalog->name, table->name.space),
+                        error));
+    const char *parent = rows.count ? vb_sql_value(&rows, 0, 0)
+                                    : vb_properties_get(&catalog->properties, "warehouse");
+    if (!parent)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "%s needs a location: set `warehouse` for the catalog \"%s\"",
+                       table->name.full, catalog->name);
+    int length = (int)strlen(parent);
+    while (length && parent[length - 1] == '/')
+        length--;
+    *out = rows.count ? vb_arena_format(&table->arena, "%.*s/%s", length, parent, table->name.table)
+                      : vb_arena_format(&table->arena, "%.*s/%s/%s", length, parent,
+                                        table->name.space, table->name.table);
+    VB_TRY_ALLOC(*out, error);
+    return VB_OK;
+}
+
+/* Removes a metadata file that the catalog has surely not taken. */
+static vb_status undo_store(vb_status status, vb_io *io, const vb_metadata *metadata)
+{
+    vb_error ignored;
+    if (status != VB_OK && status != VB_COMMIT_UNKNOWN)
+        vb_io_remove(io, metadata->file, &ignored);
+    return status;
+}
+
+static vb_status sql_create(vb_iceberg_table *table, const vb_table_definition *definition,
+                            vb_error *error)
+{
+    VB_TRY(make_catalog(table->catalog, &table->arena, error));
+    const char *existing;
+    VB_TRY(find_metadata_file(&existing, &table->arena, table, error));
+    if (existing)
+        return vb_fail_table_exists(&table->name, error);
+    vb_table_definition placed = *definition;
+    if (!placed.location)
+        VB_TRY(default_location(&placed.location, table, error));
+    VB_TRY(vb_metadata_new(&table->metadata, &placed, error));
+    VB_TRY(vb_metadata_store(table->metadata, table->io, error));
+    return undo_store(enter_table(table, error), table->io, table->metadata);
+}
+
+static vb_status sql_adopt(vb_iceberg_table *table, const char *metadata_file, vb_error *error)
+{
+    VB_TRY(vb_metadata_load(&table->metadata, table->io, metadata_file, NULL, error));
+    VB_TRY(make_catalog(table->catalog, &table->arena, error));
+    return enter_table(table, error);
+}
+
+static vb_status move_pointer(const vb_iceberg_table *table, const char *file, vb_error *error)
+{
+    int64_t changed;
+    VB_TRY(vb_sql_change(&changed, database_of(table->catalog),
+                         VB_SQL("UPDATE iceberg_tables SET metadata_location = $5,"
+                                " previous_metadata_location = $4" THE_ROW
+                                " AND metadata_location = $4",
+                                table->catalog->name, table->name.space, table->name.table,
+                                table->metadata->file, file),
+                         error));
+    if (changed == 0)
+        return VB_FAIL(error, VB_COMMIT_FAILED, "another writer has changed %s", table->name.full);
+    if (changed > 1)
+        return VB_FAIL(error, VB_COMMIT_UNKNOWN, "`iceberg_tables` has several rows for %s",
+                       table->name.full);
+    return VB_OK;
+}
+
+static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_error *error)
+{
+    const vb_metadata *next;
+    VB_TRY(vb_metadata_apply(&next, table->metadata, updates, error));
+    vb_status status = vb_metadata_store(next, table->io, error);
+    if (status == VB_OK)
+        status = undo_store(move_pointer(table, next->file, error), table->io, next);
+    if (status == VB_OK)
+        vb_iceberg_table_advance(table, next);
+    else
+        vb_metadata_release(next);
+    return status;
+}
+
+static vb_status sql_list(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
+                          vb_error *error)
+{
+    catalog_layout layout;
+    VB_TRY(find_layout(&layout, catalog, error));
+    if (layout == LAYOUT_MISSING)
+        return VB_OK;
+    vb_sql_rows rows;
+    const char *text = FOR_TABLES(layout, "SELECT table_namespace || '.' || table_name"
+                                          " FROM iceberg_tables WHERE catalog_name = $1");
+    VB_TRY(vb_sql_query(&rows, arena, database_of(catalog), VB_SQL(text, catalog->name), error));
+    for (size_t i = 0; i < rows.count; i++)
+        VB_TRY_ALLOC(VB_PUSH(arena, out, vb_sql_value(&rows, i, 0)), error);
+    return VB_OK;
+}
+
+static vb_status sql_drop(vb_iceberg_catalog *catalog, const vb_table_identifier *name,
+                          vb_error *error)
+{
+    catalog_layout layout;
+    VB_TRY(find_layout(&layout, catalog, error));
+    int64_t dropped = 0;
+    const char *text = FOR_TABLES(layout, "DELETE FROM iceberg_tables" THE_ROW);
+    if (layout != LAYOUT_MISSING)
+        VB_TRY(vb_sql_change(&dropped, database_of(catalog),
+                             VB_SQL(text, catalog->name, name->space, name->table), error));
+    return dropped ? VB_OK : vb_fail_no_such_table(name, error);
+}
+
+vb_status vb_sql_catalog_init(vb_iceberg_catalog *catalog, vb_error *error)
+{
+    static const vb_catalog_functions functions = {
+        .create = sql_create,
+        .adopt = sql_adopt,
+        .load = sql_load,
+        .commit = sql_commit,
+        .list = sql_list,
+        .drop = sql_drop,
+    };
+    sql_catalog *state = VB_NEW(&catalog->arena, sql_catalog);
+    VB_TRY_ALLOC(state, error);
+    catalog->functions = &functions;
+    catalog->state = state;
+    return vb_sql_open(&state->sql, &catalog->arena, vb_properties_get(&catalog->properties, "uri"),
+                       error);
+}
