@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-sanitizers demo bench bench-recall lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-recall lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -22,6 +22,9 @@ build: needs-build
 test: build needs-test .venv/installed
 	$(CTEST) build
 	$(BIN)/pytest tests/python tests/scripts
+
+test-services: needs-test needs-services .venv/installed
+	$(BIN)/pytest tests/services
 
 test-sanitizers: needs-build
 	$(call compile,build-asan,$(WITH_ASAN))

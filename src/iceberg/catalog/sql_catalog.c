@@ -236,6 +236,43 @@ static vb_status move_pointer(const vb_iceberg_table *table, const char *file, v
     return VB_OK;
 }
 
+static bool deletes_old_metadata(const vb_properties *properties)
+{
+    bool wanted = false;
+    bool allowed = false;
+    vb_error ignored;
+    vb_properties_boolean(&wanted, properties, "write.metadata.delete-after-commit.enabled", false,
+                          &ignored);
+    vb_properties_boolean(&allowed, properties, "gc.enabled", true, &ignored);
+    return wanted && allowed;
+}
+
+static bool is_logged(const vb_metadata *metadata, const char *file)
+{
+    for (size_t i = 0; i < metadata->metadata_log.count; i++) {
+        if (strcmp(metadata->metadata_log.items[i].file, file) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Removes the files that have dropped off the start of the metadata log, as far as it can. One in
+ * another folder may belong to the table that this one was copied from. */
+static void remove_old_metadata(vb_io *io, const vb_metadata *before, const vb_metadata *after)
+{
+    if (!deletes_old_metadata(&after->properties))
+        return;
+    size_t folder_size = (size_t)(strrchr(after->file, '/') + 1 - after->file);
+    vb_error ignored;
+    for (size_t i = 0; i < before->metadata_log.count; i++) {
+        const char *file = before->metadata_log.items[i].file;
+        if (is_logged(after, file))
+            return;
+        if (strncmp(file, after->file, folder_size) == 0 && !strchr(file + folder_size, '/'))
+            vb_io_remove(io, file, &ignored);
+    }
+}
+
 static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_error *error)
 {
     const vb_metadata *next;
@@ -243,10 +280,11 @@ static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_e
     vb_status status = vb_metadata_store(next, table->io, error);
     if (status == VB_OK)
         status = undo_store(move_pointer(table, next->file, error), table->io, next);
-    if (status == VB_OK)
-        vb_iceberg_table_advance(table, next);
-    else
-        vb_metadata_release(next);
+    if (status == VB_OK) {
+        remove_old_metadata(table->io, table->metadata, next);
+        vb_iceberg_table_advance(table, vb_metadata_retain(next));
+    }
+    vb_metadata_release(next);
     return status;
 }
 

@@ -320,5 +320,6 @@ vb_status vb_manifest_draft_build(vb_manifests *out, vb_tally *tally, vb_manifes
     VB_TRY(start_removal(&files, error));
     for (size_t i = 0; i < inherited.count; i++)
         VB_TRY(carry_over(out, tally, &files, &inherited.items[i], error));
-    return check_all_found(&files, error);
+    VB_TRY(check_all_found(&files, error));
+    return vb_manifests_merge(out, attempt->arena, &draft->merges, &draft->output, error);
 }

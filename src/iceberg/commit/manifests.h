@@ -5,7 +5,7 @@
 #define VB_ICEBERG_COMMIT_MANIFESTS_H
 
 #include "base/map.h"
-#include "iceberg/commit/manifest_output.h"
+#include "iceberg/commit/merge.h"
 #include "iceberg/commit/summary.h"
 
 /* Start with `output` set and all else zero. */
@@ -15,6 +15,7 @@ typedef struct vb_manifest_draft {
     vb_manifests added;
     vb_bytes removed_identity; /* of the files that `filtered` was made for */
     vb_map filtered;           /* from the path of a parent's manifest to what has become of it */
+    vb_manifest_merges merges;
 } vb_manifest_draft;
 
 /* Lists the snapshot's manifests, in the attempt's arena, and counts the files that come and go.
