@@ -39,12 +39,12 @@ static json_t *report_key(const vb_schema *schema)
     return names;
 }
 
-static json_t *report_partitioning(const vb_partition_spec *spec)
+static json_t *report_partitioning(const vb_partition_spec *spec, const vb_schema *schema)
 {
     json_t *fields = json_array();
     for (size_t i = 0; i < spec->field_count; i++) {
         vb_buffer text = {0};
-        vb_partition_field_write(&text, &spec->fields[i]);
+        vb_partition_field_write(&text, &spec->fields[i], schema);
         fields = vb_report_push(fields, vb_report_text(&text));
     }
     return fields;
@@ -69,7 +69,7 @@ static json_t *report_table(const char *name, const vb_metadata *metadata,
         "rows", report_total(current, "total-records"),
         "files", report_total(current, "total-data-files"),
         "key", report_key(metadata->schema),
-        "partition_by", report_partitioning(metadata->spec),
+        "partition_by", report_partitioning(metadata->spec, metadata->schema),
         "properties", vb_report_properties(&metadata->properties),
         "columns", report_columns(metadata->schema, vectors));
     /* clang-format on */

@@ -36,6 +36,27 @@ void vb_json_write(vb_buffer *out, const json_t *json)
         out->failed = true;
 }
 
+vb_status vb_json_vpack(json_t **out, vb_error *error, const char *format, va_list arguments)
+{
+    json_error_t cause;
+    *out = json_vpack_ex(&cause, 0, format, arguments);
+    if (!*out && json_error_code(&cause) == json_error_invalid_utf8)
+        return VB_FAIL(error, VB_INVALID_INPUT, "a name or a value is not valid UTF-8");
+    VB_TRY_ALLOC(*out, error);
+    return VB_OK;
+}
+
+vb_status vb_json_pack(json_t **out, vb_arena *arena, vb_error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vb_status status = vb_json_vpack(out, error, format, arguments);
+    va_end(arguments);
+    VB_TRY(status);
+    VB_TRY_ALLOC(vb_json_own(arena, *out), error);
+    return VB_OK;
+}
+
 vb_status vb_json_unpack(const json_t *json, vb_error *error, const char *format, ...)
 {
     json_error_t cause;

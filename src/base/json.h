@@ -15,6 +15,12 @@ json_t *vb_json_own(vb_arena *arena, json_t *json);
 /* Appends compact JSON. */
 void vb_json_write(vb_buffer *out, const json_t *json);
 
+/* json_pack, into a value that `arena` owns. Text that is not UTF-8 is VB_INVALID_INPUT. */
+vb_status vb_json_pack(json_t **out, vb_arena *arena, vb_error *error, const char *format, ...);
+
+/* The same, giving the caller one reference. */
+vb_status vb_json_vpack(json_t **out, vb_error *error, const char *format, va_list arguments);
+
 /* json_unpack, with a mismatch as VB_CORRUPT. Strings and values are borrowed from `json`. */
 vb_status vb_json_unpack(const json_t *json, vb_error *error, const char *format, ...);
 

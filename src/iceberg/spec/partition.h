@@ -36,7 +36,11 @@ vb_status vb_partition_field_parse(vb_partition_field *out, vb_arena *arena, con
                                    const vb_schema *schema, vb_error *error);
 
 /* Appends the text that vb_partition_field_parse reads. */
-void vb_partition_field_write(vb_buffer *out, const vb_partition_field *field);
+void vb_partition_field_write(vb_buffer *out, const vb_partition_field *field,
+                              const vb_schema *schema);
+
+/* Whether they have one source and one transform. */
+bool vb_partition_field_same(const vb_partition_field *a, const vb_partition_field *b);
 
 /* A spec of the given fields. Refuses those that repeat one another or take a column's name. */
 vb_status vb_partition_spec_of(vb_partition_spec *out, vb_arena *arena, int32_t id,

@@ -28,8 +28,8 @@ vb_status vb_schema_field_to_json(json_t **out, vb_arena *arena, const vb_field 
 /* The highest id at or below `field`. */
 int32_t vb_schema_last_id(const vb_field *field);
 
-/* The oldest format version that has all of its types. */
-int vb_schema_format_version(const vb_field *field);
+/* Refuses a type, at or below `field`, that tables of that format version cannot have. */
+vb_status vb_schema_check_version(const vb_field *field, int format_version, vb_error *error);
 
 typedef enum vb_default_kind {
     VB_INITIAL_DEFAULT, /* for rows written before the field was added */
@@ -43,6 +43,18 @@ vb_status vb_schema_default(vb_value *out, vb_arena *arena, const vb_schema *sch
 /* The object in the JSON of a struct `type` that describes the struct member with that id, at any
  * depth, or NULL. */
 json_t *vb_schema_find_member(const json_t *type, int32_t field_id);
+
+/* The direct child with that id, or NULL. */
+const vb_field *vb_schema_child(const vb_field *parent, int32_t id);
+
+/* The members that describe one child of a list or a map in JSON. */
+typedef struct vb_schema_part {
+    const char *name;
+    const char *id;
+    const char *required; /* NULL for a map's key, which always is */
+} vb_schema_part;
+
+const vb_schema_part *vb_schema_part_of(vb_kind kind, size_t child);
 
 /* Whether values stored as the primitive `from` can be read as `to`: the same type, or wider. */
 bool vb_schema_promotes(const vb_field *from, const vb_field *to);

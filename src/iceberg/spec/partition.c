@@ -1,0 +1,269 @@
+#include "iceberg/spec/partition.h"
+
+#include <ctype.h>
+
+enum {
+    LONGEST_PATH_PART = 100, /* a name and a value together stay within 255 bytes */
+};
+
+static const vb_field *find_source(const vb_schema *schemas, size_t count, int32_t id)
+{
+    static const vb_field dropped = {.name = "", .id = VB_NO_FIELD_ID, .kind = VB_KIND_UNKNOWN};
+    const vb_field *found = NULL;
+    while (!found && count)
+        found = vb_field_by_id(&schemas[--count].root, id);
+    return found ? found : &dropped;
+}
+
+static vb_status read_field(vb_partition_field *field, json_t *json, vb_error *error)
+{
+    const char *transform = NULL;
+    VB_TRY(vb_json_unpack(json, error, "{ss ss s?i}", "name", &field->name, "transform", &transform,
+                          "field-id", &field->id));
+    field->transform = vb_transform_parse(transform);
+    const json_t *sources = json_object_get(json, "source-ids");
+    if (json_array_size(sources) > 1)
+        field->transform.kind = VB_TRANSFORM_UNKNOWN;
+    if (json_array_size(sources))
+        VB_TRY(vb_json_unpack(sources, error, "[i]", &field->source_id));
+    else
+        VB_TRY(vb_json_unpack(json, error, "{si}", "source-id", &field->source_id));
+    VB_TRY_ALLOC(json_object_set_new(json, "field-id", json_integer(field->id)) == 0, error);
+    return VB_OK;
+}
+
+vb_status vb_partition_spec_from_json(vb_partition_spec *out, vb_arena *arena, int32_t id,
+                                      const json_t *fields, const vb_schema *schemas,
+                                      size_t schema_count, vb_error *error)
+{
+    if (!json_is_array(fields))
+        return VB_FAIL(error, VB_CORRUPT, "partition spec %d has no list of fields", id);
+    size_t count = json_array_size(fields);
+    /* A copy, to take the ids that early version 1 tables leave implied. */
+    json_t *json = vb_json_own(arena, json_deep_copy(fields));
+    vb_partition_field *parsed = VB_NEW_ARRAY(arena, vb_partition_field, count);
+    vb_field *types = VB_NEW_ARRAY(arena, vb_field, count);
+    VB_TRY_ALLOC(json && parsed && types, error);
+    for (size_t i = 0; i < count; i++) {
+        vb_partition_field *field = &parsed[i];
+        field->id = VB_FIRST_PARTITION_FIELD_ID + (int32_t)i;
+        VB_TRY_AT(read_field(field, json_array_get(json, i), error), error, "partition spec %d",
+                  id);
+        field->source = find_source(schemas, schema_count, field->source_id);
+        types[i] = vb_transform_result(field->transform, field->source);
+        types[i].name = field->name;
+        types[i].id = field->id;
+        if (!vb_transform_accepts(field->transform, field->source))
+            field->transform.kind = VB_TRANSFORM_UNKNOWN;
+    }
+    *out = (vb_partition_spec){.id = id, .fields = parsed, .field_count = count, .json = json};
+    out->type = (vb_field){.name = "",
+                           .id = VB_NO_FIELD_ID,
+                           .required = true,
+                           .kind = VB_KIND_STRUCT,
+                           .children = types,
+                           .child_count = count};
+    return VB_OK;
+}
+
+static char *trimmed(vb_arena *arena, const char *start, const char *end)
+{
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+    return vb_arena_text(arena, vb_bytes_of(start, (size_t)(end - start)));
+}
+
+/* Splits `bucket(16, id)` into the spelling of metadata, `bucket[16]`, and the column. */
+static vb_status split_call(const char **transform, const char **column, vb_arena *arena,
+                            const char *text, vb_error *error)
+{
+    const char *open = strchr(text, '(');
+    const char *close = text + strlen(text) - 1;
+    const char *comma = strchr(open, ',');
+    char *name = trimmed(arena, text, open);
+    const char *first = trimmed(arena, open + 1, comma ? comma : close);
+    const char *second = comma ? trimmed(arena, comma + 1, close) : "";
+    VB_TRY_ALLOC(name && first && second, error);
+    for (char *letter = name; *letter; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter |= 'a' - 'A';
+    /* Spark's `days(ts)` is `day(ts)`. */
+    if (*name && name[strlen(name) - 1] == 's')
+        name[strlen(name) - 1] = '\0';
+    bool width_first = comma && first[strspn(first, "0123456789")] == '\0';
+    *column = width_first ? second : first;
+    *transform =
+        comma ? vb_arena_format(arena, "%s[%s]", name, width_first ? first : second) : name;
+    VB_TRY_ALLOC(*transform, error);
+    return VB_OK;
+}
+
+static void write_column_path(vb_buffer *out, const vb_field *parent, int32_t id)
+{
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const vb_field *child = &parent->children[i];
+        if (child->id == id || vb_field_by_id(child, id)) {
+            vb_buffer_format(out, "%s%s", out->size ? "." : "", child->name);
+            write_column_path(out, child, id);
+        }
+    }
+}
+
+static const char *usual_name(vb_arena *arena, const vb_partition_field *field,
+                              const vb_schema *schema)
+{
+    static const char *const suffixes[] = {
+        [VB_TRANSFORM_IDENTITY] = "",       [VB_TRANSFORM_BUCKET] = "_bucket",
+        [VB_TRANSFORM_TRUNCATE] = "_trunc", [VB_TRANSFORM_YEAR] = "_year",
+        [VB_TRANSFORM_MONTH] = "_month",    [VB_TRANSFORM_DAY] = "_day",
+        [VB_TRANSFORM_HOUR] = "_hour",      [VB_TRANSFORM_VOID] = "_null",
+    };
+    vb_buffer name = {0};
+    write_column_path(&name, &schema->root, field->source_id);
+    vb_buffer_append_text(&name, suffixes[field->transform.kind]);
+    if (field->transform.width)
+        vb_buffer_format(&name, "_%d", field->transform.width);
+    return vb_buffer_finish(&name, arena);
+}
+
+vb_status vb_partition_field_parse(vb_partition_field *out, vb_arena *arena, const char *text,
+                                   const vb_schema *schema, vb_error *error)
+{
+    const char *transform = "identity";
+    const char *column = text;
+    if (strchr(text, '(') && text[strlen(text) - 1] == ')' &&
+        !vb_field_child(&schema->root, vb_bytes_of_text(text)))
+        VB_TRY(split_call(&transform, &column, arena, text, error));
+    *out = (vb_partition_field){.id = VB_NO_FIELD_ID, .transform = vb_transform_parse(transform)};
+    if (out->transform.kind == VB_TRANSFORM_UNKNOWN)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "cannot partition by %s: give a column, or year(c), month(c), day(c), "
+                       "hour(c), bucket(16, c) or truncate(4, c) of one",
+                       text);
+    VB_TRY_AT(vb_field_resolve(&out->source, &schema->root, column, error), error,
+              "cannot partition by %s", text);
+    if (!vb_transform_accepts(out->transform, out->source))
+        return VB_FAIL(error, VB_INVALID_INPUT, "cannot partition by %s: \"%s\" is of type %s",
+                       text, column, vb_field_type_text(arena, out->source));
+    out->source_id = out->source->id;
+    VB_TRY_ALLOC(out->name = usual_name(arena, out, schema), error);
+    return VB_OK;
+}
+
+void vb_partition_field_write(vb_buffer *out, const vb_partition_field *field,
+                              const vb_schema *schema)
+{
+    vb_transform transform = field->transform;
+    bool is_call = transform.kind != VB_TRANSFORM_IDENTITY;
+    if (transform.width)
+        vb_buffer_format(out, "%.*s(%d, ", (int)strcspn(transform.text, "["), transform.text,
+                         transform.width);
+    else if (is_call)
+        vb_buffer_format(out, "%s(", transform.text);
+    vb_buffer path = {0};
+    write_column_path(&path, &schema->root, field->source_id);
+    vb_buffer_append_bytes(out, path.size ? vb_buffer_view(&path)
+                                          : vb_bytes_of_text(field->source->name));
+    out->failed |= path.failed;
+    vb_buffer_release(&path);
+    vb_buffer_append_text(out, is_call ? ")" : "");
+}
+
+static bool is_period(vb_transform transform)
+{
+    return transform.kind >= VB_TRANSFORM_YEAR && transform.kind <= VB_TRANSFORM_HOUR;
+}
+
+bool vb_partition_field_same(const vb_partition_field *a, const vb_partition_field *b)
+{
+    return a->source_id == b->source_id && strcmp(a->transform.text, b->transform.text) == 0;
+}
+
+static vb_status check_field(const vb_partition_field *fields, size_t index,
+                             const vb_schema *schema, vb_error *error)
+{
+    const vb_partition_field *field = &fields[index];
+    bool is_void = field->transform.kind == VB_TRANSFORM_VOID;
+    for (size_t i = 0; i < index; i++) {
+        const vb_partition_field *other = &fields[i];
+        bool both_periods = other->source_id == field->source_id && is_period(other->transform) &&
+                            is_period(field->transform);
+        if (both_periods || (!is_void && vb_partition_field_same(other, field)) ||
+            strcmp(other->name, field->name) == 0)
+            return VB_FAIL(error, VB_INVALID_INPUT, "the partition field %s repeats %s",
+                           field->name, other->name);
+    }
+    const vb_field *column = vb_field_child(&schema->root, vb_bytes_of_text(field->name));
+    bool may_share_name = is_void || field->transform.kind == VB_TRANSFORM_IDENTITY;
+    if (column && !(may_share_name && column->id == field->source_id))
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "a partition field and a column would both be named \"%s\"", field->name);
+    return VB_OK;
+}
+
+vb_status vb_partition_spec_of(vb_partition_spec *out, vb_arena *arena, int32_t id,
+                               const vb_partition_field *fields, size_t count,
+                               const vb_schema *schema, vb_error *error)
+{
+    json_t *json = vb_json_own(arena, json_array());
+    VB_TRY_ALLOC(json, error);
+    for (size_t i = 0; i < count; i++) {
+        const vb_partition_field *field = &fields[i];
+        json_t *entry = NULL;
+        VB_TRY(check_field(fields, i, schema, error));
+        VB_TRY(vb_json_pack(&entry, arena, error, "{ss ss si si}", "name", field->name, "transform",
+                            field->transform.text, "source-id", field->source_id, "field-id",
+                            field->id));
+        VB_TRY_ALLOC(json_array_append(json, entry) == 0, error);
+    }
+    return vb_partition_spec_from_json(out, arena, id, json, schema, 1, error);
+}
+
+vb_status vb_partition_spec_new(vb_partition_spec *out, vb_arena *arena, const char *const *texts,
+                                size_t count, const vb_schema *schema, vb_error *error)
+{
+    vb_partition_field *fields = VB_NEW_ARRAY(arena, vb_partition_field, count);
+    VB_TRY_ALLOC(fields, error);
+    for (size_t i = 0; i < count; i++) {
+        VB_TRY(vb_partition_field_parse(&fields[i], arena, texts[i], schema, error));
+        fields[i].id = VB_FIRST_PARTITION_FIELD_ID + (int32_t)i;
+    }
+    return vb_partition_spec_of(out, arena, 0, fields, count, schema, error);
+}
+
+bool vb_partition_spec_is_empty(const vb_partition_spec *spec)
+{
+    for (size_t i = 0; i < spec->field_count; i++)
+        if (spec->fields[i].transform.kind != VB_TRANSFORM_VOID)
+            return false;
+    return true;
+}
+
+static void write_escaped(vb_buffer *out, vb_bytes text)
+{
+    size_t start = out->size;
+    for (size_t i = 0; i < text.size && out->size - start < LONGEST_PATH_PART; i++) {
+        uint8_t byte = text.data[i];
+        if ((byte < 0x80 && isalnum(byte)) || byte == '-' || byte == '_' || byte == '.')
+            vb_buffer_append_u8(out, byte);
+        else
+            vb_buffer_format(out, "%%%02X", byte);
+    }
+}
+
+void vb_partition_write_path(vb_buffer *out, const vb_partition_spec *spec, const vb_value *values)
+{
+    vb_buffer value = {0};
+    for (size_t i = 0; i < spec->field_count; i++) {
+        value.size = 0;
+        vb_transform_write(&value, spec->fields[i].transform, &spec->type.children[i], values[i]);
+        vb_buffer_append_text(out, i ? "/" : "");
+        write_escaped(out, vb_bytes_of_text(spec->fields[i].name));
+        vb_buffer_append_u8(out, '=');
+        write_escaped(out, vb_buffer_view(&value));
+    }
+    out->failed |= value.failed;
+    vb_buffer_release(&value);
+}
