@@ -2,12 +2,13 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
+  expat
   jansson
   libbrotlidec
   libbrotlienc
+  libcrypto
   libdeflate
   liblz4
-  libpq
   libxxhash
   libzstd
   snappy
@@ -16,5 +17,10 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
   yaml-0.1
 )
 
+# Loaded at their first use (see src/base/library.h), so only their headers are needed here.
+pkg_check_modules(LOADED REQUIRED libcurl>=7.85 libpq)
+
 add_library(vecberg_dependencies INTERFACE)
-target_link_libraries(vecberg_dependencies INTERFACE PkgConfig::DEPENDENCIES Threads::Threads m)
+target_include_directories(vecberg_dependencies SYSTEM INTERFACE ${LOADED_INCLUDE_DIRS})
+target_link_libraries(vecberg_dependencies INTERFACE PkgConfig::DEPENDENCIES Threads::Threads m
+                                                     ${CMAKE_DL_LIBS})

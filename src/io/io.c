@@ -7,6 +7,13 @@ vb_status vb_io_open(vb_file **out, vb_io *io, const char *path, vb_error *error
     return io->open(out, io, path, error);
 }
 
+vb_status vb_io_open_sized(vb_file **out, vb_io *io, const char *path, uint64_t size,
+                           vb_error *error)
+{
+    return io->open_sized ? io->open_sized(out, io, path, size, error)
+                          : vb_io_open(out, io, path, error);
+}
+
 static void close_file(void *file)
 {
     vb_file_close(file);
@@ -20,7 +27,7 @@ vb_status vb_io_open_in(vb_file **out, vb_arena *arena, vb_io *io, const char *p
     return VB_OK;
 }
 
-static vb_status check_range(const vb_file *file, uint64_t offset, uint64_t size, vb_error *error)
+vb_status vb_file_check_range(const vb_file *file, uint64_t offset, uint64_t size, vb_error *error)
 {
     if (offset <= file->size && size <= file->size - offset)
         return VB_OK;
@@ -32,14 +39,38 @@ static vb_status check_range(const vb_file *file, uint64_t offset, uint64_t size
 
 vb_status vb_file_read(void *out, vb_file *file, uint64_t offset, size_t size, vb_error *error)
 {
-    VB_TRY(check_range(file, offset, size, error));
+    VB_TRY(vb_file_check_range(file, offset, size, error));
     return file->io->read(out, file, offset, size, error);
+}
+
+vb_status vb_file_read_many(const vb_read *reads, size_t count, vb_error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        VB_TRY(vb_file_check_range(reads[i].file, reads[i].offset, reads[i].size, error));
+    for (size_t first = 0, end; first < count; first = end) {
+        const vb_read *read = &reads[first];
+        vb_io *io = read->file->io;
+        for (end = first + 1; io->read_many && end < count && reads[end].file->io == io;)
+            end++;
+        VB_TRY(io->read_many ? io->read_many(read, end - first, error)
+                             : io->read(read->out, read->file, read->offset, read->size, error));
+    }
+    return VB_OK;
+}
+
+int vb_read_compare(const void *left, const void *right)
+{
+    const vb_read *a = left;
+    const vb_read *b = right;
+    if (a->file != b->file)
+        return (uintptr_t)a->file < (uintptr_t)b->file ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 vb_status vb_file_load(vb_bytes *out, vb_arena *arena, vb_file *file, uint64_t offset,
                        uint64_t size, vb_error *error)
 {
-    VB_TRY(check_range(file, offset, size, error));
+    VB_TRY(vb_file_check_range(file, offset, size, error));
     void *data = vb_arena_alloc(arena, size, 1);
     VB_TRY_ALLOC(data, error);
     *out = vb_bytes_of(data, size);
@@ -98,6 +129,17 @@ vb_status vb_io_store(vb_io *io, const char *path, vb_bytes bytes, vb_error *err
 vb_status vb_io_remove(vb_io *io, const char *path, vb_error *error)
 {
     return io->remove(io, path, error);
+}
+
+vb_status vb_io_remove_many(vb_io *io, const char *const *paths, size_t count, vb_error *error)
+{
+    if (io->remove_many)
+        return io->remove_many(io, paths, count, error);
+    bool has_failed = false;
+    vb_error later;
+    for (size_t i = 0; i < count; i++)
+        has_failed |= io->remove(io, paths[i], has_failed ? &later : error) != VB_OK;
+    return has_failed ? vb_failure(error) : VB_OK;
 }
 
 vb_status vb_io_list(vb_io *io, const char *folder, vb_list_fn visit, void *context,

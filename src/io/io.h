@@ -12,7 +12,16 @@ typedef struct vb_file {
     vb_io *io;
     const char *path;
     uint64_t size;
+    bool is_remote; /* a read takes milliseconds whatever its size, so make few, and at once */
 } vb_file;
+
+/* One range among many. */
+typedef struct vb_read {
+    vb_file *file;
+    uint64_t offset;
+    size_t size;
+    void *out;
+} vb_read;
 
 /* A file being written, by one thread at a time. */
 typedef struct vb_output {
@@ -41,6 +50,11 @@ struct vb_io {
     vb_status (*remove)(vb_io *io, const char *path, vb_error *error);
     vb_status (*list)(vb_io *io, const char *folder, vb_list_fn visit, void *context,
                       vb_error *error);
+    /* Optional, for a store that gains by them. */
+    vb_status (*open_sized)(vb_file **out, vb_io *io, const char *path, uint64_t size,
+                            vb_error *error);
+    vb_status (*read_many)(const vb_read *reads, size_t count, vb_error *error);
+    vb_status (*remove_many)(vb_io *io, const char *const *paths, size_t count, vb_error *error);
 };
 
 /* A missing file is VB_NOT_FOUND. */
@@ -50,8 +64,23 @@ vb_status vb_io_open(vb_file **out, vb_io *io, const char *path, vb_error *error
 vb_status vb_io_open_in(vb_file **out, vb_arena *arena, vb_io *io, const char *path,
                         vb_error *error);
 
-/* Reads exactly `size` bytes. A range past the end is VB_CORRUPT. */
+/* As vb_io_open, for a file whose size a manifest gives. An object store is not asked until the
+ * first read, which then finds out if the file is missing or has another size. */
+vb_status vb_io_open_sized(vb_file **out, vb_io *io, const char *path, uint64_t size,
+                           vb_error *error);
+
+/* A range past the end is VB_CORRUPT. Every read checks this. */
+vb_status vb_file_check_range(const vb_file *file, uint64_t offset, uint64_t size, vb_error *error);
+
+/* Reads exactly `size` bytes. */
 vb_status vb_file_read(void *out, vb_file *file, uint64_t offset, size_t size, vb_error *error);
+
+/* Reads all the ranges, of any files and in any order. On an object store they take one round trip:
+ * near ones are joined, long ones are split, and all go side by side. */
+vb_status vb_file_read_many(const vb_read *reads, size_t count, vb_error *error);
+
+/* For qsort: puts each file's reads together, in order. */
+int vb_read_compare(const void *left, const void *right);
 
 /* As vb_file_read, into `arena`. The range is checked before any memory is taken. */
 vb_status vb_file_load(vb_bytes *out, vb_arena *arena, vb_file *file, uint64_t offset,
@@ -63,8 +92,8 @@ void vb_file_close(vb_file *file);
 /* Reads a whole file into `arena`. */
 vb_status vb_io_load(vb_bytes *out, vb_arena *arena, vb_io *io, const char *path, vb_error *error);
 
-/* Starts a file that must not exist yet, making its folders. End it with vb_output_finish or
- * vb_output_discard. */
+/* Starts a file that must not exist yet (an object store finds out at the end), making its folders.
+ * End it with vb_output_finish or vb_output_discard. */
 vb_status vb_io_create(vb_output **out, vb_io *io, const char *path, vb_error *error);
 
 /* Not buffered: write in large pieces. */
@@ -81,6 +110,9 @@ vb_status vb_io_store(vb_io *io, const char *path, vb_bytes bytes, vb_error *err
 
 /* A file that is already gone is no error. */
 vb_status vb_io_remove(vb_io *io, const char *path, vb_error *error);
+
+/* Tries them all, a thousand at a time on an object store, and names the first that failed. */
+vb_status vb_io_remove_many(vb_io *io, const char *const *paths, size_t count, vb_error *error);
 
 /* Visits every file below `folder`, in no order, without following links. Each path starts with
  * `folder` as it was spelled. A missing folder is empty. */

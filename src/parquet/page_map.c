@@ -229,22 +229,60 @@ bool vb_page_map_is_direct(const vb_page_map *map)
     return true;
 }
 
+/* As many of the rows from `row` to `end` as lie in consecutive pages. */
+typedef struct stretch {
+    vb_page_span span;
+    size_t skipped_rows;
+    int64_t row_count;
+} stretch;
+
+static vb_status find_stretch(stretch *out, const vb_pieces *pieces, const vb_file *file,
+                              int64_t row, int64_t end, vb_error *error)
+{
+    const vb_piece_run *run = vb_pieces_run_of_row(pieces, row);
+    out->row_count = VB_MIN(end, run->first_row + (int64_t)run->count * run->rows_each) - row;
+    out->span = vb_piece_run_span(&out->skipped_rows, run, row, out->row_count);
+    if (VB_MAX(vb_file_range_end(out->span.pages), vb_file_range_end(out->span.dictionary)) >
+        file->size)
+        return VB_FAIL(error, VB_CORRUPT, "a page lies past the end: the file is truncated");
+    return VB_OK;
+}
+
+static vb_status check_rows(const vb_page_map *map, int64_t first, size_t count, vb_error *error)
+{
+    int64_t row_count = vb_page_map_row_count(map);
+    if (first < 0 || first > row_count || count > (uint64_t)(row_count - first))
+        return VB_FAIL(error, VB_INVALID_INPUT, "%zu rows from row %lld are not among its %lld",
+                       count, (long long)first, (long long)row_count);
+    return VB_OK;
+}
+
+vb_status vb_page_map_plan_rows(vb_wave *wave, const vb_page_map *map, vb_file *file, int64_t first,
+                                size_t count, vb_error *error)
+{
+    VB_TRY_AT(check_rows(map, first, count, error), error, "%s", file->path);
+    stretch part;
+    for (size_t leaf = 0; leaf < map->tree.leaves.count; leaf++) {
+        for (int64_t row = first, end = first + (int64_t)count; row < end; row += part.row_count) {
+            VB_TRY_AT(find_stretch(&part, &map->leaves[leaf], file, row, end, error), error, "%s",
+                      file->path);
+            vb_page_span span = part.span;
+            VB_TRY(vb_wave_add(wave, file, span.dictionary.offset, span.dictionary.size, error));
+            VB_TRY(vb_wave_add(wave, file, span.pages.offset, span.pages.size, error));
+        }
+    }
+    return VB_OK;
+}
+
 static vb_status read_leaf(vb_leaf_reader *reader, const vb_pieces *pieces, int64_t row,
                            int64_t end, vb_error *error)
 {
     reader->pages.read_ahead = MAX_READ_SIZE;
-    while (row < end) {
-        const vb_piece_run *run = vb_pieces_run_of_row(pieces, row);
-        int64_t count = VB_MIN(end, run->first_row + (int64_t)run->count * run->rows_each) - row;
-        size_t skipped_rows;
-        vb_page_span span = vb_piece_run_span(&skipped_rows, run, row, count);
-        if (VB_MAX(vb_file_range_end(span.pages), vb_file_range_end(span.dictionary)) >
-            reader->pages.file->size)
-            return VB_FAIL(error, VB_CORRUPT, "a page lies past the end: the file is truncated");
-        vb_leaf_reader_seek(reader, &span);
-        VB_TRY(vb_leaf_reader_skip(reader, skipped_rows, error));
-        VB_TRY(vb_leaf_reader_read(reader, (size_t)count, error));
-        row += count;
+    for (stretch part; row < end; row += part.row_count) {
+        VB_TRY(find_stretch(&part, pieces, reader->pages.file, row, end, error));
+        vb_leaf_reader_seek(reader, &part.span);
+        VB_TRY(vb_leaf_reader_skip(reader, part.skipped_rows, error));
+        VB_TRY(vb_leaf_reader_read(reader, (size_t)part.row_count, error));
     }
     return VB_OK;
 }
@@ -253,10 +291,7 @@ static vb_status read_rows(vb_column *out, vb_arena *arena, vb_arena *scratch,
                            const vb_page_map *map, vb_file *file, int64_t first, size_t count,
                            vb_error *error)
 {
-    int64_t row_count = vb_page_map_row_count(map);
-    if (first < 0 || first > row_count || count > (uint64_t)(row_count - first))
-        return VB_FAIL(error, VB_INVALID_INPUT, "%zu rows from row %lld are not among its %lld",
-                       count, (long long)first, (long long)row_count);
+    VB_TRY(check_rows(map, first, count, error));
     vb_projection projection;
     VB_TRY(vb_projection_plan(&projection, scratch, &map->tree, map->tree.root.children, map->field,
                               file, error));

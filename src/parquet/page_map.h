@@ -4,6 +4,7 @@
 #ifndef VB_PARQUET_PAGE_MAP_H
 #define VB_PARQUET_PAGE_MAP_H
 
+#include "io/wave.h"
 #include "parquet/reader.h"
 
 typedef struct vb_page_map vb_page_map;
@@ -40,7 +41,12 @@ bool vb_page_map_is_direct(const vb_page_map *map);
 vb_status vb_page_map_read_piece(vb_column *out, vb_arena *arena, const vb_page_map *map,
                                  vb_file *file, size_t piece, vb_error *error);
 
-/* The same for any `count` rows from `first`, decoding no more than it must. */
+/* Adds to `wave` what reading `count` rows from `first` may need, so that the rows of many files
+ * can be fetched at once, and then read through vb_wave_view. */
+vb_status vb_page_map_plan_rows(vb_wave *wave, const vb_page_map *map, vb_file *file, int64_t first,
+                                size_t count, vb_error *error);
+
+/* As vb_page_map_read_piece, for any `count` rows from `first`, decoding no more than it must. */
 vb_status vb_page_map_read_rows(vb_column *out, vb_arena *arena, const vb_page_map *map,
                                 vb_file *file, int64_t first, size_t count, vb_error *error);
 

@@ -1,6 +1,5 @@
 #include "parquet/pieces.h"
 
-#include "io/local.h"
 #include "parquet/thrift.h"
 
 enum {
@@ -11,7 +10,7 @@ enum {
 
 size_t vb_parquet_read_ahead(const vb_file *file, size_t leaf_count)
 {
-    if (vb_local_path(file->path))
+    if (!file->is_remote)
         return LOCAL_READ_AHEAD;
     return VB_CLAMP(TOTAL_READ_AHEAD / leaf_count, LOCAL_READ_AHEAD, REMOTE_READ_AHEAD);
 }

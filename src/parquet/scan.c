@@ -2,6 +2,7 @@
  * that came before. */
 #include <stdlib.h>
 
+#include "io/wave.h"
 #include "parquet/pieces.h"
 #include "parquet/projection.h"
 
@@ -33,6 +34,26 @@ static const vb_parquet_chunk *chunk_of(const vb_parquet_scan *scan, const vb_le
     return &scan->parquet->groups.items[scan->group].chunks[reader->node->first_leaf];
 }
 
+/* The first read of each chunk would otherwise cost a round trip of its own. */
+static vb_status fetch_first_windows(vb_parquet_scan *scan, vb_error *error)
+{
+    vb_wave *wave = VB_NEW(&scan->arena, vb_wave);
+    VB_TRY_ALLOC(wave, error);
+    wave->arena = &scan->arena;
+    vb_file *view;
+    VB_TRY(vb_wave_view(&view, wave, scan->parquet->file, error));
+    for (size_t i = 0; i < scan->projection.readers.count; i++) {
+        vb_page_reader *pages = &scan->projection.readers.items[i]->pages;
+        uint64_t size = pages->end - pages->next;
+        /* A selection may skip most of a long chunk. */
+        if (!scan->selection || size <= SKIP_BYTES * 8)
+            VB_TRY(vb_wave_add(wave, pages->file, pages->next, VB_MIN(size, pages->read_ahead),
+                               error));
+        pages->file = view;
+    }
+    return vb_wave_fetch(wave, error);
+}
+
 static vb_status start(vb_parquet_scan *scan, const vb_field *projection, vb_error *error)
 {
     const vb_parquet *parquet = scan->parquet;
@@ -51,7 +72,7 @@ static vb_status start(vb_parquet_scan *scan, const vb_field *projection, vb_err
     }
     uint64_t stored_row_size = stored_size / (uint64_t)VB_MAX(scan->rows.row_count, 1);
     scan->shortest_skip = 1 + SKIP_BYTES / (stored_row_size + sizeof(int64_t));
-    return VB_OK;
+    return parquet->file->is_remote && count > 1 ? fetch_first_windows(scan, error) : VB_OK;
 }
 
 vb_status vb_parquet_scan_open(vb_parquet_scan **out, const vb_parquet *parquet, size_t group,
