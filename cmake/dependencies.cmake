@@ -15,6 +15,7 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
   sqlite3
   uuid
   yaml-0.1
+  zlib
 )
 
 # Loaded at their first use (see src/base/library.h), so only their headers are needed here.

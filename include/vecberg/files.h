@@ -7,15 +7,35 @@
 
 #include <vecberg/arrow.h>
 #include <vecberg/common.h>
+#include <vecberg/run.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+/* How text files are written. All zero finds out what it can. */
+typedef struct vb_text_options {
+    const char *encoding; /* a name that iconv knows; NULL: UTF-8, or as a byte-order mark says */
+    size_t skip_lines;    /* above the header of a CSV file */
+    char separator;       /* 0: the comma, semicolon, tab or bar that the header has most of */
+    bool no_quotes;       /* a double quote is a character like any other */
+    bool decimal_comma;   /* 1,5 is a number, and 1.5 is not */
+} vb_text_options;
+
 typedef struct vb_input_options {
-    vb_names paths;   /* read one after another; the format follows from each file */
+    /* Parquet, CSV, TSV, JSON Lines, JSON, Avro, .npy or .fvecs, read one after another. The format
+     * follows from each file. `-` is standard input. */
+    vb_names paths;
     vb_pairs vectors; /* a column to add, and the file that holds one vector for each row */
     const struct ArrowSchema *schema; /* of the table that the rows are for, or NULL; borrowed */
+    /* For a new table, as in vb_create_options: text in these columns is read as such. The types of
+     * columns that neither these nor `schema` name are inferred from all of their values. */
+    vb_pairs types;
+    vb_names vector_columns;
+    bool
+        same_columns; /* refuse a file that lacks a column of another, and not fill it with nulls */
+    vb_text_options text;
+    vb_run run; /* progress is reported only until the call returns */
 } vb_input_options;
 
 /* Streams the rows of files. When a write refuses one of them, its error names the file and the
@@ -30,7 +50,7 @@ typedef struct vb_matrix {
     bool flat; /* the file holds one vector, not a matrix */
 } vb_matrix;
 
-/* Reads a whole file of vectors, such as queries. */
+/* Reads a whole file of vectors, such as queries: .npy, .fvecs, JSON, or one to a line. */
 VB_API vb_status vb_read_vectors(vb_matrix *out, const char *path, vb_error *error);
 
 typedef enum vb_format {

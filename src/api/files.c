@@ -1,20 +1,49 @@
 #include <vecberg/files.h>
 
+#include "api/columns.h"
 #include "column/arrow.h"
 #include "ingest/files.h"
+#include "ingest/vectors.h"
 #include "text/write.h"
+
+/* The columns that the options name, with the types that a new table would give them. */
+static vb_status name_new_columns(vb_field *out, vb_arena *arena, const vb_input_options *options,
+                                  vb_error *error)
+{
+    const vb_pairs types = options->types;
+    const size_t vector_count = options->vector_columns.count;
+    vb_field named = {"", VB_NO_FIELD_ID, .kind = VB_KIND_STRUCT,
+                      .children = VB_NEW_ARRAY(arena, vb_field, types.count + vector_count)};
+    vb_vector_column *vectors = VB_NEW_ARRAY(arena, vb_vector_column, vector_count);
+    VB_TRY_ALLOC(named.children && vectors, error);
+    for (size_t i = 0; i < vector_count; i++)
+        vectors[i].name = options->vector_columns.items[i];
+    for (size_t i = 0; i < types.count + vector_count; i++) {
+        const char *name = i < types.count ? types.items[i].key : vectors[i - types.count].name;
+        if (name && !vb_field_child(&named, vb_bytes_of_text(name)))
+            named.children[named.child_count++] = (vb_field){name, .id = VB_NO_FIELD_ID};
+    }
+    const vb_create_options create = {
+        .types = types, .vectors = vectors, .vector_count = vector_count};
+    return vb_columns_for_table(out, arena, &named, &create, INT64_MAX, error);
+}
 
 vb_status vb_read_files(struct ArrowArrayStream *out, const vb_input_options *options,
                         vb_error *error)
 {
+    vb_arena arena = {0};
+    vb_field new_columns;
     vb_stream *rows = NULL;
-    VB_TRY(vb_files_open(&rows, options, error));
-    return vb_arrow_export_stream(out, rows, error);
+    vb_status status = name_new_columns(&new_columns, &arena, options, error);
+    if (status == VB_OK)
+        status = vb_files_open(&rows, options, &new_columns, error);
+    vb_arena_release(&arena);
+    return status == VB_OK ? vb_arrow_export_stream(out, rows, error) : status;
 }
 
 vb_status vb_read_vectors(vb_matrix *out, const char *path, vb_error *error)
 {
-    return vb_files_read_vectors(out, path, error);
+    return vb_vectors_read_file(out, path, error);
 }
 
 vb_status vb_write_rows(FILE *out, struct ArrowArrayStream *rows, vb_format format, vb_error *error)

@@ -3,63 +3,38 @@
 #include <stdlib.h>
 
 #include "column/arrow.h"
-#include "column/conform.h"
 #include "ingest/attach.h"
-#include "ingest/matrix.h"
-#include "ingest/survey.h"
-#include "parquet/reader.h"
+#include "ingest/format.h"
 
 /* Reads files one after another, with one open at a time. */
 typedef struct file_chain {
     vb_stream stream;
     vb_arena arena; /* also holds the inputs of attached vectors */
-    const vb_field *target;
+    vb_reading reading;
     vb_field schema;
     VB_LIST(vb_input *) inputs;
     size_t opened;
+    vb_arena file_arena;
     vb_stream *current;
 } file_chain;
-
-static vb_status open_typed(vb_stream **out, vb_input *input, vb_error *error)
-{
-    vb_file *file = NULL;
-    VB_TRY(vb_input_file(&file, input, error));
-    return vb_parquet_stream(out, file, error);
-}
-
-static vb_status survey_file(vb_survey *survey, vb_input *input, vb_error *error)
-{
-    vb_stream *stream = NULL;
-    VB_TRY(open_typed(&stream, input, error));
-    vb_status status = vb_survey_add_field(survey, stream->schema, error);
-    vb_stream_close(stream);
-    vb_input_rest(input);
-    VB_TRY_AT(status, error, "%s", input->name);
-    return VB_OK;
-}
-
-static vb_status open_next_file(file_chain *self, vb_error *error)
-{
-    vb_input *input = self->inputs.items[self->opened++];
-    input->is_last_pass = true;
-    vb_stream *rows = NULL;
-    VB_TRY(open_typed(&rows, input, error));
-    VB_TRY_AT(vb_stream_conform(&self->current, rows, &self->schema, error), error, "%s",
-              input->name);
-    return VB_OK;
-}
 
 static vb_status next_in_chain(vb_batch **out, vb_stream *stream, vb_error *error)
 {
     file_chain *self = (file_chain *)stream;
     for (*out = NULL; self->current || self->opened < self->inputs.count;) {
-        if (!self->current)
-            VB_TRY(open_next_file(self, error));
+        if (!self->current) {
+            vb_input *input = self->inputs.items[self->opened++];
+            vb_stream *rows = NULL;
+            input->is_last_pass = true;
+            VB_TRY(vb_format_stream(&rows, &self->file_arena, input, &self->schema, &self->reading,
+                                    error));
+            self->current = rows;
+        }
         VB_TRY(self->current->next(out, self->current, error));
         if (*out)
             break;
-        vb_stream_close(self->current);
         self->current = NULL;
+        vb_arena_reset(&self->file_arena);
         vb_input_rest(self->inputs.items[self->opened - 1]);
     }
     return VB_OK;
@@ -76,41 +51,90 @@ static void locate_in_chain(char *out, size_t size, const vb_stream *stream, siz
 static void close_chain(vb_stream *stream)
 {
     file_chain *self = (file_chain *)stream;
-    vb_stream_close(self->current);
+    vb_arena_release(&self->file_arena);
     vb_arena_release(&self->arena);
     free(self);
 }
 
-static vb_status find_schema(file_chain *self, const vb_input_options *options, vb_error *error)
+static const char *sole_vector_column(const vb_field *columns)
 {
-    if (options->schema) {
-        vb_field *target = VB_NEW(&self->arena, vb_field);
-        VB_TRY_ALLOC(self->target = target, error);
-        VB_TRY(vb_arrow_import_schema(target, &self->arena, options->schema, error));
-    }
-    vb_survey *survey = vb_survey_new(&self->arena, self->target);
-    VB_TRY_ALLOC(survey, error);
-    for (size_t i = 0; i < options->paths.count; i++) {
-        vb_input *input = NULL;
-        VB_TRY(vb_input_new(&input, &self->arena, options->paths.items[i], error));
-        VB_TRY_ALLOC(VB_PUSH(&self->arena, &self->inputs, input), error);
-        VB_TRY(survey_file(survey, input, error));
-    }
-    return vb_survey_finish(&self->schema, survey, error);
+    const char *name = "vector";
+    size_t count = 0;
+    for (size_t i = 0; i < columns->child_count; i++)
+        if (vb_field_is_float_list(&columns->children[i]) && count++ == 0)
+            name = columns->children[i].name;
+    return count == 1 ? name : "vector";
 }
 
-static vb_status list_attachments(vb_attachment **out, vb_arena *arena, vb_pairs vectors,
-                                  vb_error *error)
+static vb_status keep_options(vb_reading *out, vb_arena *arena, const vb_input_options *options,
+                              const vb_field *new_columns, vb_error *error)
 {
-    VB_TRY_ALLOC(*out = VB_NEW_ARRAY(arena, vb_attachment, vectors.count), error);
-    for (size_t i = 0; i < vectors.count; i++) {
-        (*out)[i].column = vectors.items[i].key;
-        VB_TRY(vb_input_new(&(*out)[i].input, arena, vectors.items[i].value, error));
+    vb_field *types = VB_NEW(arena, vb_field);
+    VB_TRY_ALLOC(types, error);
+    VB_TRY(options->schema ? vb_arrow_import_schema(types, arena, options->schema, error)
+                           : vb_field_copy(types, arena, new_columns, error));
+    if (types->kind != VB_KIND_STRUCT)
+        return VB_FAIL(error, VB_INVALID_INPUT, "a table's schema must be a struct");
+    *out = (vb_reading){
+        {.text = options->text, .run = options->run}, types, sole_vector_column(types)};
+    if (options->text.encoding)
+        VB_TRY_ALLOC(out->options.text.encoding = vb_arena_strdup(arena, options->text.encoding),
+                     error);
+    return VB_OK;
+}
+
+static vb_status check_same_columns(const vb_survey *survey, const vb_input *input, vb_error *error)
+{
+    for (size_t i = 0; i < survey->children.entries.count; i++) {
+        const vb_survey *column = survey->children.entries.items[i].pointer;
+        if (column->sightings < survey->sightings)
+            return VB_FAIL(error, VB_INVALID_INPUT,
+                           "only one of %s and the file before it has the column \"%s\"",
+                           input->name, column->field.name);
     }
     return VB_OK;
 }
 
-vb_status vb_files_open(vb_stream **out, const vb_input_options *options, vb_error *error)
+static vb_status find_schema(file_chain *self, const vb_input_options *options, vb_error *error)
+{
+    vb_survey *survey =
+        vb_survey_new(&self->arena, options->schema ? self->reading.text_types : NULL);
+    VB_TRY_ALLOC(survey, error);
+    vb_survey_nest(survey, VB_KIND_STRUCT);
+    for (size_t i = 0; i < options->paths.count; i++) {
+        vb_input *input = NULL;
+        VB_TRY(vb_input_new(&input, &self->arena, options->paths.items[i], error));
+        VB_TRY_ALLOC(VB_PUSH(&self->arena, &self->inputs, input), error);
+        VB_TRY(vb_format_survey(survey, &self->file_arena, input, &self->reading, error));
+        vb_arena_reset(&self->file_arena);
+        vb_input_rest(input);
+        if (options->same_columns)
+            VB_TRY(check_same_columns(survey, input, error));
+    }
+    self->reading.options.run.progress = NULL;
+    VB_TRY(vb_survey_finish(&self->schema, survey, error));
+    self->schema.required = true;
+    if (options->paths.count && options->vectors.count && self->schema.child_count == 0)
+        return VB_FAIL(error, VB_INVALID_INPUT, "%s has no columns for the vectors to go with",
+                       self->inputs.items[0]->name);
+    return VB_OK;
+}
+
+static vb_status start(vb_attachment **out, file_chain *self, const vb_input_options *options,
+                       const vb_field *new_columns, vb_error *error)
+{
+    vb_pairs vectors = options->vectors;
+    VB_TRY_ALLOC(*out = VB_NEW_ARRAY(&self->arena, vb_attachment, vectors.count), error);
+    for (size_t i = 0; i < vectors.count; i++) {
+        (*out)[i].column = vectors.items[i].key;
+        VB_TRY(vb_input_new(&(*out)[i].input, &self->arena, vectors.items[i].value, error));
+    }
+    VB_TRY(keep_options(&self->reading, &self->arena, options, new_columns, error));
+    return find_schema(self, options, error);
+}
+
+vb_status vb_files_open(vb_stream **out, const vb_input_options *options,
+                        const vb_field *new_columns, vb_error *error)
 {
     if (options->paths.count == 0 && options->vectors.count == 0)
         return VB_FAIL(error, VB_INVALID_INPUT, "there are no files to read");
@@ -118,35 +142,8 @@ vb_status vb_files_open(vb_stream **out, const vb_input_options *options, vb_err
     VB_TRY_ALLOC(self, error);
     self->stream = (vb_stream){&self->schema, next_in_chain, close_chain, locate_in_chain};
     vb_attachment *attachments = NULL;
-    vb_status status = list_attachments(&attachments, &self->arena, options->vectors, error);
-    if (status == VB_OK && options->paths.count)
-        status = find_schema(self, options, error);
+    vb_status status = start(&attachments, self, options, new_columns, error);
     if (status != VB_OK || options->vectors.count == 0)
         return vb_stream_deliver(out, &self->stream, status);
     return vb_attach_vectors(out, &self->stream, attachments, options->vectors.count, error);
-}
-
-static vb_status read_matrix(vb_matrix *out, vb_arena *arena, const char *path, vb_error *error)
-{
-    vb_input *input = NULL;
-    vb_matrix_file matrix;
-    VB_TRY(vb_input_new(&input, arena, path, error));
-    VB_TRY(vb_matrix_open(&matrix, input, error));
-    *out = (vb_matrix){calloc(VB_MAX(matrix.rows, 1), matrix.dimension * sizeof(float)),
-                       matrix.rows, matrix.dimension, matrix.flat};
-    VB_TRY_ALLOC(out->values, error);
-    return vb_matrix_read(out->values, &matrix, 0, matrix.rows, error);
-}
-
-vb_status vb_files_read_vectors(vb_matrix *out, const char *path, vb_error *error)
-{
-    vb_arena arena = {0};
-    *out = (vb_matrix){0};
-    vb_status status = read_matrix(out, &arena, path, error);
-    vb_arena_release(&arena);
-    if (status != VB_OK) {
-        free(out->values);
-        *out = (vb_matrix){0};
-    }
-    return status;
 }

@@ -6,10 +6,9 @@
 
 #include "column/batch.h"
 
-/* Borrows nothing. The stream has `locate`. */
-vb_status vb_files_open(vb_stream **out, const vb_input_options *options, vb_error *error);
-
-/* vb_read_vectors. */
-vb_status vb_files_read_vectors(vb_matrix *out, const char *path, vb_error *error);
+/* `new_columns` stands for the options' `types` and `vector_columns`. Borrows nothing. The stream
+ * has `locate`. */
+vb_status vb_files_open(vb_stream **out, const vb_input_options *options,
+                        const vb_field *new_columns, vb_error *error);
 
 #endif

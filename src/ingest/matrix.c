@@ -46,6 +46,12 @@ static vb_status check_size(const vb_matrix_file *matrix, vb_error *error)
     return VB_OK;
 }
 
+bool vb_matrix_is_likely(const vb_input *input, vb_bytes start)
+{
+    return vb_bytes_starts_with(start, vb_bytes_of_text(VB_NPY_MAGIC)) ||
+           vb_input_has_extension(input, "npy") || vb_input_has_extension(input, "fvecs");
+}
+
 vb_status vb_matrix_open(vb_matrix_file *out, vb_input *input, vb_error *error)
 {
     *out = (vb_matrix_file){0};

@@ -20,6 +20,9 @@ typedef struct vb_matrix_file {
     uint64_t start; /* of the first row */
 } vb_matrix_file;
 
+/* Whether its name or its first bytes are those of such a file. */
+bool vb_matrix_is_likely(const vb_input *input, vb_bytes start);
+
 /* Reads the header, and checks that the file is as long as that says. */
 vb_status vb_matrix_open(vb_matrix_file *out, vb_input *input, vb_error *error);
 

@@ -1,0 +1,213 @@
+#include "ingest/csv.h"
+
+#include "column/utf8.h"
+#include "ingest/append.h"
+#include "ingest/csv_header.h"
+#include "ingest/form.h"
+#include "ingest/infer.h"
+
+enum {
+    MAX_NUMBER_SIZE = 64,
+};
+
+typedef struct csv_syntax {
+    vb_syntax syntax;
+    vb_csv_header header;
+    bool decimal_comma;
+} csv_syntax;
+
+/* Goes through the records of a piece. */
+typedef struct csv_walk {
+    const vb_csv_header *header;
+    vb_piece *piece;
+    uint8_t *next;
+    vb_csv_record record; /* has no cells at the end */
+} csv_walk;
+
+static vb_status start_walk(csv_walk *out, const csv_syntax *csv, vb_piece *piece, vb_error *error)
+{
+    size_t count = csv->header.count;
+    *out =
+        (csv_walk){&csv->header, piece, piece->text,
+                   .record = {VB_NEW_ARRAY(&piece->scratch, vb_bytes, count), .capacity = count}};
+    VB_TRY_ALLOC(out->record.cells, error);
+    return VB_OK;
+}
+
+/* Passes records that are blank. */
+static vb_status next_record(csv_walk *walk, vb_error *error)
+{
+    const vb_csv_header *header = walk->header;
+    vb_csv_record *record = &walk->record;
+    const uint8_t *end = walk->piece->text + walk->piece->size;
+    for (record->used = 0; record->used == 0 && walk->next < end;) {
+        walk->piece->place = (size_t)(walk->next - walk->piece->text);
+        VB_TRY(vb_csv_split(record, &header->dialect, &walk->next, end, error));
+    }
+    if (record->used == 0 || (record->count >= header->count && record->used <= header->count))
+        return VB_OK;
+    return VB_FAIL(error, VB_INVALID_INPUT, "it has %zu cell%s, but line %zu names %zu column%s%s",
+                   record->count, record->count == 1 ? "" : "s", header->line, header->count,
+                   header->count == 1 ? "" : "s",
+                   record->count < header->count
+                       ? ""
+                       : "; quote cells that hold the separator, and skip lines above the header");
+}
+
+/* A first column with no name is the index that pandas and R write. */
+static vb_status check_unnamed(size_t column, vb_bytes cell, vb_error *error)
+{
+    if (column == 0 || vb_trim(cell).size == 0)
+        return VB_OK;
+    return VB_FAIL(error, VB_INVALID_INPUT,
+                   "column %zu has a value but no name; name it, or skip lines above the header",
+                   column + 1);
+}
+
+/* With the points and commas exchanged, if that makes it a number or keeps it from being one. */
+static vb_bytes with_decimal_point(uint8_t room[MAX_NUMBER_SIZE], vb_bytes cell)
+{
+    vb_bytes text = vb_trim(cell);
+    if (text.size == 0 || text.size > MAX_NUMBER_SIZE)
+        return cell;
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (!vb_is_digit(byte) && !(byte && strchr(",.+-eE", byte)))
+            return cell;
+        room[i] = byte == ',' ? '.' : (byte == '.' ? ',' : byte);
+    }
+    return vb_bytes_of(room, text.size);
+}
+
+/* A column with no name has no survey. */
+static vb_status survey_columns(vb_survey ***out, vb_arena *arena, vb_survey *survey,
+                                const vb_csv_header *header, vb_error *error)
+{
+    VB_TRY_ALLOC(*out = VB_NEW_ARRAY(arena, vb_survey *, header->count), error);
+    vb_survey_nest(survey, VB_KIND_STRUCT);
+    for (size_t i = 0; i < header->count; i++)
+        if (header->names[i].size)
+            VB_TRY(vb_survey_child(&(*out)[i], survey, header->names[i], error));
+    return VB_OK;
+}
+
+static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece *piece,
+                              vb_error *error)
+{
+    const csv_syntax *csv = (const csv_syntax *)syntax;
+    vb_survey **columns = NULL;
+    csv_walk walk;
+    VB_TRY(survey_columns(&columns, &piece->scratch, out, &csv->header, error));
+    VB_TRY(start_walk(&walk, csv, piece, error));
+    for (;;) {
+        VB_TRY(next_record(&walk, error));
+        if (walk.record.used == 0)
+            return VB_OK;
+        for (size_t i = 0; i < csv->header.count; i++) {
+            uint8_t room[MAX_NUMBER_SIZE];
+            vb_bytes cell = walk.record.cells[i];
+            cell = csv->decimal_comma ? with_decimal_point(room, cell) : cell;
+            VB_TRY(columns[i] ? vb_infer_text(columns[i], cell, error)
+                              : check_unnamed(i, cell, error));
+        }
+    }
+}
+
+/* A column with no name has no builder. */
+static vb_status find_builders(vb_builder ***out, vb_arena *arena, vb_builder *rows,
+                               const vb_csv_header *header, vb_error *error)
+{
+    const vb_field *schema = rows->field;
+    VB_TRY_ALLOC(*out = VB_NEW_ARRAY(arena, vb_builder *, header->count), error);
+    for (size_t i = 0, index = 0; i < header->count; i++) {
+        vb_bytes name = header->names[i];
+        if (name.size == 0)
+            continue;
+        const vb_field *field = index < schema->child_count ? &schema->children[index] : NULL;
+        if (!field || !vb_bytes_equal(vb_bytes_of_text(field->name), name))
+            field = vb_field_child(schema, name);
+        if (!field)
+            return VB_FAIL(error, VB_INVALID_INPUT, "there is no column \"%s\"",
+                           vb_excerpt_of(name).text);
+        index = (size_t)(field - schema->children);
+        (*out)[i] = &rows->children[index++];
+    }
+    return VB_OK;
+}
+
+static vb_status append_cell(vb_builder *column, const csv_syntax *csv, vb_arena *scratch,
+                             vb_bytes cell, vb_error *error)
+{
+    uint8_t room[MAX_NUMBER_SIZE];
+    if (!cell.data) {
+        vb_builder_append_null(column);
+        return VB_OK;
+    }
+    if (csv->decimal_comma && vb_kind_is_number(column->field->kind)) {
+        if (memchr(cell.data, '.', cell.size))
+            return VB_FAIL(error, VB_INVALID_INPUT, "\"%s\" has a point, but decimals have commas",
+                           vb_excerpt_of(cell).text);
+        cell = with_decimal_point(room, cell);
+    }
+    return vb_append_text(column, scratch, cell, error);
+}
+
+static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece *piece,
+                             vb_error *error)
+{
+    const csv_syntax *csv = (const csv_syntax *)syntax;
+    vb_builder **columns = NULL;
+    csv_walk walk;
+    VB_TRY(find_builders(&columns, &piece->scratch, out, &csv->header, error));
+    VB_TRY(start_walk(&walk, csv, piece, error));
+    for (;;) {
+        VB_TRY(next_record(&walk, error));
+        if (walk.record.used == 0)
+            return VB_OK;
+        vb_piece_begin_row(piece, piece->place);
+        for (size_t i = 0; i < csv->header.count; i++) {
+            vb_bytes cell = walk.record.cells[i];
+            if (!columns[i])
+                VB_TRY(check_unnamed(i, cell, error));
+            else
+                VB_TRY_AT(append_cell(columns[i], csv, &piece->scratch, cell, error), error,
+                          "\"%s\"", vb_excerpt_of(csv->header.names[i]).text);
+        }
+        vb_append_row_end(out);
+    }
+}
+
+static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least)
+{
+    return vb_csv_cut(&((const csv_syntax *)syntax)->header.dialect, text, least);
+}
+
+static vb_status open_csv(csv_syntax **out, vb_arena *arena, vb_text_file *file,
+                          const vb_text_options *options, vb_error *error)
+{
+    VB_TRY_ALLOC(*out = VB_NEW(arena, csv_syntax), error);
+    **out = (csv_syntax){{cut, survey_piece, parse_piece}, .decimal_comma = options->decimal_comma};
+    return vb_csv_read_header(&(*out)->header, arena, file, options, error);
+}
+
+vb_status vb_csv_survey(vb_survey *survey, vb_text_file *file, const vb_input_options *options,
+                        vb_error *error)
+{
+    csv_syntax *csv = NULL;
+    vb_survey **columns = NULL;
+    VB_TRY(open_csv(&csv, survey->arena, file, &options->text, error));
+    VB_TRY_AT(survey_columns(&columns, survey->arena, survey, &csv->header, error), error,
+              "%s, line %zu", file->name, csv->header.line);
+    for (size_t i = 0; i < csv->header.count; i++)
+        if (columns[i] && !columns[i]->target)
+            return vb_pieces_survey(survey, file, &csv->syntax, &options->run, error);
+    return VB_OK;
+}
+
+vb_status vb_csv_stream(vb_stream **out, vb_arena *arena, vb_text_file *file,
+                        const vb_field *schema, const vb_input_options *options, vb_error *error)
+{
+    csv_syntax *csv = NULL;
+    VB_TRY(open_csv(&csv, arena, file, &options->text, error));
+    return vb_pieces_stream(out, file, &csv->syntax, schema, &options->run, error);
+}

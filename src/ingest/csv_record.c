@@ -1,0 +1,122 @@
+#include "ingest/csv_record.h"
+
+#include "base/arithmetic.h"
+#include "ingest/form.h"
+
+static bool is_line_end(uint8_t byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+static bool opens_cell(const vb_csv_dialect *dialect, const uint8_t *start, const uint8_t *quote)
+{
+    while (dialect->is_spaced && quote > start && quote[-1] == ' ')
+        quote--;
+    return quote == start || quote[-1] == dialect->separator || is_line_end(quote[-1]);
+}
+
+/* NULL if there is none before `end`. */
+static const uint8_t *closing_quote(const uint8_t *next, const uint8_t *end)
+{
+    while ((next = memchr(next, '"', (size_t)(end - next))) && next + 1 < end && next[1] == '"')
+        next += 2;
+    return next;
+}
+
+size_t vb_csv_cut(const vb_csv_dialect *dialect, vb_bytes text, size_t least)
+{
+    const uint8_t *end = text.data + text.size;
+    for (const uint8_t *next = text.data; next < end; next++) {
+        const uint8_t *quote = dialect->has_quotes ? memchr(next, '"', (size_t)(end - next)) : NULL;
+        const uint8_t *stop = quote ? quote : end;
+        for (const uint8_t *at = VB_MAX(next, text.data + least); at < stop; at++)
+            if (*at == '\n' || (*at == '\r' && at + 1 < end && at[1] != '\n'))
+                return (size_t)(at + 1 - text.data);
+        next =
+            quote && opens_cell(dialect, text.data, quote) ? closing_quote(quote + 1, end) : quote;
+        if (!next)
+            break;
+    }
+    return 0;
+}
+
+/* Looks at eight bytes at a time for the separator, or a control character such as a line end. */
+static uint8_t *end_of_bare_cell(uint8_t *next, const uint8_t *end, uint8_t separator)
+{
+    const uint64_t each = 0x0101010101010101U;
+    for (;;) {
+        uint64_t word = 0;
+        memcpy(&word, next, sizeof word);
+        uint64_t other = word ^ (each * separator);
+        uint64_t found =
+            (((other - each) & ~other) | ((word - each * ('\r' + 1)) & ~word)) & (each << 7);
+        if (!found) {
+            next += sizeof word;
+            continue;
+        }
+        next += __builtin_ctzll(found) / 8;
+        if (*next == separator || is_line_end(*next) || next == end)
+            return next;
+        next++;
+    }
+}
+
+/* The room that is freed is blanked, so that the record keeps its number of line ends. */
+static vb_bytes undouble_quotes(uint8_t *start, const uint8_t *end)
+{
+    uint8_t *kept = start;
+    for (const uint8_t *next = start; next < end; next += 1 + (*next == '"'))
+        *kept++ = *next;
+    memset(kept, ' ', (size_t)(end - kept));
+    return vb_bytes_of(start, (size_t)(kept - start));
+}
+
+static vb_status split_quoted(vb_bytes *out, uint8_t separator, uint8_t **next, const uint8_t *end,
+                              vb_error *error)
+{
+    uint8_t *start = *next + 1;
+    const uint8_t *first = memchr(start, '"', (size_t)(end - start));
+    const uint8_t *last = first && first[1] == '"' ? closing_quote(first, end) : first;
+    if (!last)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "a quote is never closed; the file is cut short, or does not use quotes");
+    for (*next = start + (last + 1 - start); **next == ' ' && separator != ' ';)
+        ++*next;
+    if (*next < end && **next != separator && !is_line_end(**next))
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "text follows a closing quote; double each quote within a cell, or say that "
+                       "the file does not use quotes");
+    *out =
+        last == first ? vb_bytes_of(start, (size_t)(last - start)) : undouble_quotes(start, last);
+    return VB_OK;
+}
+
+vb_status vb_csv_split(vb_csv_record *out, const vb_csv_dialect *dialect, uint8_t **next,
+                       const uint8_t *end, vb_error *error)
+{
+    const vb_csv_dialect how = *dialect;
+    uint8_t *at = *next;
+    size_t count = 0;
+    size_t used = 0;
+    do {
+        vb_bytes cell;
+        while (how.is_spaced && *at == ' ')
+            at++;
+        if (*at == '"' && how.has_quotes) {
+            VB_TRY(split_quoted(&cell, how.separator, &at, end, error));
+        } else {
+            uint8_t *start = at;
+            at = end_of_bare_cell(start, end, how.separator);
+            cell = vb_bytes_of(at > start ? start : NULL, (size_t)(at - start));
+        }
+        if (count < out->capacity)
+            out->cells[count] = cell;
+        count++;
+        if (cell.size && (cell.data[0] > ' ' || vb_trim(cell).size))
+            used = count;
+    } while (at < end && *at++ == how.separator);
+    *next = at + (at < end && at[-1] == '\r' && *at == '\n');
+    out->count = count;
+    out->used = used;
+    return VB_OK;
+}

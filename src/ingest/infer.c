@@ -1,0 +1,101 @@
+#include "ingest/infer.h"
+
+#include "ingest/number_list.h"
+
+enum {
+    VECTOR_TEXT_SIZE = 200, /* a list this long, in a column of fractions, is not looked into */
+};
+
+static vb_status element_of(vb_survey **out, vb_survey *list, vb_error *error)
+{
+    return vb_survey_child(out, list, vb_bytes_of_text("element"), error);
+}
+
+static unsigned forms_of_items(vb_number_list *list)
+{
+    unsigned forms = 0;
+    for (vb_bytes item; !(forms & VB_FORM_TEXT) && vb_number_list_next(&item, list);) {
+        /* It is refused when it is read, with its place. */
+        if (vb_is_ellipsis(item) && list->count > 1)
+            continue;
+        forms |= item.size ? vb_form_of(item) : VB_FORM_TEXT;
+    }
+    return vb_number_list_is_even(list) ? forms : VB_FORM_TEXT;
+}
+
+static vb_status infer_list(vb_survey *survey, vb_number_list *list, vb_error *error)
+{
+    vb_survey *element = NULL;
+    if (!vb_survey_nest(survey, VB_KIND_LIST))
+        return VB_OK;
+    VB_TRY(element_of(&element, survey, error));
+    if ((element->forms & VB_FORM_REAL) && list->end - list->next >= VECTOR_TEXT_SIZE &&
+        (vb_is_digit(*list->next) || *list->next == '-' || *list->next == 'n'))
+        return VB_OK;
+    element->forms |= forms_of_items(list);
+    vb_field type = {0};
+    vb_forms_type(&type, element->forms | VB_FORM_INTEGER);
+    if (!vb_kind_is_number(type.kind))
+        survey->forms |= VB_FORM_TEXT;
+    element->forms |= VB_FORM_INTEGER;
+    return VB_OK;
+}
+
+vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error)
+{
+    if (survey->target || (survey->forms & VB_FORM_TEXT))
+        return VB_OK;
+    text = vb_trim(text);
+    if (text.size == 0)
+        return VB_OK;
+    vb_number_list list;
+    /* In parentheses, one number is an accountant's negative, and two are a point on a map. */
+    if (!vb_is_digit(text.data[text.size - 1]) && text.data[0] != '(' &&
+        vb_number_list_open(&list, text))
+        return infer_list(survey, &list, error);
+    survey->forms |= vb_form_of(text);
+    return VB_OK;
+}
+
+static vb_status infer_children(vb_survey *survey, const vb_avro_json *json, size_t depth,
+                                vb_error *error);
+
+static vb_status infer_at(vb_survey *survey, const vb_avro_json *json, size_t depth,
+                          vb_error *error)
+{
+    if (survey->is_settled || (survey->forms & VB_FORM_TEXT))
+        return VB_OK;
+    if (json->kind == VB_AVRO_JSON_BOOLEAN)
+        survey->forms |= VB_FORM_BOOLEAN;
+    else if (json->kind == VB_AVRO_JSON_NUMBER)
+        survey->forms |= vb_form_of_number(json->text);
+    else if (json->kind == VB_AVRO_JSON_STRING)
+        survey->forms |= vb_form_of_string(json->text);
+    else if (json->kind != VB_AVRO_JSON_NULL)
+        return infer_children(survey, json, depth + 1, error);
+    return VB_OK;
+}
+
+static vb_status infer_children(vb_survey *survey, const vb_avro_json *json, size_t depth,
+                                vb_error *error)
+{
+    bool is_object = json->kind == VB_AVRO_JSON_OBJECT;
+    if (depth >= VB_MAX_NESTING)
+        return VB_FAIL(error, VB_UNSUPPORTED, "values are nested over %d deep", VB_MAX_NESTING - 1);
+    if (!vb_survey_nest(survey, is_object ? VB_KIND_STRUCT : VB_KIND_LIST))
+        return VB_OK;
+    vb_survey *child = NULL;
+    if (!is_object)
+        VB_TRY(element_of(&child, survey, error));
+    for (const vb_avro_json *item = json->first; item; item = item->next) {
+        if (is_object)
+            VB_TRY(vb_survey_child(&child, survey, item->key, error));
+        VB_TRY(infer_at(child, item, depth, error));
+    }
+    return VB_OK;
+}
+
+vb_status vb_infer_json(vb_survey *survey, const vb_avro_json *json, vb_error *error)
+{
+    return infer_at(survey, json, 0, error);
+}

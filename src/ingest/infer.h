@@ -1,0 +1,13 @@
+/* Notes values written as text or as JSON in a survey. What it finds, append.h can read. */
+#ifndef VB_INGEST_INFER_H
+#define VB_INGEST_INFER_H
+
+#include "avro/json.h"
+#include "ingest/survey.h"
+
+/* A cell: a primitive, or a list of numbers. */
+vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error);
+
+vb_status vb_infer_json(vb_survey *survey, const vb_avro_json *json, vb_error *error);
+
+#endif
