@@ -36,9 +36,10 @@ static void explain(const vb_column *vectors, size_t row, size_t dimension, cons
                     vb_error *error)
 {
     const char *name = vectors->field->name;
-    if (length_of(vectors, row) != dimension) {
-        vb_error_set(error, VB_INVALID_INPUT, "\"%s\" has %zu values, but %s expects %zu", name,
-                     length_of(vectors, row), table, dimension);
+    size_t length = length_of(vectors, row);
+    if (length != dimension) {
+        vb_error_set(error, VB_INVALID_INPUT, "\"%s\" has %zu value%s, but %s expects %zu", name,
+                     length, length == 1 ? "" : "s", table, dimension);
         return;
     }
     const vb_column *items = &vectors->children[0];
