@@ -3,12 +3,42 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "progress.h"
 #include "shared_options.h"
 
+const cli_option cli_output_option = {
+    .name = "output",
+    .letter = 'o',
+    .kind = CLI_PATH,
+    .placeholder = "FILE",
+    .help = "Save the rows as .parquet, .csv, .json, .jsonl or .txt",
+};
+
+static vb_status save_rows(const cli_call *call, const char *path, struct ArrowArrayStream *rows,
+                           vb_error *error)
+{
+    vb_format format;
+    if (vb_format_of_path(&format, path, error) != VB_OK) {
+        if (!cli_get(call, &cli_format_option)->given) {
+            rows->release(rows);
+            return error->status;
+        }
+        format = cli_format(call);
+    }
+    const vb_run run = cli_run(call);
+    cli_defer_signals();
+    vb_status status = vb_save_rows(path, rows, format, &run, error);
+    cli_progress_clear();
+    return status;
+}
+
 vb_status cli_print_rows(const cli_call *call, struct ArrowArrayStream *rows, vb_error *error)
 {
+    const char *path = cli_get(call, &cli_output_option)->text;
+    if (path && strcmp(path, "-") != 0)
+        return save_rows(call, path, rows, error);
     cli_progress_clear();
     return vb_write_rows(stdout, rows, cli_format(call), error);
 }

@@ -8,7 +8,8 @@
 
 #define CLI_NAMES_OF(array) ((vb_names){array, CLI_COUNT(array)})
 
-/* Takes `rows`. */
+/* Takes `rows`. They go to a file if the command has this option and it is given. */
+extern const cli_option cli_output_option;
 vb_status cli_print_rows(const cli_call *call, struct ArrowArrayStream *rows, vb_error *error);
 
 /* Takes a report of the library. `columns` are the members that fit a table or a CSV file; the

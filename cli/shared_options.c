@@ -16,7 +16,7 @@ const cli_option cli_catalog_option = {
     .placeholder = "NAME",
     .help = "A catalog from .pyiceberg.yaml or PYICEBERG_CATALOG__*",
 };
-static const cli_option format_option = {
+const cli_option cli_format_option = {
     .name = "format",
     .kind = CLI_CHOICE,
     .placeholder = "table|csv|json|jsonl", /* in the order of vb_format */
@@ -39,13 +39,13 @@ const cli_option cli_help_option = {.name = "help", .letter = 'h', .help = "Show
 const cli_option cli_version_option = {.name = "version", .help = "Show the version"};
 
 const cli_option *const cli_global_options[] = {
-    &cli_warehouse_option, &cli_catalog_option, &format_option,      &threads_option,
+    &cli_warehouse_option, &cli_catalog_option, &cli_format_option,  &threads_option,
     &memory_limit_option,  &cli_help_option,    &cli_version_option, NULL,
 };
 
 vb_format cli_format(const cli_call *call)
 {
-    return (vb_format)cli_get(call, &format_option)->integer;
+    return (vb_format)cli_get(call, &cli_format_option)->integer;
 }
 
 vb_run cli_run(const cli_call *call)
@@ -107,29 +107,6 @@ vb_write_options cli_write_options(const cli_call *call)
         .snapshot_properties = cli_get(call, &cli_snapshot_property_option)->pairs,
         .run = cli_run(call),
     };
-}
-
-const cli_option cli_vectors_option = {
-    .name = "vectors",
-    .kind = CLI_PAIRS,
-    .placeholder = "COLUMN=FILE",
-    .help = "Take a column from a .npy file with one vector for each row",
-};
-
-vb_status cli_read_rows(struct ArrowArrayStream *out, cli_call *call, vb_error *error)
-{
-    struct ArrowSchema schema;
-    const vb_input_options input = {
-        .paths = cli_operands_from(call, 1),
-        .vectors = cli_get(call, &cli_vectors_option)->pairs,
-        .schema = &schema,
-    };
-    if (input.paths.count == 0 && input.vectors.count == 0)
-        return CLI_MISUSE(call, error, "%s needs a FILE of rows", call->command->name);
-    CLI_TRY(vb_table_schema(&schema, call->table, error));
-    vb_status status = vb_read_files(out, &input, error);
-    schema.release(&schema);
-    return status;
 }
 
 const cli_option cli_select_option = {

@@ -6,8 +6,8 @@
 
 /* Taken by every command, before or after its name. The list ends with NULL. */
 extern const cli_option *const cli_global_options[];
-extern const cli_option cli_warehouse_option, cli_catalog_option, cli_help_option,
-    cli_version_option;
+extern const cli_option cli_warehouse_option, cli_catalog_option, cli_format_option,
+    cli_help_option, cli_version_option;
 vb_format cli_format(const cli_call *call);
 vb_run cli_run(const cli_call *call);
 
@@ -18,10 +18,6 @@ vb_read_at cli_read_at(const cli_call *call);
 extern const cli_option cli_branch_option, cli_snapshot_property_option;
 #define CLI_WRITE_OPTIONS &cli_branch_option, &cli_snapshot_property_option
 vb_write_options cli_write_options(const cli_call *call);
-
-/* Streams the files that follow the table's name, as rows for `call->table`. */
-extern const cli_option cli_vectors_option;
-vb_status cli_read_rows(struct ArrowArrayStream *out, cli_call *call, vb_error *error);
 
 extern const cli_option cli_select_option, cli_metric_option;
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input.h"
 #include "output.h"
 #include "shared_options.h"
 
@@ -53,7 +54,7 @@ static const cli_option property_option = {
 typedef struct create_lists {
     vb_names paths;
     vb_vector_column *vectors;
-    size_t vector_count;
+    vb_names vector_names;
 } create_lists;
 
 static vb_status gather_paths(create_lists *lists, const cli_call *call, vb_error *error)
@@ -67,16 +68,16 @@ static vb_status gather_paths(create_lists *lists, const cli_call *call, vb_erro
     return VB_OK;
 }
 
-static vb_vector_column *declare_vector(create_lists *lists, const char *name)
+static vb_status declare_vector(create_lists *lists, const char *name, int32_t dimension,
+                                vb_error *error)
 {
     vb_vector_column *column = lists->vectors;
     while (column->name && strcmp(column->name, name) != 0)
         column++;
-    if (!column->name) {
-        column->name = name;
-        lists->vector_count++;
-    }
-    return column;
+    if (!column->name)
+        CLI_TRY(cli_names_add(&lists->vector_names, name, error));
+    *column = (vb_vector_column){.name = name, .dimension = dimension};
+    return VB_OK;
 }
 
 static vb_status gather_vectors(create_lists *lists, cli_call *call, vb_error *error)
@@ -89,15 +90,15 @@ static vb_status gather_vectors(create_lists *lists, cli_call *call, vb_error *e
         return CLI_FAIL_MEMORY(error);
 
     for (size_t i = 0; i < named.count; i++)
-        declare_vector(lists, named.items[i]);
+        CLI_TRY(declare_vector(lists, named.items[i], 0, error));
     for (size_t i = 0; i < loaded.count; i++)
-        declare_vector(lists, loaded.items[i].key);
+        CLI_TRY(declare_vector(lists, loaded.items[i].key, 0, error));
     for (size_t i = 0; i < sized.count; i++) {
         int64_t dimension;
         if (!cli_parse_integer(&dimension, sized.items[i].value) || dimension < 1 ||
             dimension > INT32_MAX)
             return CLI_MISUSE(call, error, "\"%s\" is not a dimension", sized.items[i].value);
-        declare_vector(lists, sized.items[i].key)->dimension = (int32_t)dimension;
+        CLI_TRY(declare_vector(lists, sized.items[i].key, (int32_t)dimension, error));
     }
     return VB_OK;
 }
@@ -131,18 +132,19 @@ static vb_status create_table(create_lists *lists, cli_call *call, vb_error *err
     CLI_TRY(gather_vectors(lists, call, error));
     const vb_input_options input = {
         .paths = lists->paths,
-        .vectors = cli_get(call, &cli_vectors_option)->pairs,
+        .types = cli_get(call, &type_option)->pairs,
+        .vector_columns = lists->vector_names,
     };
-    if (input.paths.count == 0 && input.vectors.count == 0)
+    if (input.paths.count == 0 && !cli_get(call, &cli_vectors_option)->given)
         return CLI_MISUSE(call, error, "create needs --from FILE");
 
     CLI_TRY(cli_open_catalog(call, error));
     struct ArrowArrayStream rows;
-    CLI_TRY(vb_read_files(&rows, &input, error));
+    CLI_TRY(cli_read_files(&rows, call, input, error));
     const vb_create_options options = {
         .rows = &rows,
         .vectors = lists->vectors,
-        .vector_count = lists->vector_count,
+        .vector_count = lists->vector_names.count,
         .key = cli_get(call, &key_option)->names,
         .partition_by = cli_get(call, &partition_option)->names,
         .types = cli_get(call, &type_option)->pairs,
@@ -159,6 +161,7 @@ static vb_status create(cli_call *call, vb_error *error)
     create_lists lists = {0};
     vb_status status = create_table(&lists, call, error);
     cli_names_release(&lists.paths);
+    cli_names_release(&lists.vector_names);
     free(lists.vectors);
     return status;
 }
@@ -168,8 +171,8 @@ const cli_command cli_create_command = {
     .operands = "TABLE [FILE...]",
     .summary = "Create a table from files, and load their rows",
     .details = "TABLE is namespace.name. If a row is refused, no table is left.",
-    .options = CLI_OPTIONS(&from_option, &vector_option, &dimension_option, &cli_vectors_option,
-                           &key_option, &partition_option, &type_option, &property_option),
+    .options = CLI_OPTIONS(&from_option, &vector_option, &dimension_option, &key_option,
+                           &partition_option, &type_option, &property_option, CLI_INPUT_OPTIONS),
     .examples = CLI_EXAMPLES(
         "create shop.items --from day1.parquet --vector emb --key id --partition 'day(ts)'",
         "create shop.items --from titles.parquet --vectors emb=titles.npy"),

@@ -28,7 +28,8 @@ const cli_command cli_scan_command = {
     .name = "scan",
     .operands = "TABLE",
     .summary = "Print a table's rows",
-    .options = CLI_OPTIONS(&cli_select_option, &limit_option, CLI_READ_AT_OPTIONS),
+    .options =
+        CLI_OPTIONS(&cli_select_option, &limit_option, CLI_READ_AT_OPTIONS, &cli_output_option),
     .examples = CLI_EXAMPLES("scan shop.items --select id,title --limit 20",
                              "scan shop.items --as-of 2026-12-22T09:00Z --format csv"),
     .run = scan,

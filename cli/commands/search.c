@@ -10,7 +10,7 @@ static const cli_option query_option = {
     .letter = 'q',
     .kind = CLI_PATH,
     .placeholder = "FILE|VECTOR",
-    .help = "A .npy file with a vector or a matrix of them, or numbers: 0.1,0.2",
+    .help = "A .npy, .fvecs or JSON file of one vector or more, or numbers: 0.1,0.2",
 };
 static const cli_option k_option = {
     .name = "k",
@@ -95,7 +95,7 @@ static vb_status print_rows(const cli_call *call, const vb_hits *hits, vb_error 
 static vb_status print_hits(const cli_call *call, const vb_hits *hits, vb_error *error)
 {
     const vb_hits_info *info = vb_hits_describe(hits);
-    if (cli_format(call) != VB_FORMAT_JSON) {
+    if (cli_format(call) != VB_FORMAT_JSON || cli_get(call, &cli_output_option)->given) {
         CLI_TRY(print_rows(call, hits, error));
         fflush(stdout);
         remark_provenance(info);
@@ -163,7 +163,7 @@ const cli_command cli_search_command = {
                "for any scanning go to standard error, or into the reply with --format json.",
     .options = CLI_OPTIONS(&query_option, &k_option, &cli_select_option, &column_option,
                            &cli_metric_option, &recall_option, &exact_option, &max_distance_option,
-                           &fallback_option, CLI_READ_AT_OPTIONS),
+                           &fallback_option, CLI_READ_AT_OPTIONS, &cli_output_option),
     .examples = CLI_EXAMPLES("search shop.items --query q.npy -k 5 --select id,title",
                              "search shop.items --query 0.1,0.7,0.2 --exact --format json",
                              "search shop.items --query q.npy --as-of 2026-12-22T09:00Z"),

@@ -58,12 +58,21 @@ typedef enum vb_format {
     VB_FORMAT_CSV,
     VB_FORMAT_JSON, /* an array of objects */
     VB_FORMAT_JSONL,
+    VB_FORMAT_PARQUET, /* for rows only */
 } vb_format;
+
+/* The format that the extension stands for: .parquet, .csv, .json, .jsonl, .ndjson or .txt. */
+VB_API vb_status vb_format_of_path(vb_format *out, const char *path, vb_error *error);
 
 /* Writes `rows`, which it takes, also on failure. Text stays text: nothing in it reaches a terminal
  * as a control sequence, or a spreadsheet as a formula. */
 VB_API vb_status vb_write_rows(FILE *out, struct ArrowArrayStream *rows, vb_format format,
                                vb_error *error);
+
+/* The same, into a file that appears whole or not at all: a failure leaves what was at `path`.
+ * `run` may be NULL. */
+VB_API vb_status vb_save_rows(const char *path, struct ArrowArrayStream *rows, vb_format format,
+                              const vb_run *run, vb_error *error);
 
 /* Writes a JSON report, which is an object or an array of objects. `members` picks and orders the
  * members to show; none means all. */

@@ -1,6 +1,8 @@
 #include "arrow.h"
 
 #include "convert.h"
+#include <string.h>
+
 #include "module.h"
 
 /* The three structs differ only in type, which C cannot abstract over in another way. */
@@ -97,26 +99,66 @@ PY_FUNCTION(stream_next)
     return batch.release ? wrap_array(&batch) : Py_NewRef(Py_None);
 }
 
+static bool to_separator(void *out, PyObject *value, py_call *call)
+{
+    const char *text;
+    if (!py_to_text(&text, value, call))
+        return false;
+    *(char *)out = *text;
+    return strlen(text) == 1 || py_raise(VB_INVALID_INPUT, "separator takes one ASCII character");
+}
+
 PY_FUNCTION(read_files)
 {
     vb_input_options options = {0};
+    py_optional_count skip_lines = {0};
     const py_parameter parameters[] = {
         {"paths", py_to_names, &options.paths},
         {"vectors", py_to_pairs, &options.vectors},
         {"schema", py_to_schema, &options.schema},
+        {"types", py_to_pairs, &options.types},
+        {"vector_columns", py_to_names, &options.vector_columns},
+        {"same_columns", py_to_flag, &options.same_columns},
+        {"encoding", py_to_text, &options.text.encoding},
+        {"separator", to_separator, &options.text.separator},
+        {"skip_lines", py_to_optional_count, &skip_lines},
+        {"no_quotes", py_to_flag, &options.text.no_quotes},
+        {"decimal_comma", py_to_flag, &options.text.decimal_comma},
+        PY_RUN_PARAMETERS(options.run),
         {0},
     };
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
+    options.text.skip_lines = skip_lines.value;
     struct ArrowArrayStream rows;
-    py_begin(call, NULL);
+    py_begin(call, &options.run);
     vb_status status = vb_read_files(&rows, &options, &call->error);
     return py_end(call, status) ? wrap_stream(&rows) : NULL;
+}
+
+PY_FUNCTION(save_rows)
+{
+    struct ArrowArrayStream *rows;
+    const char *path;
+    const py_parameter parameters[] = {
+        {"stream", py_to_stream, &rows},
+        {"path", py_to_text, &path},
+        {0},
+    };
+    vb_format format;
+    if (!py_parse(call, parameters, 2, 2) ||
+        !py_check(call, vb_format_of_path(&format, path, &call->error)))
+        return NULL;
+    vb_run run = {0};
+    py_begin(call, &run);
+    vb_status status = vb_save_rows(path, rows, format, &run, &call->error);
+    return py_end(call, status) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyMethodDef py_arrow_functions[] = {
     PY_ENTRY(stream_schema, NULL),
     PY_ENTRY(stream_next, NULL),
     PY_ENTRY(read_files, NULL),
+    PY_ENTRY(save_rows, NULL),
     {0},
 };

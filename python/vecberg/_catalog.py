@@ -54,11 +54,14 @@ class Catalog:
         """
         if not isinstance(vectors, Mapping):
             vectors = dict.fromkeys([vectors] if isinstance(vectors, str) else vectors)
+        exported = None if schema is None else export_schema(schema)
+        run = {"threads": threads, "memory_limit": memory_limit}
+        reading = {"schema": exported, "types": types, "vector_columns": list(vectors), **run}
         return _native.create_table(
             self._handle,
             identifier,
-            schema=None if schema is None else export_schema(schema),
-            rows=None if rows is None else export_rows(rows),
+            schema=exported,
+            rows=None if rows is None else export_rows(rows, None, **reading),
             vectors=tuple(vectors.items()),
             key=key,
             partition_by=partition_by,

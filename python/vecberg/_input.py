@@ -42,10 +42,10 @@ def export_schema(schema: ArrowSchema) -> object:
     return schema.__arrow_c_schema__()
 
 
-def export_rows(rows: Data, table: _native.Table | None = None) -> object:
-    """Return the capsule of a stream of rows, which are meant for `table`."""
+def export_rows(rows: Data, table: _native.Table | None = None, **reading: Any) -> object:
+    """Return the capsule of a stream of rows for `table`. `reading` matters only to files."""
     if isinstance(rows, Files):
-        return rows._open(_native.table_schema(table) if table else None)
+        return rows._open(**({"schema": _native.table_schema(table)} if table else {}), **reading)
     if hasattr(rows, "__arrow_c_stream__") and not _is_pandas(rows):
         return rows.__arrow_c_stream__()
 

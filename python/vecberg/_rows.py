@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from vecberg import _native
+from vecberg._arguments import Path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,3 +81,7 @@ class Rows:
         """Read all rows as dicts."""
         rows: list[dict[str, Any]] = self.to_arrow().to_pylist()
         return rows
+
+    def save(self, path: Path) -> None:
+        """Write a `.parquet`, `.csv`, `.json`, `.jsonl` or `.txt` file, whole or not at all."""
+        _native.save_rows(self._open(), path)

@@ -1,9 +1,12 @@
 #include <vecberg/files.h>
 
+#include <strings.h>
+
 #include "api/columns.h"
 #include "column/arrow.h"
 #include "ingest/files.h"
 #include "ingest/vectors.h"
+#include "text/save.h"
 #include "text/write.h"
 
 /* The columns that the options name, with the types that a new table would give them. */
@@ -46,11 +49,40 @@ vb_status vb_read_vectors(vb_matrix *out, const char *path, vb_error *error)
     return vb_vectors_read_file(out, path, error);
 }
 
+vb_status vb_format_of_path(vb_format *out, const char *path, vb_error *error)
+{
+    static const struct {
+        const char *extension;
+        vb_format format;
+    } formats[] = {
+        {".parquet", VB_FORMAT_PARQUET}, {".csv", VB_FORMAT_CSV},      {".json", VB_FORMAT_JSON},
+        {".jsonl", VB_FORMAT_JSONL},     {".ndjson", VB_FORMAT_JSONL}, {".txt", VB_FORMAT_TABLE},
+    };
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < VB_COUNT(formats); i++) {
+        *out = formats[i].format;
+        if (strcasecmp(extension, formats[i].extension) == 0)
+            return VB_OK;
+    }
+    return VB_FAIL(error, VB_INVALID_INPUT,
+                   "%s names no format; end it with .parquet, .csv, .json, .jsonl or .txt", path);
+}
+
 vb_status vb_write_rows(FILE *out, struct ArrowArrayStream *rows, vb_format format, vb_error *error)
 {
     vb_stream *stream = NULL;
     VB_TRY(vb_arrow_import_stream(&stream, rows, error));
-    vb_status status = vb_text_write_rows(out, stream, format, error);
+    vb_status status = vb_save_to_stream(out, stream, format, NULL, error);
+    vb_stream_close(stream);
+    return status;
+}
+
+vb_status vb_save_rows(const char *path, struct ArrowArrayStream *rows, vb_format format,
+                       const vb_run *run, vb_error *error)
+{
+    vb_stream *stream = NULL;
+    VB_TRY(vb_arrow_import_stream(&stream, rows, error));
+    vb_status status = vb_save_to_path(path, stream, format, run, error);
     vb_stream_close(stream);
     return status;
 }

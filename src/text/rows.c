@@ -19,11 +19,17 @@ typedef struct row_writer {
     size_t row_count;
 } row_writer;
 
+vb_status vb_text_put(FILE *out, vb_bytes bytes, vb_error *error)
+{
+    if ((bytes.size && fwrite(bytes.data, bytes.size, 1, out) != 1) || fflush(out) != 0)
+        return VB_FAIL_ERRNO(error, "cannot write the output");
+    return VB_OK;
+}
+
 vb_status vb_text_flush(FILE *out, vb_buffer *text, vb_error *error)
 {
     VB_TRY(vb_buffer_check(text, error));
-    if ((text->size && fwrite(text->data, text->size, 1, out) != 1) || fflush(out) != 0)
-        return VB_FAIL_ERRNO(error, "cannot write the output");
+    VB_TRY(vb_text_put(out, vb_buffer_view(text), error));
     text->size = 0;
     return VB_OK;
 }
