@@ -9,6 +9,7 @@
 
 typedef struct vb_cache_budget {
     _Atomic int64_t left;
+    int64_t reserved; /* for indexes, which save more time for each byte than pages do */
     atomic_size_t references;
 } vb_cache_budget;
 
@@ -19,7 +20,7 @@ vb_cache_budget *vb_cache_budget_retain(vb_cache_budget *budget);
 /* Accepts NULL. */
 void vb_cache_budget_release(vb_cache_budget *budget);
 
-/* False, taking nothing, if so much is not left. */
+/* False, taking nothing, if that would cut into the reserve. */
 bool vb_cache_budget_take(vb_cache_budget *budget, size_t bytes);
 void vb_cache_budget_return(vb_cache_budget *budget, size_t bytes);
 

@@ -21,6 +21,9 @@ vb_status vb_vector_definitions_read(vb_vector_definitions *out, vb_arena *arena
                                      const vb_properties *properties, const vb_schema *schema,
                                      vb_error *error);
 
+/* Leaves out those that have no index. */
+void vb_vector_definitions_keep_indexed(vb_vector_definitions *definitions);
+
 /* NULL if that field is not declared. */
 const vb_vector_definition *vb_vector_definition_of(const vb_vector_definitions *definitions,
                                                     int32_t field_id);
@@ -31,7 +34,7 @@ vb_status vb_vector_definition_choose(vb_vector_definition *out,
                                       const vb_vector_definitions *definitions,
                                       const vb_schema *schema, const char *name, vb_error *error);
 
-/* Adds to `changes` the properties that store `definition`. */
+/* Adds to `changes` the properties that store `definition`; with a dimension of 0, their removal. */
 vb_status vb_vector_definition_write(vb_properties *changes, vb_arena *arena,
                                      const vb_vector_definition *definition, vb_error *error);
 

@@ -1,0 +1,22 @@
+/* The rows that a search found, as its caller gets them. */
+#ifndef VB_API_HITS_H
+#define VB_API_HITS_H
+
+#include <vecberg/search.h>
+
+#include "column/batch.h"
+#include "vector/search.h"
+
+/* It lives in the arena of its own batch. */
+struct vb_hits {
+    vb_batch *batch;
+    vb_field schema;
+    vb_hits_info info;
+};
+
+/* Fetches `columns`, a struct of the view's fields, for the rows of `answer`. Adds `_distance` and,
+ * if the queries are to be numbered, `_query`. Moves the answer's neighbours together. */
+vb_status vb_hits_new(vb_hits **out, const vb_question *question, vb_answer *answer,
+                      const vb_field *columns, bool numbers_queries, vb_error *error);
+
+#endif

@@ -1,0 +1,75 @@
+/* Decoded pages of one data file, kept between searches. A page is put in its slot once and stays
+ * until the cache goes, so that finding it takes no lock. Pages that the budget cannot hold are
+ * read again each time. No file stays open, as a table may have more than a process can hold. */
+#ifndef VB_VECTOR_FILE_CACHE_H
+#define VB_VECTOR_FILE_CACHE_H
+
+#include "parquet/page_map.h"
+#include "vector/cache_budget.h"
+#include "vector/file_list.h"
+#include "vector/vectors.h"
+
+/* Consecutive rows of one column. */
+typedef struct vb_page {
+    int64_t first_row;
+    vb_vectors vectors; /* of the searched column */
+    vb_column column;
+} vb_page;
+
+static inline const float *vb_page_vector(const vb_page *page, int64_t row)
+{
+    return vb_vectors_find(&page->vectors, (size_t)(row - page->first_row));
+}
+
+/* A shared object (base/shared.h), for one schema and one searched column. Any number of threads
+ * may use it at once. */
+typedef struct vb_file_cache vb_file_cache;
+
+/* Retains `budget`; if that is NULL, no page is kept. NULL if memory has run out. */
+vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_definition *definition,
+                                 vb_cache_budget *budget);
+
+/* A cache, with what it needs of one snapshot to fill itself. */
+typedef struct vb_cached_file {
+    vb_file_cache *cache;
+    const vb_plan *plan;
+    const vb_planned_file *planned;
+    const vb_listed_file *listed; /* NULL, or its entry in a segment, for the page maps */
+} vb_cached_file;
+
+/* Columns are named by their position in the schema. Each function below may put the page into
+ * `scratch`, which must then outlive its use. */
+
+/* The page of `column` that holds `row`. */
+vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+                       size_t column, int64_t row, vb_error *error);
+
+/* The same if it is in memory, and else NULL. */
+const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, int64_t row);
+
+/* For scans, the searched column is also cut into spans: runs of pages that are read as one. */
+vb_status vb_file_span_count(size_t *out, const vb_cached_file *file, vb_error *error);
+
+typedef struct vb_span_extent {
+    int64_t first_row;
+    size_t rows;
+    size_t pages;
+} vb_span_extent;
+
+/* After vb_file_span_count. */
+vb_span_extent vb_file_span_extent(const vb_cached_file *file, size_t span);
+
+/* A span is kept only when it is asked for again, so that a single scan fills no memory. */
+vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+                       size_t span, vb_error *error);
+
+/* The vectors of ascending `rows` of a span, NULL where a row has none. It reads the span whole or
+ * only their pages, whichever costs less. */
+vb_status vb_file_span_vectors(const float **out, vb_arena *scratch, const vb_cached_file *file,
+                               size_t span, const int64_t *rows, size_t count, vb_error *error);
+
+/* NULL if the file does not hold the whole column. */
+vb_status vb_file_page_map(const vb_page_map **out, const vb_cached_file *file, size_t column,
+                           vb_error *error);
+
+#endif

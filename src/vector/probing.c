@@ -1,0 +1,214 @@
+#include "vector/probing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "vector/row_pages.h"
+
+enum {
+    QUERIES_FOR_A_TASK = 16,
+    MOST_TO_SORT_BY_INSERTION = 64,
+};
+
+typedef struct prober {
+    _Alignas(64) vb_workspace *workspace; /* aligned, as each thread has one beside the others */
+    vb_effort effort;
+    size_t failed_segment;
+} prober;
+
+typedef struct probing {
+    vb_nearest *nearest;
+    const vb_question *question;
+    const vb_route *route;
+    prober *probers;
+} probing;
+
+typedef struct candidates {
+    vb_neighbour *rows;
+    size_t count;
+} candidates;
+
+static int64_t now_if_timed(const vb_question *question)
+{
+    return question->is_timed ? vb_clock_steady_ns() : 0;
+}
+
+/* The index is not trusted to have kept to the scope. */
+static vb_status locate(candidates *found, vb_arena *arena, const vb_question *question,
+                        const vb_probe *probe, const vb_ann_result *result, vb_error *error)
+{
+    vb_neighbour *rows = vb_arena_alloc(arena, found->count + result->count, sizeof *rows);
+    VB_TRY_ALLOC(rows, error);
+    if (found->count)
+        memcpy(rows, found->rows, found->count * sizeof *rows);
+    found->rows = rows;
+    for (size_t i = 0; i < result->count; i++) {
+        vb_ann_candidate candidate = result->candidates[i];
+        const vb_surveyed_segment *surveyed =
+            &question->view->survey.segments[probe->segments.items[candidate.part]];
+        const vb_file_list *files = &surveyed->segment->files;
+        size_t listed = vb_file_list_find(files, candidate.ordinal);
+        size_t file = surveyed->live_files[listed];
+        int64_t row = candidate.ordinal - files->items[listed].first_ordinal;
+        if (file != VB_NOT_SERVED && row < files->items[listed].identity.rows &&
+            vb_scope_holds(question->scope, file, row))
+            rows[found->count++].id = vb_row_id(file, row);
+    }
+    return VB_OK;
+}
+
+static vb_status propose(candidates *found, prober *self, const probing *all, const float *query,
+                         vb_error *error)
+{
+    for (size_t i = 0; i < all->route->probes.count; i++) {
+        const vb_probe *probe = &all->route->probes.items[i];
+        const vb_ann_algorithm *algorithm = probe->model->algorithm;
+        vb_ann_scratch *scratch = vb_workspace_scratch(self->workspace, algorithm);
+        VB_TRY_ALLOC(scratch, error);
+        vb_ann_result result = {0};
+        vb_status status = algorithm->search(&result, scratch, &probe->query, query, error);
+        if (status != VB_OK) {
+            if (!vb_failure_is_fatal(status))
+                self->failed_segment = probe->segments.items[result.failed_part];
+            return status;
+        }
+        self->effort.cells_probed += (int64_t)result.cells_probed;
+        self->effort.codes_scanned += (int64_t)result.rows_scanned;
+        self->effort.rows_refined += (int64_t)result.rows_refined;
+        VB_TRY(locate(found, &self->workspace->query, all->question, probe, &result, error));
+    }
+    return VB_OK;
+}
+
+/* Appends those of `rows` that have a distance to `verified`, which may overlap them. */
+static vb_status verify_some(candidates *verified, vb_arena *scratch, const vb_view *view,
+                             const float *query, const vb_neighbour *rows, size_t count,
+                             vb_error *error)
+{
+    const vb_page *pages[VB_ROWS_AT_A_TIME];
+    const void *vectors[VB_ROWS_AT_A_TIME];
+    uint64_t ids[VB_ROWS_AT_A_TIME];
+    float distances[VB_ROWS_AT_A_TIME];
+    VB_TRY(vb_row_pages(pages, scratch, view, view->column, rows, count, error));
+    size_t present = 0;
+    for (size_t i = 0; i < count; i++) {
+        ids[present] = rows[i].id;
+        vectors[present] = vb_page_vector(pages[i], vb_row_id_row(rows[i].id));
+        present += vectors[present] != NULL;
+    }
+    vb_distances(distances, view->definition.metric, query, vectors, present,
+                 view->definition.dimension);
+    for (size_t i = 0; i < present; i++) {
+        if (!isnan(distances[i]))
+            verified->rows[verified->count++] = (vb_neighbour){ids[i], distances[i]};
+    }
+    return VB_OK;
+}
+
+static vb_status verify(candidates *found, const vb_view *view, const float *query, vb_error *error)
+{
+    candidates verified = {found->rows, 0};
+    vb_status status = VB_OK;
+    for (size_t first = 0; status == VB_OK && first < found->count; first += VB_ROWS_AT_A_TIME) {
+        vb_arena scratch = {0};
+        status = verify_some(&verified, &scratch, view, query, found->rows + first,
+                             VB_MIN(found->count - first, (size_t)VB_ROWS_AT_A_TIME), error);
+        vb_arena_release(&scratch);
+    }
+    *found = verified;
+    return status;
+}
+
+static int nearer_first(const void *left, const void *right)
+{
+    const vb_neighbour *a = left;
+    const vb_neighbour *b = right;
+    if (a->distance != b->distance)
+        return a->distance < b->distance ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static void sort(vb_neighbour *rows, size_t count)
+{
+    if (count > MOST_TO_SORT_BY_INSERTION) {
+        qsort(rows, count, sizeof *rows, nearer_first);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        vb_neighbour row = rows[i];
+        size_t place = i;
+        for (; place > 0 && nearer_first(&row, &rows[place - 1]) < 0; place--)
+            rows[place] = rows[place - 1];
+        rows[place] = row;
+    }
+}
+
+static vb_status answer(prober *self, const probing *all, size_t number, vb_error *error)
+{
+    const vb_question *question = all->question;
+    const float *query = question->queries + number * question->view->definition.dimension;
+    candidates found = {0};
+    vb_arena_reset(&self->workspace->query);
+    int64_t started = now_if_timed(question);
+    VB_TRY(propose(&found, self, all, query, error));
+    int64_t proposed = now_if_timed(question);
+    self->effort.rows_verified += (int64_t)found.count;
+    VB_TRY(verify(&found, question->view, query, error));
+    sort(found.rows, found.count);
+
+    vb_nearest *nearest = all->nearest;
+    nearest->counts[number] = VB_MIN(found.count, nearest->k);
+    for (size_t i = 0; i < nearest->counts[number]; i++)
+        nearest->neighbours[number * nearest->k + i] = found.rows[i];
+    self->effort.probe_ns += proposed - started;
+    self->effort.verify_ns += now_if_timed(question) - proposed;
+    return VB_OK;
+}
+
+static vb_status answer_some(void *context, size_t task, size_t worker, vb_error *error)
+{
+    const probing *all = context;
+    prober *self = &all->probers[worker];
+    if (!self->workspace)
+        self->workspace = vb_workspace_take(all->question->searcher);
+    VB_TRY_ALLOC(self->workspace, error);
+    size_t end = VB_MIN((task + 1) * QUERIES_FOR_A_TASK, all->question->query_count);
+    for (size_t number = task * QUERIES_FOR_A_TASK; number < end; number++)
+        VB_TRY(answer(self, all, number, error));
+    return VB_OK;
+}
+
+static void add_effort(vb_effort *total, const vb_effort *part)
+{
+    total->cells_probed += part->cells_probed;
+    total->codes_scanned += part->codes_scanned;
+    total->rows_refined += part->rows_refined;
+    total->rows_verified += part->rows_verified;
+    total->probe_ns += part->probe_ns;
+    total->verify_ns += part->verify_ns;
+}
+
+vb_status vb_probe_index(vb_nearest *nearest, vb_effort *effort, size_t *failed_segment,
+                         vb_workspace *workspace, const vb_question *question,
+                         const vb_route *route, vb_error *error)
+{
+    size_t tasks = vb_divide_up(question->query_count, QUERIES_FOR_A_TASK);
+    size_t workers = tasks > 1 ? vb_run_threads(question->run) : 1;
+    probing all = {nearest, question, route, VB_NEW_ARRAY(&workspace->call, prober, workers)};
+    VB_TRY_ALLOC(all.probers, error);
+    for (size_t i = 0; i < workers; i++)
+        all.probers[i].failed_segment = VB_NO_SEGMENT;
+    all.probers[0].workspace = workspace;
+
+    vb_status status = tasks == 1
+                           ? answer_some(&all, 0, 0, error)
+                           : vb_run_tasks(question->run, "searching", tasks, answer_some, &all, error);
+    for (size_t i = 0; i < workers; i++) {
+        add_effort(effort, &all.probers[i].effort);
+        *failed_segment = VB_MIN(*failed_segment, all.probers[i].failed_segment);
+        if (i > 0)
+            vb_workspace_give_back(question->searcher, all.probers[i].workspace);
+    }
+    return status;
+}

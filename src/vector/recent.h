@@ -1,0 +1,33 @@
+/* The few shared objects (base/shared.h) that were used last. For any number of threads. */
+#ifndef VB_VECTOR_RECENT_H
+#define VB_VECTOR_RECENT_H
+
+#include <pthread.h>
+
+#include "base/shared.h"
+
+enum {
+    VB_RECENT_COUNT = 16,
+};
+
+typedef struct vb_recent {
+    pthread_mutex_t lock;
+    const void *items[VB_RECENT_COUNT]; /* the latest first */
+    size_t count;
+} vb_recent;
+
+/* Empty, and released with `arena`. NULL if memory has run out. */
+vb_recent *vb_recent_new(vb_arena *arena);
+
+typedef bool (*vb_recent_test)(const void *item, const void *context);
+
+/* The first that passes, retained; or NULL. */
+const void *vb_recent_find(vb_recent *recent, vb_recent_test test, const void *context);
+
+/* Retains `item`, and forgets those that `is_outdated`, if given, says it replaces. */
+void vb_recent_add(vb_recent *recent, const void *item, vb_recent_test is_outdated);
+
+/* All of them, retained, and how many they are. */
+size_t vb_recent_list(const void *out[VB_RECENT_COUNT], vb_recent *recent);
+
+#endif

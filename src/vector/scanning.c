@@ -1,0 +1,192 @@
+#include "vector/scanning.h"
+
+enum {
+    VALUES_FOR_A_THREAD = 1 << 19, /* fewer are compared before another thread has started */
+    SPARSE_SHARE = 8,              /* with less of a span in scope, its rows are picked out */
+    QUERIES_WORTH_A_COPY = 4,
+};
+
+typedef struct file_span {
+    size_t file;
+    size_t span;
+} file_span;
+
+typedef struct scanner {
+    vb_arena arena;
+    vb_arena scratch;
+    vb_exact *exact;
+} scanner;
+
+typedef struct scanning {
+    const vb_question *question;
+    const vb_route *route;
+    size_t k;
+    size_t *span_counts; /* one for each scanned file */
+    VB_LIST(file_span) spans;
+    scanner *scanners;
+} scanning;
+
+static vb_status compare_picked(scanner *self, const vb_question *question, const float **vectors,
+                                uint64_t *ids, size_t count, vb_error *error)
+{
+    const vb_vector_definition *definition = &question->view->definition;
+    size_t dimension = definition->dimension;
+    size_t present = 0;
+    for (size_t i = 0; i < count; i++) {
+        ids[present] = ids[i];
+        vectors[present] = vectors[i];
+        present += vectors[i] != NULL;
+    }
+    if (question->query_count >= QUERIES_WORTH_A_COPY) {
+        float *values = vb_arena_alloc(&self->scratch, present, dimension * sizeof *values);
+        VB_TRY_ALLOC(values, error);
+        for (size_t i = 0; i < present; i++)
+            memcpy(values + i * dimension, vectors[i], dimension * sizeof *values);
+        vb_exact_add(self->exact, &(vb_exact_rows){values, present, .ids = ids});
+        return VB_OK;
+    }
+    float *distances = vb_arena_alloc(&self->scratch, present, sizeof *distances);
+    VB_TRY_ALLOC(distances, error);
+    for (size_t query = 0; query < question->query_count; query++) {
+        vb_distances(distances, definition->metric, question->queries + query * dimension,
+                     (const void *const *)vectors, present, dimension);
+        for (size_t i = 0; i < present; i++)
+            vb_exact_offer(self->exact, query, (vb_neighbour){ids[i], distances[i]});
+    }
+    return VB_OK;
+}
+
+/* `page` is the whole span, or NULL if that has not been read. */
+static vb_status pick_rows(scanner *self, const vb_question *question, file_span at,
+                           const vb_page *page, size_t count, vb_error *error)
+{
+    const vb_cached_file *file = &question->view->files[at.file];
+    const uint8_t *bits = question->scope->files[at.file].bits;
+    vb_span_extent extent = vb_file_span_extent(file, at.span);
+    int64_t *rows = vb_arena_alloc(&self->scratch, count, sizeof *rows);
+    uint64_t *ids = vb_arena_alloc(&self->scratch, count, sizeof *ids);
+    const float **vectors = vb_arena_alloc(&self->scratch, count, sizeof(const float *));
+    VB_TRY_ALLOC(rows && ids && vectors, error);
+    size_t end = (size_t)extent.first_row + extent.rows;
+    for (size_t i = 0, row = (size_t)extent.first_row; i < count; i++, row++) {
+        row = bits ? vb_bits_next(bits, row, end) : row;
+        rows[i] = (int64_t)row;
+        ids[i] = vb_row_id(at.file, rows[i]);
+        vectors[i] = page ? vb_page_vector(page, rows[i]) : NULL;
+    }
+    if (!page)
+        VB_TRY(vb_file_span_vectors(vectors, &self->scratch, file, at.span, rows, count, error));
+    return compare_picked(self, question, vectors, ids, count, error);
+}
+
+static vb_status start_scanner(scanner *self, const scanning *all, vb_error *error)
+{
+    const vb_question *question = all->question;
+    const vb_vector_definition *definition = &question->view->definition;
+    if (!self->exact)
+        self->exact = vb_exact_new(&self->arena, definition->metric, definition->dimension,
+                                   question->queries, question->query_count, all->k);
+    VB_TRY_ALLOC(self->exact, error);
+    return VB_OK;
+}
+
+static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *error)
+{
+    const scanning *all = context;
+    scanner *self = &all->scanners[worker];
+    file_span at = all->spans.items[task];
+    const vb_cached_file *file = &all->question->view->files[at.file];
+    const uint8_t *bits = all->question->scope->files[at.file].bits;
+    vb_span_extent extent = vb_file_span_extent(file, at.span);
+    size_t count = bits ? vb_bits_count(bits, (size_t)extent.first_row, extent.rows) : extent.rows;
+    if (count == 0)
+        return VB_OK;
+    VB_TRY(start_scanner(self, all, error));
+    vb_arena_reset(&self->scratch);
+
+    const vb_page *page = NULL;
+    if (count * SPARSE_SHARE >= extent.rows)
+        VB_TRY(vb_file_span(&page, &self->scratch, file, at.span, error));
+    if (!page || page->vectors.rows)
+        return pick_rows(self, all->question, at, page, count, error);
+    const vb_exact_rows rows = {.vectors = page->vectors.values,
+                                .count = page->vectors.count,
+                                .first_id = vb_row_id(at.file, extent.first_row),
+                                .mask = count < extent.rows ? bits : NULL,
+                                .mask_offset = (size_t)extent.first_row};
+    vb_exact_add(self->exact, &rows);
+    return VB_OK;
+}
+
+static vb_status count_spans(void *context, size_t task, size_t worker, vb_error *error)
+{
+    (void)worker;
+    const scanning *all = context;
+    return vb_file_span_count(&all->span_counts[task],
+                              &all->question->view->files[all->route->scans.items[task].file], error);
+}
+
+static vb_status list_spans(scanning *all, vb_arena *arena, const vb_run *run, vb_error *error)
+{
+    const vb_scanned_files *scans = &all->route->scans;
+    all->span_counts = VB_NEW_ARRAY(arena, size_t, scans->count);
+    VB_TRY_ALLOC(all->span_counts, error);
+    VB_TRY(vb_run_tasks(run, "opening files", scans->count, count_spans, all, error));
+    for (size_t i = 0; i < scans->count; i++) {
+        for (size_t span = 0; span < all->span_counts[i]; span++)
+            VB_TRY_ALLOC(VB_PUSH(arena, &all->spans, (file_span){scans->items[i].file, span}), error);
+    }
+    return VB_OK;
+}
+
+static void gather(vb_nearest *nearest, const scanning *all, size_t workers)
+{
+    vb_exact *best = all->scanners[0].exact;
+    for (size_t query = 0; query < all->question->query_count; query++) {
+        vb_neighbour *kept = nearest->neighbours + query * nearest->k;
+        const vb_neighbour *found;
+        for (size_t i = 0; i < nearest->counts[query]; i++)
+            vb_exact_offer(best, query, kept[i]);
+        for (size_t worker = 1; worker < workers; worker++) {
+            vb_exact *other = all->scanners[worker].exact;
+            size_t count = other ? vb_exact_finish(&found, other, query) : 0;
+            for (size_t i = 0; i < count; i++)
+                vb_exact_offer(best, query, found[i]);
+        }
+        nearest->counts[query] = vb_exact_finish(&found, best, query);
+        for (size_t i = 0; i < nearest->counts[query]; i++)
+            kept[i] = found[i];
+    }
+}
+
+static vb_run run_for(const vb_question *question, const vb_route *route)
+{
+    double rows = 0;
+    for (size_t i = 0; i < route->scans.count; i++)
+        rows += (double)question->scope->files[route->scans.items[i].file].count;
+    double values = rows * (double)(question->view->definition.dimension * question->query_count);
+    vb_run run = *question->run;
+    run.threads = values < VALUES_FOR_A_THREAD ? 1 : (int)vb_run_threads(question->run);
+    return run;
+}
+
+vb_status vb_scan_files(vb_nearest *nearest, vb_arena *arena, const vb_question *question,
+                        const vb_route *route, vb_error *error)
+{
+    const vb_run run = run_for(question, route);
+    size_t workers = (size_t)run.threads;
+    scanning all = {question, route, nearest->k, .scanners = VB_NEW_ARRAY(arena, scanner, workers)};
+    VB_TRY_ALLOC(all.scanners, error);
+    VB_TRY(list_spans(&all, arena, &run, error));
+
+    vb_status status = start_scanner(all.scanners, &all, error);
+    if (status == VB_OK)
+        status = vb_run_tasks(&run, "scanning", all.spans.count, scan_span, &all, error);
+    if (status == VB_OK)
+        gather(nearest, &all, workers);
+    for (size_t i = 0; i < workers; i++) {
+        vb_arena_release(&all.scanners[i].scratch);
+        vb_arena_release(&all.scanners[i].arena);
+    }
+    return status;
+}

@@ -1,0 +1,295 @@
+#include "vector/segment_writer.h"
+
+#include <stdio.h>
+
+#include "base/checksum.h"
+#include "vector/spill.h"
+#include "vector/survey.h"
+
+enum {
+    BLOB_ALIGNMENT = 64,
+};
+
+/* Ends a blob that began at the writer's last vb_puffin_begin_blob. Snapshots name their blobs, and
+ * not the reverse, so a blob has no snapshot of its own. */
+static vb_status end_blob(vb_blob_ref *out, vb_puffin_writer *puffin, const char *type, int version,
+                          const vb_vector_definition *definition, vb_error *error)
+{
+    char version_text[16];
+    char dimension[24];
+    snprintf(version_text, sizeof version_text, "%d", version);
+    snprintf(dimension, sizeof dimension, "%zu", definition->dimension);
+    const vb_pair properties[] = {
+        {"format-version", version_text},
+        {"metric", vb_metric_name(definition->metric)},
+        {"dimension", dimension},
+        {"row-locator", "segment-ordinal"},
+    };
+    vb_puffin_blob blob = {.type = type,
+                           .field_ids = &definition->field->id,
+                           .field_count = 1,
+                           .snapshot_id = -1,
+                           .sequence_number = -1,
+                           .properties = {properties, VB_COUNT(properties)}};
+    VB_TRY(vb_puffin_end_blob(&blob, puffin, error));
+    out->offset = blob.offset;
+    out->length = blob.length;
+    return VB_OK;
+}
+
+/* Ends a file with a blob that is always read whole. */
+static vb_status finish_with_blob(vb_blob_ref *out, vb_puffin_writer *puffin, const char *type,
+                                  int version, const vb_vector_definition *definition,
+                                  const vb_buffer *bytes, vb_error *error)
+{
+    VB_TRY(vb_buffer_check(bytes, error));
+    out->checksum = vb_hash(vb_buffer_view(bytes));
+    vb_puffin_begin_blob(puffin, 0);
+    VB_TRY(vb_puffin_append(puffin, vb_buffer_view(bytes), error));
+    VB_TRY(end_blob(out, puffin, type, version, definition, error));
+    return vb_puffin_finish(NULL, puffin, (vb_pairs){0}, error);
+}
+
+static vb_status train(vb_model_entry *out, vb_arena *scratch, vb_new_files *files,
+                       const vb_vector_definition *definition, const vb_ann_sample *sample,
+                       const vb_run *run, vb_error *error)
+{
+    const vb_ann_algorithm *algorithm = vb_ann_default();
+    vb_buffer *bytes = vb_buffer_new(scratch);
+    VB_TRY_ALLOC(bytes, error);
+    VB_TRY(algorithm->train(bytes, sample, run, error));
+    *out = (vb_model_entry){.type = algorithm->model_blob_type,
+                            .version = algorithm->format_version,
+                            .trained_rows = (int64_t)sample->total_rows};
+    vb_puffin_writer *puffin;
+    VB_TRY(vb_new_files_create(&puffin, &out->blob.file, scratch, files, error));
+    VB_TRY(finish_with_blob(&out->blob, puffin, out->type, out->version, definition, bytes, error));
+    vb_bytes stored;
+    return vb_blob_load(&stored, scratch, files->store, &out->blob, error);
+}
+
+vb_status vb_model_train(vb_model_entry *out, vb_new_files *files,
+                         const vb_vector_definition *definition, const vb_ann_sample *sample,
+                         const vb_run *run, vb_error *error)
+{
+    vb_arena scratch = {0};
+    vb_status status = train(out, &scratch, files, definition, sample, run, error);
+    vb_arena_release(&scratch);
+    return status;
+}
+
+bool vb_segment_maps_column(const vb_schema *schema, const vb_vector_definition *definition,
+                            const vb_field *column)
+{
+    bool is_mapped = column->id == definition->field->id;
+    for (size_t i = 0; i < schema->identifier_count; i++)
+        is_mapped |= column->id == schema->identifier_ids[i];
+    return is_mapped;
+}
+
+vb_status vb_segment_partition(const char **out, vb_arena *arena,
+                               const vb_vector_definition *definition,
+                               const vb_partition_spec *spec, const vb_data_file *file,
+                               vb_error *error)
+{
+    *out = NULL;
+    if (!definition->by_partition)
+        return VB_OK;
+    vb_buffer path = {0};
+    vb_partition_write_path(&path, spec, file->partition);
+    *out = vb_buffer_finish(&path, arena);
+    VB_TRY_ALLOC(*out, error);
+    return VB_OK;
+}
+
+struct vb_segment_writer {
+    vb_arena *arena;
+    vb_segment_writer_options options;
+    const vb_ann_algorithm *algorithm;
+    vb_ann_builder *builder;
+    vb_buffer *ordinals;
+    vb_file_list files;
+    vb_listed_file file; /* that is being added */
+    vb_segment_entry entry;
+    vb_puffin_writer *puffin;
+    vb_blob_ref shard; /* that is being written */
+};
+
+vb_status vb_segment_writer_new(vb_segment_writer **out, vb_arena *arena,
+                                const vb_segment_writer_options *options, vb_error *error)
+{
+    vb_segment_writer *writer = VB_NEW(arena, vb_segment_writer);
+    VB_TRY_ALLOC(writer, error);
+    *writer = (vb_segment_writer){.arena = arena,
+                                  .options = *options,
+                                  .algorithm = options->model->algorithm,
+                                  .ordinals = vb_buffer_new(arena)};
+    VB_TRY_ALLOC(writer->ordinals, error);
+    vb_ann_spill spill;
+    VB_TRY(vb_spill_new(&spill, arena, error));
+    *out = writer;
+    return writer->algorithm->new_builder(&writer->builder, arena, options->model->ann, spill,
+                                          options->run, error);
+}
+
+int64_t vb_segment_writer_rows(const vb_segment_writer *writer)
+{
+    return vb_file_list_rows(&writer->files);
+}
+
+static vb_status check_room(const vb_segment_writer *writer, int64_t rows, vb_error *error)
+{
+    if (rows > VB_MAX_SEGMENT_ROWS - vb_segment_writer_rows(writer))
+        return VB_FAIL(error, VB_UNSUPPORTED, "a data file has too many rows to be indexed");
+    return VB_OK;
+}
+
+vb_status vb_segment_writer_add(vb_segment_writer *writer, const vb_vectors *vectors,
+                                int64_t first_row, vb_error *error)
+{
+    writer->file.skipped += (int64_t)vectors->skipped;
+    if (vectors->count == 0)
+        return VB_OK;
+    VB_TRY(check_room(writer, first_row + (int64_t)vb_vectors_row(vectors, vectors->count - 1) + 1,
+                      error));
+    writer->ordinals->size = 0;
+    uint32_t *ordinals =
+        (void *)vb_buffer_extend(writer->ordinals, vectors->count * sizeof *ordinals);
+    VB_TRY_ALLOC(ordinals, error);
+    size_t first = (size_t)(vb_segment_writer_rows(writer) + first_row);
+    for (size_t i = 0; i < vectors->count; i++)
+        ordinals[i] = (uint32_t)(first + vb_vectors_row(vectors, i));
+    return writer->algorithm->add(writer->builder, vectors->values, ordinals, vectors->count, error);
+}
+
+vb_status vb_segment_writer_add_map(vb_segment_writer *writer, int32_t field_id,
+                                    const vb_page_map *map, vb_error *error)
+{
+    vb_buffer encoded = {0};
+    vb_page_map_encode(&encoded, map);
+    vb_stored_page_map stored = {field_id, {.size = encoded.size}};
+    stored.bytes.data = vb_buffer_finish(&encoded, writer->arena);
+    VB_TRY_ALLOC(stored.bytes.data && VB_PUSH(writer->arena, &writer->file.page_maps, stored), error);
+    return VB_OK;
+}
+
+static vb_status list_file(vb_segment_writer *writer, vb_listed_file file, vb_error *error)
+{
+    VB_TRY(check_room(writer, file.identity.rows, error));
+    file.first_ordinal = vb_file_list_rows(&writer->files);
+    VB_TRY_ALLOC(file.identity.path && VB_PUSH(writer->arena, &writer->files, file), error);
+    return VB_OK;
+}
+
+vb_status vb_segment_writer_end_file(vb_segment_writer *writer, vb_file_identity identity,
+                                     vb_error *error)
+{
+    vb_listed_file file = writer->file;
+    writer->file = (vb_listed_file){0};
+    file.identity = identity;
+    file.identity.path = vb_arena_strdup(writer->arena, identity.path);
+    return list_file(writer, file, error);
+}
+
+static vb_status list_served_files(vb_ann_merge_input *out, vb_segment_writer *writer,
+                                   const vb_merged_segment *input, vb_error *error)
+{
+    const vb_file_list *files = &input->segment->files;
+    vb_ann_range *ranges = VB_NEW_ARRAY(writer->arena, vb_ann_range, files->count);
+    VB_TRY_ALLOC(ranges, error);
+    *out = (vb_ann_merge_input){.segment = input->segment->ann, .ranges = ranges};
+    for (size_t i = 0; i < files->count; i++) {
+        const vb_listed_file *file = &files->items[i];
+        if (input->live_files[i] == VB_NOT_SERVED)
+            continue;
+        ranges[out->range_count++] = (vb_ann_range){
+            file->first_ordinal, (uint32_t)file->identity.rows, vb_file_list_rows(&writer->files)};
+        VB_TRY(list_file(writer, *file, error));
+    }
+    return VB_OK;
+}
+
+vb_status vb_segment_writer_merge(vb_segment_writer *writer, const vb_merged_segment *inputs,
+                                  size_t count, vb_error *error)
+{
+    vb_ann_merge_input *ranges = VB_NEW_ARRAY(writer->arena, vb_ann_merge_input, count);
+    VB_TRY_ALLOC(ranges, error);
+    for (size_t i = 0; i < count; i++)
+        VB_TRY(list_served_files(&ranges[i], writer, &inputs[i], error));
+    return writer->algorithm->merge(writer->builder, ranges, count, error);
+}
+
+static vb_status begin_shard(vb_segment_writer *writer, vb_error *error)
+{
+    VB_TRY(vb_new_files_create(&writer->puffin, &writer->shard.file, writer->arena,
+                               writer->options.files, error));
+    writer->shard.offset = vb_puffin_begin_blob(writer->puffin, BLOB_ALIGNMENT);
+    return VB_OK;
+}
+
+static vb_status end_shard(vb_segment_writer *writer, vb_error *error)
+{
+    VB_TRY(end_blob(&writer->shard, writer->puffin, writer->algorithm->segment_blob_type,
+                    writer->algorithm->format_version, writer->options.definition, error));
+    VB_TRY_ALLOC(VB_PUSH(writer->options.files->arena, &writer->entry.shards, writer->shard), error);
+    return VB_OK;
+}
+
+static vb_status write_codes(void *context, vb_bytes bytes, vb_error *error)
+{
+    vb_segment_writer *writer = context;
+    uint64_t written = vb_puffin_position(writer->puffin) - writer->shard.offset;
+    if (written >= writer->options.files->store->shard_size) {
+        VB_TRY(end_shard(writer, error));
+        VB_TRY(vb_puffin_finish(NULL, writer->puffin, (vb_pairs){0}, error));
+        VB_TRY(begin_shard(writer, error));
+    }
+    return vb_puffin_append(writer->puffin, bytes, error);
+}
+
+static vb_status write_file_list(vb_segment_writer *writer, vb_error *error)
+{
+    const vb_segment_writer_options *options = &writer->options;
+    vb_buffer *bytes = vb_buffer_new(writer->arena);
+    VB_TRY_ALLOC(bytes, error);
+    vb_file_list_encode(bytes, &writer->files, options->files->store->table_uuid,
+                        options->definition->field->id);
+    writer->entry.file_list.file = writer->shard.file;
+    return finish_with_blob(&writer->entry.file_list, writer->puffin, VB_FILE_LIST_BLOB_TYPE,
+                            VB_FILE_LIST_VERSION, options->definition, bytes, error);
+}
+
+static vb_status read_back(vb_segment_writer *writer, vb_error *error)
+{
+    const vb_segment_writer_options *options = &writer->options;
+    vb_segment *segment;
+    VB_TRY(vb_segment_open(&segment, options->files->store, &writer->entry,
+                           options->definition->field->id, error));
+    VB_TRY_ALLOC(vb_shared_give(writer->arena, segment), error);
+    VB_TRY(vb_segment_open_codes(segment, options->model, NULL, error));
+    return vb_segment_verify(segment, error);
+}
+
+vb_status vb_segment_writer_finish(vb_segment_entry *out, vb_segment_writer *writer,
+                                   vb_error *error)
+{
+    vb_ann_segment_info info;
+    VB_TRY(begin_shard(writer, error));
+    VB_TRY(writer->algorithm->finish(&info, writer->builder, (vb_ann_sink){write_codes, writer},
+                                     error));
+    VB_TRY(end_shard(writer, error));
+    VB_TRY(write_file_list(writer, error));
+
+    vb_segment_entry *entry = &writer->entry;
+    entry->model = *writer->options.model_entry;
+    entry->rows = entry->served_rows = vb_segment_writer_rows(writer);
+    entry->served_files = (int64_t)writer->files.count;
+    entry->vectors = (int64_t)info.rows;
+    /* Rows cannot have drifted from a model that was trained on them. */
+    entry->drift = writer->options.model_is_new || !(info.drift > 0) ? 1 : VB_MIN(info.drift, 1e6);
+    if (info.outgrown && !writer->options.model_is_new)
+        entry->stale = "its rows lie far from those that it was trained on";
+    VB_TRY(read_back(writer, error));
+    *out = *entry;
+    return VB_OK;
+}

@@ -1,0 +1,149 @@
+#include "vector/view.h"
+
+static bool texts_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool vb_view_key_equal(const vb_view_key *a, const vb_view_key *b)
+{
+    return a->metadata == b->metadata && a->snapshot == b->snapshot && a->schema == b->schema &&
+           a->dimension == b->dimension && a->is_exact == b->is_exact &&
+           texts_equal(a->column, b->column) && texts_equal(a->metric, b->metric);
+}
+
+static vb_status keep_key(vb_view *view, const vb_view_key *key, vb_error *error)
+{
+    view->key = *key;
+    view->key.column = key->column ? vb_arena_strdup(&view->shared.arena, key->column) : NULL;
+    view->key.metric = key->metric ? vb_arena_strdup(&view->shared.arena, key->metric) : NULL;
+    VB_TRY_ALLOC((view->key.column || !key->column) && (view->key.metric || !key->metric), error);
+    return VB_OK;
+}
+
+static vb_status list_plain_columns(vb_view *view, const vb_vector_definitions *definitions,
+                                    vb_error *error)
+{
+    const vb_field *root = &view->plan->schema->root;
+    vb_field *plain = &view->plain_columns;
+    *plain = *root;
+    plain->children = VB_NEW_ARRAY(&view->shared.arena, vb_field, root->child_count);
+    plain->child_count = 0;
+    VB_TRY_ALLOC(plain->children, error);
+    for (size_t i = 0; i < root->child_count; i++) {
+        if (i != view->column && !vb_vector_definition_of(definitions, root->children[i].id))
+            plain->children[plain->child_count++] = root->children[i];
+    }
+    return VB_OK;
+}
+
+/* Gives `unusable` a reason if the search cannot use whatever index the column has. */
+static vb_status choose_column(vb_view *view, const char **unusable, vb_error *error)
+{
+    vb_arena *arena = &view->shared.arena;
+    const vb_view_key *key = &view->key;
+    vb_vector_definition *definition = &view->definition;
+    vb_vector_definitions definitions;
+    VB_TRY(vb_vector_definitions_read(&definitions, arena, &key->metadata->properties, key->schema,
+                                      error));
+    VB_TRY(vb_vector_definition_choose(definition, &definitions, key->schema, key->column, error));
+    view->column = (size_t)(definition->field - key->schema->root.children);
+    if (definition->dimension && definition->dimension != key->dimension)
+        return VB_FAIL(error, VB_INVALID_INPUT, "the query has %zu values, but \"%s\" has %zu",
+                       key->dimension, definition->field->name, definition->dimension);
+    if (key->dimension == 0 || key->dimension > VB_MAX_DIMENSION)
+        return VB_FAIL(error, VB_INVALID_INPUT, "the query has %zu values; it needs 1 to %d",
+                       key->dimension, VB_MAX_DIMENSION);
+    definition->dimension = key->dimension;
+
+    vb_metric indexed = definition->metric;
+    if (key->metric)
+        VB_TRY(vb_metric_parse(&definition->metric, key->metric, error));
+    *unusable = key->is_exact ? "an exact search was asked for" : NULL;
+    if (!key->is_exact && definition->generation && definition->metric != indexed) {
+        *unusable = vb_arena_format(arena, "the index is for %s, not %s", vb_metric_name(indexed),
+                                    vb_metric_name(definition->metric));
+        VB_TRY_ALLOC(*unusable, error);
+    }
+    return list_plain_columns(view, &definitions, error);
+}
+
+static vb_status survey(vb_view *view, const char *unusable, vb_cache_budget *budget,
+                        const vb_view *const *earlier, size_t earlier_count, vb_error *error)
+{
+    vb_arena *arena = &view->shared.arena;
+    const vb_plan *plan = view->plan;
+    const vb_survey *surveys[VB_RECENT_COUNT];
+    vb_index_store store;
+    vb_survey_options options = {&store, &view->definition, VB_SURVEY_OPEN, budget, surveys, 0};
+    for (size_t i = 0; i < VB_MIN(earlier_count, VB_COUNT(surveys)); i++)
+        surveys[options.earlier_count++] = &earlier[i]->survey;
+    VB_TRY(vb_index_store_of(&store, arena, plan->io, plan->metadata, error));
+    vb_binding binding = unusable ? (vb_binding){0} : vb_binding_at(plan->metadata, plan->snapshot);
+    VB_TRY(vb_survey_plan(&view->survey, arena, plan, binding, &options, error));
+    if (unusable)
+        view->survey.problem.text = unusable;
+    return VB_OK;
+}
+
+static vb_file_cache *earlier_cache(const vb_view *view, const vb_planned_file *file,
+                                    const vb_view *earlier)
+{
+    if (earlier->plan->schema->id != view->plan->schema->id || earlier->column != view->column ||
+        earlier->definition.dimension != view->definition.dimension)
+        return NULL;
+    const vb_planned_file *found = vb_plan_find(earlier->plan, file->data->path);
+    if (!found)
+        return NULL;
+    const vb_file_identity now = vb_file_identity_of(file->data, file->snapshot_id);
+    const vb_file_identity then = vb_file_identity_of(found->data, found->snapshot_id);
+    return vb_file_identity_equal(&now, &then)
+               ? vb_shared_retain(earlier->files[found - earlier->plan->files].cache)
+               : NULL;
+}
+
+static vb_status list_files(vb_view *view, vb_cache_budget *budget, const vb_view *const *earlier,
+                            size_t earlier_count, vb_error *error)
+{
+    const vb_plan *plan = view->plan;
+    if (plan->file_count >> (64 - VB_ROW_BITS) || plan->row_count >> VB_ROW_BITS)
+        return VB_FAIL(error, VB_UNSUPPORTED, "a search takes up to 2^%d files and 2^%d rows",
+                       64 - VB_ROW_BITS, VB_ROW_BITS);
+    view->files = VB_NEW_ARRAY(&view->shared.arena, vb_cached_file, plan->file_count);
+    VB_TRY_ALLOC(view->files, error);
+    for (size_t i = 0; i < plan->file_count; i++) {
+        vb_file_cache *cache = NULL;
+        for (size_t j = 0; !cache && j < earlier_count; j++)
+            cache = earlier_cache(view, &plan->files[i], earlier[j]);
+        if (!cache)
+            cache = vb_file_cache_new(plan->schema, &view->definition, budget);
+        VB_TRY_ALLOC(vb_shared_give(&view->shared.arena, cache), error);
+        view->files[i] = (vb_cached_file){cache, plan, &plan->files[i], view->survey.files[i].listed};
+    }
+    return VB_OK;
+}
+
+static vb_status open_view(vb_view *view, const vb_view_key *key, vb_cache_budget *budget,
+                           const vb_view *const *earlier, size_t earlier_count, vb_error *error)
+{
+    VB_TRY_ALLOC(vb_plan_hold(&view->shared.arena, view->plan), error);
+    view->scopes = vb_recent_new(&view->shared.arena);
+    VB_TRY_ALLOC(view->scopes, error);
+    VB_TRY(keep_key(view, key, error));
+    const char *unusable;
+    VB_TRY(choose_column(view, &unusable, error));
+    VB_TRY(survey(view, unusable, budget, earlier, earlier_count, error));
+    return list_files(view, budget, earlier, earlier_count, error);
+}
+
+vb_status vb_view_open(const vb_view **out, const vb_view_key *key, const vb_plan *plan,
+                       vb_cache_budget *budget, const vb_view *const *earlier, size_t earlier_count,
+                       vb_error *error)
+{
+    vb_view *view = VB_NEW_SHARED(vb_view);
+    VB_TRY_ALLOC(view, error);
+    view->plan = plan;
+    vb_status status = open_view(view, key, budget, earlier, earlier_count, error);
+    *out = vb_shared_if_ok(view, status);
+    return status;
+}
