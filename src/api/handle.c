@@ -160,3 +160,30 @@ vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_sta
         remember_plan(table, *out);
     return status;
 }
+
+static vb_status plan_in(const vb_plan **out, vb_arena *arena, vb_table *table,
+                         const vb_table_state *state, const vb_run *run, vb_error *error)
+{
+    VB_TRY(vb_table_plan(out, table, state, run, error));
+    bool is_held = vb_plan_hold(arena, *out);
+    vb_plan_release(*out);
+    return is_held ? VB_OK : VB_FAIL_MEMORY(error);
+}
+
+vb_status vb_table_plan_at(const vb_plan **out, vb_arena *arena, vb_table *table,
+                           const vb_read_at *at, const vb_run *run, vb_error *error)
+{
+    vb_table_state state;
+    VB_TRY(vb_table_pin_in(&state, arena, table, at, error));
+    return plan_in(out, arena, table, &state, run, error);
+}
+
+vb_status vb_table_plan_latest(const vb_plan **out, vb_arena *arena, vb_table *table,
+                               const char *branch, const vb_run *run, vb_error *error)
+{
+    VB_TRY(vb_iceberg_table_refresh(table->iceberg, error));
+    vb_table_state state = {.metadata = table->iceberg->metadata};
+    const vb_snapshot_choice choice = {.ref = branch};
+    VB_TRY(vb_metadata_resolve(&state.snapshot, &state.schema, state.metadata, &choice, error));
+    return plan_in(out, arena, table, &state, run, error);
+}

@@ -55,4 +55,13 @@ vb_status vb_table_pin_in(vb_table_state *out, vb_arena *arena, vb_table *table,
 vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_state *state,
                         const vb_run *run, vb_error *error);
 
+/* The same for a read at `at`, which may be NULL; `arena` releases it. */
+vb_status vb_table_plan_at(const vb_plan **out, vb_arena *arena, vb_table *table,
+                           const vb_read_at *at, const vb_run *run, vb_error *error);
+
+/* Within a write: refreshes the table, and plans the head of `branch`, or of main if that is NULL.
+ * `arena` releases the plan. */
+vb_status vb_table_plan_latest(const vb_plan **out, vb_arena *arena, vb_table *table,
+                               const char *branch, const vb_run *run, vb_error *error);
+
 #endif
