@@ -1,6 +1,7 @@
 """Catalogs name tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 from vecberg import _native
 from vecberg._arguments import Names, Path, Properties
@@ -75,8 +76,20 @@ class Catalog:
         return f"<Catalog {self._name}>"
 
 
+Setting: TypeAlias = Path | int | Mapping[str, "Setting"] | None
+
+
+def _flatten(settings: Mapping[str, Setting], prefix: str = "") -> Iterator[tuple[str, Path | int]]:
+    """Spell nested settings, such as `auth` and `ssl`, with dots."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield prefix + key, value
+
+
 def load_catalog(
-    name: str | None = None, *, cache_bytes: int | None = None, **properties: Path | int | None
+    name: str | None = None, *, cache_bytes: int | None = None, **properties: Setting
 ) -> Catalog:
     """Find a catalog as PyIceberg does. Nothing is created until a table is.
 
@@ -87,5 +100,5 @@ def load_catalog(
         **properties: PyIceberg's keys, such as `warehouse` and `uri`. With none set anywhere, the
             tables are in `./warehouse`.
     """
-    given = {key: value for key, value in properties.items() if value is not None}
+    given = dict(_flatten(properties))
     return Catalog(name, _native.open_catalog(name=name, properties=given, cache_bytes=cache_bytes))

@@ -54,3 +54,19 @@ def table_files(warehouse):
     """Every file of the tables, so that a test can see that a failed write left none."""
     paths = Path(warehouse).rglob("*")
     return {path for path in paths if path.is_file() and not path.name.startswith("catalog.db")}
+
+
+def ids_of(table):
+    """In order, from a table of either engine."""
+    return sorted(table.scan(selected_fields=("id",)).to_arrow()["id"].to_pylist())
+
+
+def append_with_retries(table, rows):
+    """PyIceberg gives up on races that Vecberg sees through by itself."""
+    from pyiceberg.exceptions import CommitFailedException
+
+    while True:
+        try:
+            return table.append(rows)
+        except CommitFailedException:
+            table.refresh()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from pyiceberg.utils.config import Config
+from support import item_rows
 
 import vecberg
-from support import item_rows
 
 ROWS = item_rows(0, 3)
 

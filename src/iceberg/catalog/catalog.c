@@ -101,7 +101,7 @@ vb_status vb_iceberg_catalog_list(vb_name_list *out, vb_arena *arena, vb_iceberg
                                   const char *space, vb_error *error)
 {
     *out = (vb_name_list){0};
-    VB_TRY(catalog->functions->list(out, arena, catalog, error));
+    VB_TRY(catalog->functions->list(out, arena, catalog, space, error));
     size_t kept = 0;
     for (size_t i = 0; i < out->count; i++) {
         if (!space || is_within(out->items[i], space))
@@ -172,7 +172,8 @@ static void suggest_table(vb_iceberg_table *table, vb_error *error)
 {
     vb_name_list names;
     vb_error ignored;
-    if (vb_iceberg_catalog_list(&names, &table->arena, table->catalog, NULL, &ignored) != VB_OK)
+    const char *space = table->catalog->functions->lists_slowly ? table->name.space : NULL;
+    if (vb_iceberg_catalog_list(&names, &table->arena, table->catalog, space, &ignored) != VB_OK)
         return;
     vb_spelling spelling = {.typed = vb_bytes_of_text(table->name.full)};
     for (size_t i = 0; i < names.count; i++)
@@ -181,7 +182,7 @@ static void suggest_table(vb_iceberg_table *table, vb_error *error)
     if (spelling.nearest)
         vb_error_set(error, VB_NO_SUCH_TABLE, "there is no table %s; did you mean %s?",
                      table->name.full, spelling.nearest);
-    else if (!names.count && warehouse)
+    else if (!names.count && !space && warehouse)
         vb_error_set(error, VB_NO_SUCH_TABLE, "there is no table %s, nor any other in %s",
                      table->name.full, warehouse);
 }

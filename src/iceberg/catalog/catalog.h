@@ -37,10 +37,12 @@ typedef struct vb_catalog_functions {
      */
     vb_status (*load)(vb_iceberg_table *table, vb_error *error);
     vb_status (*commit)(vb_iceberg_table *table, const json_t *updates, vb_error *error);
+    /* At least the tables in `space`, or all if that is NULL. */
     vb_status (*list)(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
-                      vb_error *error);
+                      const char *space, vb_error *error);
     vb_status (*drop)(vb_iceberg_catalog *catalog, const vb_table_identifier *name,
                       vb_error *error);
+    bool lists_slowly; /* each namespace takes a request */
 } vb_catalog_functions;
 
 /* So that every kind of catalog fails in the same words. */

@@ -132,9 +132,15 @@ static vb_status take_settings(vb_properties *out, vb_arena *arena, const vb_pro
 {
     for (size_t i = 0; settings && i < settings->count; i++) {
         const vb_setting *setting = &settings->items[i];
-        if (setting->value && *setting->value && strncmp(setting->key, prefix, strlen(prefix)) == 0)
-            VB_TRY(vb_properties_set(out, arena, setting->key + strlen(prefix), setting->value,
-                                     error));
+        if (!setting->value || !*setting->value ||
+            strncmp(setting->key, prefix, strlen(prefix)) != 0)
+            continue;
+        char *key = vb_arena_strdup(arena, setting->key + strlen(prefix));
+        VB_TRY_ALLOC(key, error);
+        /* Alone among PyIceberg's keys these have underscores, which a variable cannot spell. */
+        if (strncmp(key, "auth.", strlen("auth.")) == 0)
+            spell_as_key(key);
+        VB_TRY(vb_properties_set(out, arena, key, setting->value, error));
     }
     return VB_OK;
 }

@@ -289,8 +289,9 @@ static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_e
 }
 
 static vb_status sql_list(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
-                          vb_error *error)
+                          const char *space, vb_error *error)
 {
+    (void)space;
     catalog_layout layout;
     VB_TRY(find_layout(&layout, catalog, error));
     if (layout == LAYOUT_MISSING)

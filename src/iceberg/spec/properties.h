@@ -3,14 +3,13 @@
 #define VB_ICEBERG_SPEC_PROPERTIES_H
 
 #include "base/json.h"
+#include "base/pairs.h"
 
-typedef struct vb_setting {
-    const char *key;
-    const char *value; /* NULL, in a list of changes, removes the key */
-} vb_setting;
+/* In a list of changes, a NULL value removes the key. */
+typedef vb_pair vb_setting;
 
 /* All zero is empty. Keys are unique. */
-typedef VB_LIST(vb_setting) vb_properties;
+typedef vb_pair_list vb_properties;
 
 /* The value, or NULL. Accepts NULL `properties`. */
 const char *vb_properties_get(const vb_properties *properties, const char *key);
