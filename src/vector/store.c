@@ -3,6 +3,18 @@
 #include "base/checksum.h"
 #include "base/random.h"
 
+/* The orphan removal of Spark and Flink skips names that start with an underscore. */
+const char *vb_index_usual_folder(vb_arena *arena, const char *table_location)
+{
+    return vb_arena_format(arena, "%s/metadata/_vector", table_location);
+}
+
+const char *vb_index_file_base_name(const char *file)
+{
+    const char *slash = strrchr(file, '/');
+    return slash ? slash + 1 : file;
+}
+
 vb_status vb_index_store_of(vb_index_store *out, vb_arena *arena, vb_io *io,
                             const vb_metadata *metadata, vb_error *error)
 {
@@ -16,14 +28,13 @@ vb_status vb_index_store_of(vb_index_store *out, vb_arena *arena, vb_io *io,
     size_t length = elsewhere ? strlen(elsewhere) : 0;
     while (length && elsewhere[length - 1] == '/')
         length--;
-    /* The orphan removal of Spark and Flink skips names that start with an underscore. */
     *out = (vb_index_store){
         .io = io,
         .table_uuid = metadata->uuid,
         .table_location = metadata->location,
         .folder = elsewhere
                       ? vb_arena_format(arena, "%.*s/%s", (int)length, elsewhere, metadata->uuid)
-                      : vb_arena_format(arena, "%s/metadata/_vector", metadata->location),
+                      : vb_index_usual_folder(arena, metadata->location),
         .replica = vb_properties_get(&metadata->properties, VB_INDEX_REPLICA_PROPERTY),
         .shard_size = (uint64_t)VB_MAX(shard_size, 1),
     };
@@ -69,8 +80,8 @@ vb_status vb_index_store_use(const vb_index_store *store, const char *file, vb_i
     vb_status status =
         use_path(store->io, vb_index_store_path(&arena, store, file), use, context, error);
     if (status != VB_OK && !vb_failure_is_fatal(status) && store->replica) {
-        const char *slash = strrchr(file, '/');
-        const char *copy = vb_arena_format(&arena, "%s/%s", store->replica, slash ? slash + 1 : file);
+        const char *copy =
+            vb_arena_format(&arena, "%s/%s", store->replica, vb_index_file_base_name(file));
         vb_error ignored;
         if (use_path(store->io, copy, use, context, &ignored) == VB_OK)
             status = VB_OK;
