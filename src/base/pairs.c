@@ -9,6 +9,15 @@ const char *vb_pairs_get(vb_pairs pairs, const char *key)
     return NULL;
 }
 
+bool vb_pair_list_add(vb_pair_list *list, vb_arena *arena, vb_pairs pairs)
+{
+    for (size_t i = 0; i < pairs.count; i++) {
+        if (pairs.items[i].value && !VB_PUSH(arena, list, pairs.items[i]))
+            return false;
+    }
+    return true;
+}
+
 vb_status vb_pairs_copy(vb_pairs *out, vb_arena *arena, vb_pairs pairs, vb_error *error)
 {
     vb_pair_list list = {0};

@@ -21,6 +21,9 @@ static inline vb_pairs vb_pair_list_view(const vb_pair_list *list)
 /* The value of the last pair with that key, or NULL. */
 const char *vb_pairs_get(vb_pairs pairs, const char *key);
 
+/* Appends the pairs that have a value, borrowing their texts. False if memory has run out. */
+bool vb_pair_list_add(vb_pair_list *list, vb_arena *arena, vb_pairs pairs);
+
 /* A copy that borrows nothing. Pairs with no value are left out. */
 vb_status vb_pairs_copy(vb_pairs *out, vb_arena *arena, vb_pairs pairs, vb_error *error);
 

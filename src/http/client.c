@@ -106,10 +106,7 @@ static vb_status start_attempt(sending *all, exchange *one, vb_error *error)
 {
     const vb_http_request *request = one->attempt.request;
     vb_pair_list headers = {0};
-    for (size_t i = 0; i < request->headers.count; i++) {
-        vb_pair header = request->headers.items[i];
-        VB_TRY_ALLOC(!header.value || VB_PUSH(all->arena, &headers, header), error);
-    }
+    VB_TRY_ALLOC(vb_pair_list_add(&headers, all->arena, request->headers), error);
     if (request->authorize)
         VB_TRY(
             request->authorize(&headers, all->arena, request, request->authorize_context, error));

@@ -13,9 +13,11 @@ from support import item_rows
 
 @pytest.fixture(autouse=True)
 def _isolate(tmp_path, monkeypatch):
-    """Keeps the developer's own catalogs out of reach."""
-    for name in [name for name in os.environ if name.startswith("PYICEBERG_")]:
+    """Keeps the developer's own catalogs and cloud account out of reach."""
+    for name in [name for name in os.environ if name.startswith(("PYICEBERG_", "AWS_"))]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
 

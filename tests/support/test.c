@@ -11,6 +11,12 @@ vb_arena test_arena;
 static char folder[] = "/tmp/vecberg-test-XXXXXX";
 static bool has_folder;
 
+__attribute__((constructor)) static void stay_on_this_machine(void)
+{
+    setenv("AWS_EC2_METADATA_DISABLED", "true", 1);
+    setenv("no_proxy", "127.0.0.1,localhost", 1);
+}
+
 void test_expect(vb_status actual, vb_status expected, const char *text, const char *file, int line)
 {
     const char *message = actual == VB_OK ? "" : test_error.message;

@@ -5,7 +5,7 @@
 #include "base/spelling.h"
 #include "iceberg/catalog/config.h"
 #include "iceberg/catalog/sql_catalog.h"
-#include "io/local.h"
+#include "io/store.h"
 
 enum {
     MAX_NAME_PART = 255, /* what the columns of a SQL catalog hold, and a folder's name */
@@ -18,7 +18,8 @@ static vb_status configure(vb_iceberg_catalog *catalog, const char *name,
     VB_TRY(vb_catalog_config_load(&config, &catalog->arena, name, properties, error));
     catalog->name = config.name;
     catalog->properties = config.properties;
-    catalog->io = vb_local_io();
+    VB_TRY(vb_store_new(&catalog->io, &catalog->arena, vb_pair_list_view(&catalog->properties),
+                        NULL, NULL, error));
     if (strcmp(vb_properties_get(&catalog->properties, "type"), "rest") == 0)
         return VB_FAIL(error, VB_UNSUPPORTED, "REST catalogs are not supported");
     return vb_sql_catalog_init(catalog, error);
