@@ -4,6 +4,7 @@
 
 #include "base/spelling.h"
 #include "iceberg/catalog/config.h"
+#include "iceberg/catalog/rest/rest_catalog.h"
 #include "iceberg/catalog/sql_catalog.h"
 #include "io/store.h"
 
@@ -18,11 +19,11 @@ static vb_status configure(vb_iceberg_catalog *catalog, const char *name,
     VB_TRY(vb_catalog_config_load(&config, &catalog->arena, name, properties, error));
     catalog->name = config.name;
     catalog->properties = config.properties;
-    VB_TRY(vb_store_new(&catalog->io, &catalog->arena, vb_pair_list_view(&catalog->properties),
-                        NULL, NULL, error));
-    if (strcmp(vb_properties_get(&catalog->properties, "type"), "rest") == 0)
-        return VB_FAIL(error, VB_UNSUPPORTED, "REST catalogs are not supported");
-    return vb_sql_catalog_init(catalog, error);
+    bool is_rest = strcmp(vb_properties_get(&catalog->properties, "type"), "rest") == 0;
+    VB_TRY(is_rest ? vb_rest_catalog_init(catalog, error) : vb_sql_catalog_init(catalog, error));
+    /* Only now, since a REST catalog adds properties of its own. */
+    return vb_store_new(&catalog->io, &catalog->arena, vb_pair_list_view(&catalog->properties),
+                        NULL, NULL, error);
 }
 
 vb_status vb_iceberg_catalog_open(vb_iceberg_catalog **out, const char *name,
