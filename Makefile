@@ -6,7 +6,7 @@ WITH_PYTHON := -DVECBERG_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 WITH_ASAN := -DVECBERG_SANITIZE=address,undefined
 WITH_TSAN := -DVECBERG_SANITIZE=thread
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
-C_FILES = $(shell find include src cli python tests -name '*.[ch]')
+C_FILES = $(shell find include src cli python tests examples -name '*.[ch]')
 PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 	$(shell find cmake include src cli python -name __pycache__ -prune -o -print)
 

@@ -15,3 +15,7 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The example is built as a user's program is: on the shared library and the public headers alone.
+add_executable(example_search ${PROJECT_SOURCE_DIR}/examples/search.c)
+target_link_libraries(example_search PRIVATE vecberg)

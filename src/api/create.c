@@ -141,18 +141,33 @@ static vb_status create_empty(vb_iceberg_table **out, vb_arena *arena, vb_catalo
         VB_TRY(declare_vector(&properties, arena, &options->vectors[i], &columns, &schema, rows,
                               error));
     vb_table_definition definition = {.schema = &schema, .spec = &spec, .properties = &properties};
+    if (rows->source)
+        return vb_iceberg_table_stage(out, catalog->iceberg, name, &definition, error);
     return vb_iceberg_table_create(out, catalog->iceberg, name, &definition, error);
 }
 
-/* Removes a table that is still empty, as far as it can. One that another writer has changed in
- * the meantime is theirs too, and stays. */
+/* Undoes a creation, as far as it can. In a catalog that cannot stage tables, others may have
+ * written to this one already, and then it stays. */
 static void withdraw(vb_iceberg_table *table, const vb_metadata *first)
 {
     vb_error ignored;
-    if (vb_iceberg_table_refresh(table, &ignored) == VB_OK &&
-        strcmp(table->metadata->file, first->file) == 0 &&
-        vb_iceberg_catalog_drop(table->catalog, table->name.full, &ignored) == VB_OK)
+    if (table->is_staged ||
+        (vb_iceberg_table_refresh(table, &ignored) == VB_OK &&
+         strcmp(table->metadata->file, first->file) == 0 &&
+         vb_iceberg_catalog_drop(table->catalog, table->name.full, &ignored) == VB_OK))
         (void)vb_io_remove(table->io, first->file, &ignored);
+}
+
+/* For a staged table that had no rows to commit. */
+static vb_status enter_empty(vb_table *table, vb_error *error)
+{
+    json_t *no_updates = json_array();
+    VB_TRY_ALLOC(no_updates, error);
+    vb_table_begin_write(table);
+    vb_status status = vb_iceberg_table_swap(table->iceberg, no_updates, error);
+    vb_table_end_write(table);
+    json_decref(no_updates);
+    return status;
 }
 
 static vb_status load_rows(vb_table *table, first_rows *rows, const vb_run *run, vb_error *error)
@@ -162,6 +177,8 @@ static vb_status load_rows(vb_table *table, first_rows *rows, const vb_run *run,
     vb_status status = vb_arrow_export_stream(&stream, &rows->stream, error);
     if (status == VB_OK)
         status = vb_table_append(NULL, table, &stream, &(vb_write_options){.run = *run}, error);
+    if (status == VB_OK && table->iceberg->is_staged)
+        status = enter_empty(table, error);
     if (status != VB_OK && status != VB_COMMIT_UNKNOWN)
         withdraw(table->iceberg, first);
     vb_metadata_release(first);

@@ -136,26 +136,27 @@ static void creating_a_table_twice_keeps_the_first(void **state)
     ASSERT_STREAM(scan(first, NULL), "[1, [1.0, 2.0]]");
 }
 
-static bool append_and_stop(void *catalog, const char *stage, int64_t done, int64_t total)
+/* Runs while a.b is being loaded, and takes its name. */
+static bool create_rival(void *rival, const char *stage, int64_t done, int64_t total)
 {
-    vb_table *table = NULL;
-    ASSERT_OK(vb_catalog_load_table(&table, catalog, "a.b", &test_error));
-    append_items(table, "[9, null]");
-    vb_table_close(table);
-    return stop(NULL, stage, done, total);
+    (void)stage, (void)done, (void)total;
+    if (!*(vb_table **)rival)
+        *(vb_table **)rival = create_items("[9, null]");
+    return true;
 }
 
-static void a_failed_load_keeps_what_another_writer_has_added(void **state)
+static void a_table_appears_only_with_its_first_rows(void **state)
 {
     (void)state;
-    vb_catalog *catalog = open_catalog();
-    vb_create_options options = {.rows = arrow_rows(ITEMS, "[1, null]"),
-                                 .run = {.progress = append_and_stop, .progress_context = catalog}};
+    vb_table *rival = NULL;
     vb_table *table = NULL;
-    ASSERT_FAILS(try_create(&table, options), VB_CANCELLED, "");
-    ASSERT_OK(vb_catalog_load_table(&table, catalog, "a.b", &test_error));
-    ASSERT_STREAM(scan(table, NULL), "[9, null]");
-    vb_table_close(table);
+    vb_create_options options = {.rows = arrow_rows(ITEMS, "[1, null]"),
+                                 .run = {.progress = create_rival, .progress_context = &rival}};
+    ASSERT_FAILS(try_create(&table, options), VB_TABLE_EXISTS, "a.b");
+    ASSERT_OK(vb_table_refresh(rival, &test_error));
+    ASSERT_STREAM(scan(rival, NULL), "[9, null]");
+    /* The rival's data file, manifest, manifest list and two versions of its metadata. */
+    assert_int_equal(json_array_size(files_in("lake")), 5);
 }
 
 int main(void)
@@ -167,7 +168,7 @@ int main(void)
         TEST(a_cancelled_load_leaves_no_table),
         TEST(wrong_options_are_named),
         TEST(creating_a_table_twice_keeps_the_first),
-        TEST(a_failed_load_keeps_what_another_writer_has_added),
+        TEST(a_table_appears_only_with_its_first_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -90,9 +90,22 @@ static void join_all(worker *workers, size_t count)
     for (size_t i = 0; i < count; i++)
         assert_int_equal(pthread_join(workers[i].thread, NULL), 0);
     for (size_t i = 0; i < count; i++) {
-        test_error = workers[i].error;
+        if (workers[i].status != VB_OK)
+            test_error = workers[i].error;
         ASSERT_OK(workers[i].status);
     }
+}
+
+static vb_status grow_and_index(vb_table *table, vb_error *error)
+{
+    for (int i = 0; i < APPENDS; i++) {
+        const char *rows = rows_from(FIRST_ROWS + i * ROWS_PER_APPEND, ROWS_PER_APPEND);
+        if (i == APPENDS / 2)
+            VB_TRY(vb_table_create_index(NULL, table, NULL, error));
+        VB_TRY(vb_table_append(NULL, table, arrow_rows(ITEMS, rows), NULL, error));
+        VB_TRY(vb_table_refresh(table, error));
+    }
+    return VB_OK;
 }
 
 static void readers_see_whole_snapshots_while_the_handle_writes(void **state)
@@ -106,14 +119,10 @@ static void readers_see_whole_snapshots_while_the_handle_writes(void **state)
         assert_int_equal(pthread_create(&readers[i].thread, NULL, read_until_stopped, &readers[i]),
                          0);
     }
-    for (int i = 0; i < APPENDS; i++) {
-        if (i == APPENDS / 2)
-            ASSERT_OK(vb_table_create_index(NULL, table, NULL, &test_error));
-        append_items(table, rows_from(FIRST_ROWS + i * ROWS_PER_APPEND, ROWS_PER_APPEND));
-        ASSERT_OK(vb_table_refresh(table, &test_error));
-    }
+    vb_status status = grow_and_index(table, &test_error);
     stop = true;
     join_all(readers, READERS);
+    ASSERT_OK(status);
 }
 
 static void writers_that_share_a_handle_or_a_catalog_lose_nothing(void **state)

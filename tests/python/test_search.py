@@ -5,7 +5,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
 import numpy as np
+import polars
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -159,7 +161,6 @@ def test_hits_outlive_their_table_and_catalog(items, warehouse):
 
 
 def test_duckdb_and_polars_read_hits_directly(items):
-    duckdb, polars = pytest.importorskip("duckdb"), pytest.importorskip("polars")
     hits = items.search(QUERY, selected_fields=["id"])
     expected = nearest(MATRIX, QUERY)
     assert duckdb.sql("SELECT id FROM hits").fetchall() == [(i,) for i in expected]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,11 +17,6 @@ from support import by_id, item_rows, table_files, vector_column, vectors
 
 ROWS = item_rows(500, 20)
 
-
-def polars_frame():
-    return pytest.importorskip("polars").DataFrame(ROWS)
-
-
 FORMS = {
     "table": lambda: ROWS,
     "batch": lambda: ROWS.to_batches()[0],
@@ -29,7 +25,7 @@ FORMS = {
     "pandas": lambda: ROWS.to_pandas(),
     "shuffled pandas": lambda: ROWS.to_pandas().sample(frac=1, random_state=0),
     "pandas with a named index": lambda: ROWS.to_pandas().set_index("id"),
-    "polars": polars_frame,
+    "polars": lambda: pl.DataFrame(ROWS),
     "columns": lambda: ROWS.to_pydict() | {"emb": vectors(20, seed=500)},
     "columns of doubles": lambda: (
         ROWS.to_pydict() | {"emb": np.asfortranarray(vectors(20, seed=500), np.float64)}

@@ -159,6 +159,21 @@ vb_status vb_iceberg_table_create(vb_iceberg_table **out, vb_iceberg_catalog *ca
     return hand_over(out, table, status);
 }
 
+vb_status vb_iceberg_table_stage(vb_iceberg_table **out, vb_iceberg_catalog *catalog,
+                                 const char *name, const vb_table_definition *definition,
+                                 vb_error *error)
+{
+    if (!catalog->functions->stage)
+        return vb_iceberg_table_create(out, catalog, name, definition, error);
+    vb_iceberg_table *table;
+    VB_TRY(new_table(&table, catalog, name, error));
+    table->is_staged = true;
+    vb_status status = check_new_name(&table->name, error);
+    if (status == VB_OK)
+        status = catalog->functions->stage(table, definition, error);
+    return hand_over(out, table, status);
+}
+
 vb_status vb_iceberg_table_register(vb_iceberg_table **out, vb_iceberg_catalog *catalog,
                                     const char *name, const char *metadata_file, vb_error *error)
 {
@@ -215,7 +230,7 @@ vb_status vb_iceberg_table_open_file(vb_iceberg_table **out, vb_io *io, const ch
 
 vb_status vb_iceberg_table_refresh(vb_iceberg_table *table, vb_error *error)
 {
-    if (!table->catalog)
+    if (!table->catalog || table->is_staged)
         return VB_OK;
     const vb_metadata *before = vb_metadata_retain(table->metadata);
     vb_status status = table->catalog->functions->load(table, error);
@@ -235,7 +250,9 @@ vb_status vb_iceberg_table_swap(vb_iceberg_table *table, const json_t *updates, 
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "%s is read-only: register it in a catalog to write to it",
                        table->name.full);
-    return table->catalog->functions->commit(table, updates, error);
+    VB_TRY(table->catalog->functions->commit(table, updates, error));
+    table->is_staged = false;
+    return VB_OK;
 }
 
 void vb_iceberg_table_advance(vb_iceberg_table *table, const vb_metadata *metadata)

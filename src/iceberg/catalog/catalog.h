@@ -22,6 +22,7 @@ typedef struct vb_iceberg_table {
     const vb_metadata *metadata;
     vb_io *io;
     vb_iceberg_catalog *catalog; /* retained; NULL for a table opened from its metadata file */
+    bool is_staged;              /* not in the catalog until its first swap */
     vb_arena arena;
 } vb_iceberg_table;
 
@@ -32,6 +33,9 @@ typedef VB_LIST(const char *) vb_name_list;
 typedef struct vb_catalog_functions {
     vb_status (*create)(vb_iceberg_table *table, const vb_table_definition *definition,
                         vb_error *error);
+    /* Optional: as `create`, but leaves it to `commit` to enter the table. */
+    vb_status (*stage)(vb_iceberg_table *table, const vb_table_definition *definition,
+                       vb_error *error);
     vb_status (*adopt)(vb_iceberg_table *table, const char *metadata_file, vb_error *error);
     /* Any `metadata` that the table has is an earlier version, to be kept if it is still current.
      */
@@ -78,6 +82,12 @@ vb_status vb_iceberg_catalog_drop(vb_iceberg_catalog *catalog, const char *name,
 vb_status vb_iceberg_table_create(vb_iceberg_table **out, vb_iceberg_catalog *catalog,
                                   const char *name, const vb_table_definition *definition,
                                   vb_error *error);
+
+/* The same, but if the catalog can stage tables, only the metadata file is written: the first swap
+ * enters the table, or fails with VB_TABLE_EXISTS. */
+vb_status vb_iceberg_table_stage(vb_iceberg_table **out, vb_iceberg_catalog *catalog,
+                                 const char *name, const vb_table_definition *definition,
+                                 vb_error *error);
 
 /* Enters an existing table in the catalog. */
 vb_status vb_iceberg_table_register(vb_iceberg_table **out, vb_iceberg_catalog *catalog,

@@ -130,9 +130,15 @@ static vb_status sql_load(vb_iceberg_table *table, vb_error *error)
     return status;
 }
 
+typedef struct new_entry {
+    const vb_iceberg_table *table;
+    const char *metadata_file;
+} new_entry;
+
 static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error)
 {
-    const vb_iceberg_table *table = context;
+    const new_entry *entry = context;
+    const vb_iceberg_table *table = entry->table;
     const char *catalog = table->catalog->name;
     const sql_catalog *state = table->catalog->state;
     VB_TRY(vb_sql_change(NULL, transaction,
@@ -149,14 +155,15 @@ static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error
                              " table_name, metadata_location) VALUES ($1, $2, $3, $4)";
     return vb_sql_change(
         NULL, transaction,
-        VB_SQL(text, catalog, table->name.space, table->name.table, table->metadata->file), error);
+        VB_SQL(text, catalog, table->name.space, table->name.table, entry->metadata_file), error);
 }
 
-static vb_status enter_table(vb_iceberg_table *table, vb_error *error)
+static vb_status enter_table(vb_iceberg_table *table, const char *metadata_file, vb_error *error)
 {
     catalog_layout layout;
     VB_TRY(find_layout(&layout, table->catalog, error));
-    vb_status status = vb_sql_transact(database_of(table->catalog), insert_rows, table, error);
+    vb_status status = vb_sql_transact(database_of(table->catalog), insert_rows,
+                                       &(new_entry){table, metadata_file}, error);
     return status == VB_CONFLICT ? vb_fail_table_exists(&table->name, error) : status;
 }
 
@@ -195,8 +202,8 @@ static vb_status undo_store(vb_status status, vb_io *io, const vb_metadata *meta
     return status;
 }
 
-static vb_status sql_create(vb_iceberg_table *table, const vb_table_definition *definition,
-                            vb_error *error)
+static vb_status sql_stage(vb_iceberg_table *table, const vb_table_definition *definition,
+                           vb_error *error)
 {
     VB_TRY(make_catalog(table->catalog, &table->arena, error));
     const char *existing;
@@ -207,19 +214,27 @@ static vb_status sql_create(vb_iceberg_table *table, const vb_table_definition *
     if (!placed.location)
         VB_TRY(default_location(&placed.location, table, error));
     VB_TRY(vb_metadata_new(&table->metadata, &placed, error));
-    VB_TRY(vb_metadata_store(table->metadata, table->io, error));
-    return undo_store(enter_table(table, error), table->io, table->metadata);
+    return vb_metadata_store(table->metadata, table->io, error);
+}
+
+static vb_status sql_create(vb_iceberg_table *table, const vb_table_definition *definition,
+                            vb_error *error)
+{
+    VB_TRY(sql_stage(table, definition, error));
+    return undo_store(enter_table(table, table->metadata->file, error), table->io, table->metadata);
 }
 
 static vb_status sql_adopt(vb_iceberg_table *table, const char *metadata_file, vb_error *error)
 {
     VB_TRY(vb_metadata_load(&table->metadata, table->io, metadata_file, NULL, error));
     VB_TRY(make_catalog(table->catalog, &table->arena, error));
-    return enter_table(table, error);
+    return enter_table(table, table->metadata->file, error);
 }
 
-static vb_status move_pointer(const vb_iceberg_table *table, const char *file, vb_error *error)
+static vb_status move_pointer(vb_iceberg_table *table, const char *file, vb_error *error)
 {
+    if (table->is_staged)
+        return enter_table(table, file, error);
     int64_t changed;
     VB_TRY(vb_sql_change(&changed, database_of(table->catalog),
                          VB_SQL("UPDATE iceberg_tables SET metadata_location = $5,"
@@ -322,6 +337,7 @@ vb_status vb_sql_catalog_init(vb_iceberg_catalog *catalog, vb_error *error)
 {
     static const vb_catalog_functions functions = {
         .create = sql_create,
+        .stage = sql_stage,
         .adopt = sql_adopt,
         .load = sql_load,
         .commit = sql_commit,
