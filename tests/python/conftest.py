@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import item_rows
 
 import vecberg
-from support import item_rows
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-
 from support import item_rows, nearest, table_files, vector_column, vectors
 
 

@@ -7,7 +7,6 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 from pyiceberg import transforms
-
 from support import by_id, item_rows, nearest, vectors
 
 COLUMNS = {

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import numpy as np
-import polars
 import pandas as pd
+import polars
 import pyarrow as pa
 import pytest
+from support import distances, item_rows, nearest, vectors
 
 import vecberg
-from support import distances, item_rows, nearest, vectors
 
 MATRIX = vectors(500)
 QUERY = vectors(1, seed=99)[0]

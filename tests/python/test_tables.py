@@ -11,9 +11,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from support import by_id, item_rows, table_files, vector_column, vectors
 
 import vecberg
-from support import by_id, item_rows, table_files, vector_column, vectors
 
 ROWS = item_rows(500, 20)
 
