@@ -43,6 +43,9 @@ bench: needs-bench .venv/installed
 bench-commits: needs-test .venv/installed
 	$(BIN)/python bench/commits.py $(if $(QUICK),--quick)
 
+bench-load: needs-bench .venv/installed
+	$(BIN)/python bench/load.py
+
 bench-recall: needs-bench .venv/installed
 	$(BIN)/python bench/recall.py $(if $(SETS),--sets $(SETS))
 

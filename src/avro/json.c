@@ -60,10 +60,12 @@ static bool accept_word(json_parser *parser, const char *word)
 
 static bool accept_digits(json_parser *parser)
 {
-    const uint8_t *start = parser->next;
-    while (*parser->next >= '0' && *parser->next <= '9')
-        parser->next++;
-    return parser->next != start;
+    uint8_t *start = parser->next;
+    uint8_t *next = start;
+    while (*next >= '0' && *next <= '9')
+        next++;
+    parser->next = next;
+    return next != start;
 }
 
 /* Java and Python write NaN and the infinities bare. */

@@ -6,21 +6,6 @@ enum {
     MAX_SUGGESTED_NAME = 128
 };
 
-static uint8_t fold_case(uint8_t byte)
-{
-    return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-}
-
-bool vb_name_matches(vb_bytes a, vb_bytes b)
-{
-    if (a.size != b.size)
-        return false;
-    for (size_t i = 0; i < a.size; i++)
-        if (fold_case(a.data[i]) != fold_case(b.data[i]))
-            return false;
-    return true;
-}
-
 /* Levenshtein's distance, blind to letter case; SIZE_MAX for names too long to be typing slips. */
 static size_t edit_distance(vb_bytes a, vb_bytes b)
 {
@@ -32,7 +17,7 @@ static size_t edit_distance(vb_bytes a, vb_bytes b)
     for (size_t i = 0; i < a.size; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 0; j < b.size; j++) {
-            size_t replaced = diagonal + (fold_case(a.data[i]) != fold_case(b.data[j]));
+            size_t replaced = diagonal + (vb_fold_case(a.data[i]) != vb_fold_case(b.data[j]));
             diagonal = row[j + 1];
             row[j + 1] = VB_MIN(replaced, VB_MIN(row[j], diagonal) + 1);
         }

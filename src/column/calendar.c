@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "column/literal.h"
 
+#define MICROSECOND INT64_C(1000)
 #define SECOND INT64_C(1000000000)
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
@@ -15,6 +16,7 @@ enum {
     DAYS_IN_400_YEARS = 146097,
     DAYS_FROM_YEAR_0_TO_1970 = 719468,
     MAX_ZONE_HOURS = 18,
+    SHORTEST_MONTH = 28,
 };
 
 static int64_t floor_divide(int64_t value, int64_t divisor)
@@ -56,13 +58,16 @@ int64_t vb_temporal_unit(vb_kind kind)
 {
     if (kind == VB_KIND_DATE)
         return DAY;
-    return kind == VB_KIND_TIMESTAMP_NS || kind == VB_KIND_TIMESTAMPTZ_NS ? 1 : 1000;
+    return kind == VB_KIND_TIMESTAMP_NS || kind == VB_KIND_TIMESTAMPTZ_NS ? 1 : MICROSECOND;
 }
 
 const char *vb_temporal_from_nanoseconds(int64_t *out, vb_kind kind, vb_int128 nanoseconds)
 {
     int64_t unit = vb_temporal_unit(kind);
-    vb_int128 value = nanoseconds / unit;
+    /* Dividing 64 bits by a constant is a multiplication; dividing 128 bits is a call. */
+    vb_int128 value = unit == MICROSECOND && nanoseconds == (int64_t)nanoseconds
+                          ? (int64_t)nanoseconds / MICROSECOND
+                          : nanoseconds / unit;
     if (value * unit != nanoseconds)
         return kind == VB_KIND_DATE ? "has a time of day" : "is finer than a microsecond";
     *out = (int64_t)value;
@@ -70,9 +75,12 @@ const char *vb_temporal_from_nanoseconds(int64_t *out, vb_kind kind, vb_int128 n
 }
 
 /* Takes the next byte if it is one of `choices`, and returns it, or 0. */
-static int take_one_of(vb_cursor *text, const char *choices)
+static inline int take_one_of(vb_cursor *text, const char *choices)
 {
-    return text->left && *text->next && strchr(choices, *text->next) ? vb_cursor_u8(text) : 0;
+    for (; text->left && *choices; choices++)
+        if (*text->next == (uint8_t)*choices)
+            return vb_cursor_u8(text);
+    return 0;
 }
 
 static bool at_digit(const vb_cursor *text)
@@ -86,10 +94,27 @@ static void expect(vb_cursor *text, bool condition)
         vb_cursor_fail(text);
 }
 
-static int32_t read_number(vb_cursor *text, int least_digits, int most_digits, int32_t largest)
+/* The usual two digits, without a loop. */
+static inline bool take_two_digits(int32_t *out, vb_cursor *text)
+{
+    if (text->left < 2)
+        return false;
+    unsigned tens = text->next[0] - (unsigned)'0';
+    unsigned ones = text->next[1] - (unsigned)'0';
+    if (tens > 9 || ones > 9)
+        return false;
+    *out = *out * 100 + (int32_t)(tens * 10 + ones);
+    vb_cursor_take(text, 2);
+    return true;
+}
+
+static inline int32_t read_number(vb_cursor *text, int least_digits, int most_digits,
+                                  int32_t largest)
 {
     int32_t number = 0;
     int count = 0;
+    while (count + 2 <= most_digits && take_two_digits(&number, text))
+        count += 2;
     for (; count < most_digits && at_digit(text); count++)
         number = number * 10 + (vb_cursor_u8(text) - '0');
     expect(text, count >= least_digits && number <= largest);
@@ -106,7 +131,8 @@ static int64_t read_days(vb_cursor *text)
     expect(text, take_one_of(text, "-"));
     date.day = read_number(text, 1, 2, 31);
     int64_t days = vb_date_to_days(date);
-    expect(text, vb_date_from_days(days).month == date.month);
+    bool is_in_every_month = date.month && date.day >= 1 && date.day <= SHORTEST_MONTH;
+    expect(text, is_in_every_month || vb_date_from_days(days).month == date.month);
     return days;
 }
 
@@ -133,12 +159,12 @@ static int64_t read_time_of_day(vb_cursor *text)
 static int64_t read_zone(vb_cursor *text)
 {
     take_one_of(text, " ");
+    if (take_one_of(text, "Zz"))
+        return 0;
     if (vb_name_matches(vb_bytes_of(text->next, text->left), vb_bytes_of_text("UTC"))) {
         vb_cursor_take(text, text->left);
         return 0;
     }
-    if (take_one_of(text, "Zz"))
-        return 0;
     int sign = take_one_of(text, "+-");
     expect(text, sign);
     int64_t offset = read_number(text, 2, 2, MAX_ZONE_HOURS) * HOUR;
@@ -147,7 +173,8 @@ static int64_t read_zone(vb_cursor *text)
     return sign == '-' ? -offset : offset;
 }
 
-const char *vb_temporal_parse(int64_t *out, vb_kind kind, vb_bytes text)
+/* Flattened, so that the cursor stays in registers: a CSV file may hold little but times. */
+__attribute__((flatten)) const char *vb_temporal_parse(int64_t *out, vb_kind kind, vb_bytes text)
 {
     vb_cursor cursor = vb_cursor_over(text);
     vb_int128 nanoseconds = kind == VB_KIND_TIME ? 0 : (vb_int128)read_days(&cursor) * DAY;

@@ -1,5 +1,7 @@
 #include "column/utf8.h"
 
+#include "base/arithmetic.h"
+
 enum {
     MAX_CHARACTER_SIZE = 4
 };
@@ -39,14 +41,25 @@ void vb_utf8_append(vb_buffer *out, uint32_t character)
         vb_buffer_append_u8(out, 0x80 | ((character >> (6 * (size - 1))) & 0x3f));
 }
 
+/* Of the eight bytes from `at`, or of the fewer that are left, how many lead that are ASCII. */
+static size_t count_some_ascii(vb_bytes text, size_t at)
+{
+    uint64_t word = 0;
+    if (text.size < sizeof word)
+        return text.data[at] < 0x80;
+    size_t first = VB_MIN(at, text.size - sizeof word);
+    memcpy(&word, text.data + first, sizeof word);
+    word = (word & 0x8080808080808080U) >> (8 * (at - first));
+    return word ? (size_t)__builtin_ctzll(word) / 8 : first + sizeof word - at;
+}
+
 bool vb_utf8_is_valid(vb_bytes text)
 {
-    uint8_t seen = 0;
-    for (size_t i = 0; i < text.size; i++)
-        seen |= text.data[i];
-    for (size_t at = 0, size = 0; seen >= 0x80 && at < text.size; at += size) {
+    for (size_t at = 0, size = 0; at < text.size; at += size) {
         uint32_t character = 0;
-        size = vb_utf8_decode(&character, vb_bytes_of(text.data + at, text.size - at));
+        size = count_some_ascii(text, at);
+        if (size == 0)
+            size = vb_utf8_decode(&character, vb_bytes_of(text.data + at, text.size - at));
         if (size == 0)
             return false;
     }

@@ -9,7 +9,8 @@
 #include "ingest/number_list.h"
 
 enum {
-    RUN_LENGTH = 256, /* of the values of a vector that are gathered before they are appended */
+    MAX_SAFE_DIGITS = 18, /* that always fit a long */
+    RUN_LENGTH = 256,     /* of the values of a vector that are gathered before they are appended */
 };
 
 static double exact_limit(vb_kind kind)
@@ -32,6 +33,44 @@ static bool means_null(vb_bytes text)
 {
     return text.size == 0 || vb_is_absent_word(text) ||
            vb_name_matches(text, vb_bytes_of_text("nan"));
+}
+
+/* vb_builder_append_raw, without a call while there are no nulls. */
+static inline void append_raw(vb_builder *builder, const void *value, size_t size)
+{
+    if (builder->null_count) {
+        vb_builder_append_raw(builder, value, 1);
+    } else {
+        vb_buffer_append(&builder->values, value, size);
+        builder->length++;
+    }
+}
+
+/* The commonest cells of all. False if `text` needs a closer look. */
+static inline bool append_plain_number(vb_builder *builder, vb_bytes text)
+{
+    vb_kind kind = builder->field->kind;
+    if (vb_kind_is_real(kind)) {
+        double real = 0;
+        if (!text.size || vb_real_scan(&real, text) != text.size ||
+            !(fabs(real) < exact_limit(kind)))
+            return false;
+        if (kind == VB_KIND_FLOAT)
+            append_raw(builder, &(float){(float)real}, sizeof(float));
+        else
+            append_raw(builder, &real, sizeof real);
+        return true;
+    }
+    if (kind != VB_KIND_LONG || text.size == 0 || text.size > MAX_SAFE_DIGITS)
+        return false;
+    int64_t integer = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!vb_is_digit(text.data[i]))
+            return false;
+        integer = integer * 10 + (text.data[i] - '0');
+    }
+    append_raw(builder, &integer, sizeof integer);
+    return true;
 }
 
 static vb_status append_primitive(vb_builder *builder, vb_arena *scratch, vb_bytes text,
@@ -124,6 +163,8 @@ static vb_status append_nested(vb_builder *builder, vb_arena *scratch, vb_bytes 
 vb_status vb_append_text(vb_builder *builder, vb_arena *scratch, vb_bytes text, vb_error *error)
 {
     vb_kind kind = builder->field->kind;
+    if (append_plain_number(builder, text))
+        return VB_OK;
     if (kind != VB_KIND_STRING)
         return (vb_kind_is_nested(kind) ? append_nested : append_primitive)(builder, scratch,
                                                                             vb_trim(text), error);
@@ -208,6 +249,9 @@ static vb_status append_items(vb_builder *builder, vb_arena *scratch, const vb_a
     bool is_map = builder->field->kind == VB_KIND_MAP;
     size_t number = 1;
     for (const vb_avro_json *item = json->first; item; item = item->next, number++) {
+        if (!is_map && item->kind == VB_AVRO_JSON_NUMBER &&
+            append_plain_number(builder->children, item->text))
+            continue;
         if (is_map)
             VB_TRY(vb_append_text(builder->children, scratch, item->key, error));
         VB_TRY_AT(vb_append_json(&builder->children[is_map], scratch, item, error), error,
@@ -225,8 +269,6 @@ vb_status vb_append_json(vb_builder *builder, vb_arena *scratch, const vb_avro_j
         vb_builder_append_null(builder);
         return VB_OK;
     }
-    if (json->kind == VB_AVRO_JSON_NUMBER && vb_kind_is_number(kind))
-        return append_primitive(builder, scratch, json->text, error);
     if (json->kind != VB_AVRO_JSON_ARRAY && json->kind != VB_AVRO_JSON_OBJECT)
         return vb_append_text(builder, scratch, json->text, error);
     if (json->kind == VB_AVRO_JSON_OBJECT && kind == VB_KIND_STRUCT)

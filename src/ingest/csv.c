@@ -10,6 +10,8 @@ enum {
     MAX_NUMBER_SIZE = 64,
 };
 
+_Static_assert((int)VB_PIECE_PADDING >= VB_CSV_BLOCK_SIZE, "records are split a block at a time");
+
 typedef struct csv_syntax {
     vb_syntax syntax;
     vb_csv_header header;
@@ -118,7 +120,8 @@ static vb_status find_builders(vb_builder ***out, vb_arena *arena, vb_builder *r
                                const vb_csv_header *header, vb_error *error)
 {
     const vb_field *schema = rows->field;
-    VB_TRY_ALLOC(*out = VB_NEW_ARRAY(arena, vb_builder *, header->count), error);
+    bool *taken = VB_NEW_ARRAY(arena, bool, schema->child_count);
+    VB_TRY_ALLOC(taken && (*out = VB_NEW_ARRAY(arena, vb_builder *, header->count)), error);
     for (size_t i = 0, index = 0; i < header->count; i++) {
         vb_bytes name = header->names[i];
         if (name.size == 0)
@@ -126,10 +129,11 @@ static vb_status find_builders(vb_builder ***out, vb_arena *arena, vb_builder *r
         const vb_field *field = index < schema->child_count ? &schema->children[index] : NULL;
         if (!field || !vb_bytes_equal(vb_bytes_of_text(field->name), name))
             field = vb_field_child(schema, name);
-        if (!field)
-            return VB_FAIL(error, VB_INVALID_INPUT, "there is no column \"%s\"",
+        if (!field || taken[field - schema->children])
+            return VB_FAIL(error, VB_INVALID_INPUT, "several columns are named like \"%s\"",
                            vb_excerpt_of(name).text);
         index = (size_t)(field - schema->children);
+        taken[index] = true;
         (*out)[i] = &rows->children[index++];
     }
     return VB_OK;

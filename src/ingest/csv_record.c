@@ -1,5 +1,9 @@
 #include "ingest/csv_record.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "base/arithmetic.h"
 #include "ingest/form.h"
 
@@ -40,22 +44,42 @@ size_t vb_csv_cut(const vb_csv_dialect *dialect, vb_bytes text, size_t least)
     return 0;
 }
 
-/* Looks at eight bytes at a time for the separator, or a control character such as a line end. */
-static uint8_t *end_of_bare_cell(uint8_t *next, const uint8_t *end, uint8_t separator)
+/* Finds where cells end, a block of text at a time. */
+typedef struct end_finder {
+    uint8_t separator;
+    uint8_t *block;
+    uint64_t stops; /* a bit for each separator or control code up to CR in the block */
+} end_finder;
+
+static inline void look_at(end_finder *finder, uint8_t *block)
 {
-    const uint64_t each = 0x0101010101010101U;
+    finder->block = block;
+    finder->stops = 0;
+#ifdef __SSE2__
+    for (size_t i = 0; i < VB_CSV_BLOCK_SIZE; i += sizeof(__m128i)) {
+        __m128i bytes = _mm_loadu_si128((const void *)(block + i));
+        __m128i controls = _mm_cmpeq_epi8(bytes, _mm_min_epu8(bytes, _mm_set1_epi8('\r')));
+        __m128i separators = _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)finder->separator));
+        finder->stops |= (uint64_t)_mm_movemask_epi8(_mm_or_si128(controls, separators)) << i;
+    }
+#else
+    for (size_t i = 0; i < VB_CSV_BLOCK_SIZE; i++)
+        finder->stops |= (uint64_t)(block[i] <= '\r' || block[i] == finder->separator) << i;
+#endif
+}
+
+static inline uint8_t *end_of_bare_cell(end_finder *finder, uint8_t *next, const uint8_t *end)
+{
     for (;;) {
-        uint64_t word = 0;
-        memcpy(&word, next, sizeof word);
-        uint64_t other = word ^ (each * separator);
-        uint64_t found =
-            (((other - each) & ~other) | ((word - each * ('\r' + 1)) & ~word)) & (each << 7);
-        if (!found) {
-            next += sizeof word;
+        if (next - finder->block >= VB_CSV_BLOCK_SIZE)
+            look_at(finder, next);
+        uint64_t stops = finder->stops >> (next - finder->block);
+        if (!stops) {
+            next = finder->block + VB_CSV_BLOCK_SIZE;
             continue;
         }
-        next += __builtin_ctzll(found) / 8;
-        if (*next == separator || is_line_end(*next) || next == end)
+        next += __builtin_ctzll(stops);
+        if (*next == finder->separator || is_line_end(*next) || next == end)
             return next;
         next++;
     }
@@ -98,15 +122,21 @@ vb_status vb_csv_split(vb_csv_record *out, const vb_csv_dialect *dialect, uint8_
     uint8_t *at = *next;
     size_t count = 0;
     size_t used = 0;
+    end_finder finder = {.separator = how.separator};
+    look_at(&finder, at);
     do {
         vb_bytes cell;
         while (how.is_spaced && *at == ' ')
             at++;
         if (*at == '"' && how.has_quotes) {
-            VB_TRY(split_quoted(&cell, how.separator, &at, end, error));
+            vb_bytes quoted;
+            *next = at;
+            VB_TRY(split_quoted(&quoted, how.separator, next, end, error));
+            cell = quoted;
+            at = *next;
         } else {
             uint8_t *start = at;
-            at = end_of_bare_cell(start, end, how.separator);
+            at = end_of_bare_cell(&finder, start, end);
             cell = vb_bytes_of(at > start ? start : NULL, (size_t)(at - start));
         }
         if (count < out->capacity)

@@ -6,6 +6,10 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+enum {
+    VB_CSV_BLOCK_SIZE = 64,
+};
+
 typedef struct vb_csv_dialect {
     uint8_t separator;
     bool has_quotes;
@@ -24,7 +28,7 @@ typedef struct vb_csv_record {
 size_t vb_csv_cut(const vb_csv_dialect *dialect, vb_bytes text, size_t least);
 
 /* Reads the record at `*next` and moves past it, undoubling quotes where they lie. The text must be
- * followed by eight zeros. */
+ * followed by a block of zeros. */
 vb_status vb_csv_split(vb_csv_record *out, const vb_csv_dialect *dialect, uint8_t **next,
                        const uint8_t *end, vb_error *error);
 

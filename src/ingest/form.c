@@ -14,7 +14,7 @@ enum {
     MAX_CHECKED_DIGITS = 64,
 };
 
-static bool is_one_of(vb_bytes text, const char *const *words, size_t count)
+static inline bool is_one_of(vb_bytes text, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (vb_name_matches(text, vb_bytes_of_text(words[i])))
@@ -57,9 +57,17 @@ bool vb_real_keeps_digits(double real, vb_bytes text)
            memcmp(given, kept, count) == 0;
 }
 
-static size_t count_digits(vb_bytes text, size_t from)
+static inline size_t count_digits(vb_bytes text, size_t from)
 {
+    const uint64_t each = 0x0101010101010101U;
     size_t end = from;
+    for (uint64_t word = 0; text.size - end >= sizeof word; end += sizeof word) {
+        memcpy(&word, text.data + end, sizeof word);
+        word ^= each * '0';
+        word = (word | (word + each * 6)) & (each * 0xf0);
+        if (word)
+            return end - from + (size_t)__builtin_ctzll(word) / 8;
+    }
     while (end < text.size && vb_is_digit(text.data[end]))
         end++;
     return end - from;
@@ -75,37 +83,50 @@ static unsigned form_of_integer(vb_bytes text, size_t digits)
     return digits <= UNSIGNED_DIGITS ? VB_FORM_UNSIGNED : VB_FORM_TEXT;
 }
 
-static unsigned form_of_real(vb_bytes text, size_t whole_digits, size_t digits)
+static unsigned form_of_real(vb_bytes text, size_t whole_digits)
 {
     double real = 0;
     if (vb_real_scan(&real, text) != text.size)
         return VB_FORM_TEXT;
     if (!isfinite(real))
         return VB_FORM_NOT_FINITE;
-    bool surely_kept =
-        whole_digits <= SAFE_WHOLE_DIGITS && digits <= DBL_DECIMAL_DIG && isnormal(real);
+    char digits[MAX_CHECKED_DIGITS];
+    bool surely_kept = whole_digits <= SAFE_WHOLE_DIGITS && isnormal(real) &&
+                       significant_digits(digits, text) <= DBL_DECIMAL_DIG;
     return surely_kept || vb_real_keeps_digits(real, text) ? VB_FORM_REAL : VB_FORM_TEXT;
+}
+
+/* The forms of most numbers, found in one pass. 0 if `text` needs a closer look. */
+static inline unsigned form_of_plain_number(vb_bytes text)
+{
+    size_t sign = text.data[0] == '-';
+    size_t whole = count_digits(text, sign);
+    size_t point = sign + whole;
+    if (whole == 0 || whole > SAFE_WHOLE_DIGITS || (whole > 1 && text.data[sign] == '0'))
+        return 0;
+    if (point == text.size)
+        return VB_FORM_INTEGER;
+    if (text.data[point] != '.' || point + 1 + count_digits(text, point + 1) != text.size)
+        return 0;
+    size_t digits = text.size - sign - 1;
+    for (size_t at = sign; digits > DBL_DECIMAL_DIG && at < SAFE_WHOLE_DIGITS &&
+                           (text.data[at] == '0' || text.data[at] == '.');
+         at++)
+        digits -= text.data[at] == '0';
+    return digits <= DBL_DECIMAL_DIG ? VB_FORM_REAL : 0;
 }
 
 unsigned vb_form_of_number(vb_bytes text)
 {
-    size_t sign = text.size && text.data[0] == '-';
+    unsigned form = form_of_plain_number(text);
+    if (form)
+        return form;
+    size_t sign = text.data[0] == '-';
     size_t whole = count_digits(text, sign);
-    size_t end = sign + whole;
     if (whole > 1 && text.data[sign] == '0')
         return VB_FORM_TEXT;
-    if (whole && end == text.size)
-        return form_of_integer(text, whole);
-    bool has_point = end < text.size && text.data[end] == '.';
-    size_t fraction = has_point ? count_digits(text, end + 1) : 0;
-    size_t zeros = 0; /* before the first digit that counts */
-    for (size_t at = sign; at < text.size && (text.data[at] == '0' || text.data[at] == '.'); at++)
-        zeros += text.data[at] == '0';
-    size_t digits = whole + fraction - VB_MIN(zeros, whole + fraction);
-    if (fraction && end + 1 + fraction == text.size && whole <= SAFE_WHOLE_DIGITS &&
-        digits <= DBL_DECIMAL_DIG && fraction < -DBL_MIN_10_EXP)
-        return VB_FORM_REAL;
-    return form_of_real(text, whole, digits);
+    return whole && sign + whole == text.size ? form_of_integer(text, whole)
+                                              : form_of_real(text, whole);
 }
 
 static bool parses_as(vb_kind kind, vb_bytes text)
@@ -142,14 +163,15 @@ static bool could_be_a_code(vb_bytes text)
 unsigned vb_form_of(vb_bytes text)
 {
     static const char *const booleans[] = {"true", "false"};
-    unsigned form = vb_form_of_string(text);
-    if (form == VB_FORM_TEXT && !could_be_a_code(text))
-        form = vb_form_of_number(text);
-    if (form != VB_FORM_TEXT)
+    unsigned form = form_of_plain_number(text);
+    if (form)
         return form;
     if (is_one_of(text, booleans, VB_COUNT(booleans)))
         return VB_FORM_BOOLEAN;
-    return vb_is_absent_word(text) ? VB_FORM_ABSENT : VB_FORM_TEXT;
+    form = vb_form_of_string(text);
+    if (form == VB_FORM_TEXT && !could_be_a_code(text))
+        form = vb_form_of_number(text);
+    return form == VB_FORM_TEXT && vb_is_absent_word(text) ? VB_FORM_ABSENT : form;
 }
 
 void vb_forms_type(vb_field *field, unsigned forms)

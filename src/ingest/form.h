@@ -44,7 +44,7 @@ static inline vb_bytes vb_trim(vb_bytes text)
 /* Of trimmed text that is not empty. What a code could be, like 007, +49 or 12E3, is text. */
 unsigned vb_form_of(vb_bytes text);
 
-/* Of what is known to be meant as a number. It is text if no type holds it. */
+/* Of what is known to be meant as a number, and is not empty. It is text if no type holds it. */
 unsigned vb_form_of_number(vb_bytes text);
 
 /* Of what is known to be meant as text, which only dates and times are written as. */

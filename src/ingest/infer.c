@@ -49,8 +49,9 @@ vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error)
     if (text.size == 0)
         return VB_OK;
     vb_number_list list;
+    uint8_t last = text.data[text.size - 1];
     /* In parentheses, one number is an accountant's negative, and two are a point on a map. */
-    if (!vb_is_digit(text.data[text.size - 1]) && text.data[0] != '(' &&
+    if ((last == ']' || last == '}' || (last == ')' && text.data[0] != '(')) &&
         vb_number_list_open(&list, text))
         return infer_list(survey, &list, error);
     survey->forms |= vb_form_of(text);

@@ -12,7 +12,7 @@
 
 enum {
     VB_MAX_RECORD_SIZE = 256 << 20,
-    VB_PIECE_PADDING = 16,
+    VB_PIECE_PADDING = 64,
 };
 
 /* Text that is cut or parsed is followed by VB_PIECE_PADDING zeros. */
