@@ -70,6 +70,8 @@ const char *vb_temporal_from_nanoseconds(int64_t *out, vb_kind kind, vb_int128 n
                           : nanoseconds / unit;
     if (value * unit != nanoseconds)
         return kind == VB_KIND_DATE ? "has a time of day" : "is finer than a microsecond";
+    if (kind == VB_KIND_TIME && (nanoseconds < 0 || nanoseconds >= DAY))
+        return "is not within a day";
     *out = (int64_t)value;
     return value == (kind == VB_KIND_DATE ? (int32_t)value : *out) ? NULL : "is out of range";
 }

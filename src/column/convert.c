@@ -152,13 +152,36 @@ static vb_status convert_each(vb_column *out, size_t *bad_row, vb_arena *arena,
     return vb_builder_finish(out, arena, builder, error);
 }
 
+/* Arrow's layouts can hold values that their types forbid, and that no reader would take back. */
+static bool values_fit_type(const vb_column *column)
+{
+    const vb_field *field = column->field;
+    if (field->kind == VB_KIND_STRING && column->length)
+        return vb_utf8_all_valid(
+            vb_bytes_of(column->values, (size_t)column->offsets[column->length]), column->offsets,
+            column->length);
+    if (field->kind != VB_KIND_DECIMAL && field->kind != VB_KIND_TIME)
+        return true;
+    bool is_time = field->kind == VB_KIND_TIME;
+    vb_int128 end = is_time ? vb_temporal_unit(VB_KIND_DATE) / vb_temporal_unit(VB_KIND_TIME)
+                            : vb_power_of_ten(field->precision);
+    vb_int128 least = is_time ? 0 : 1 - end;
+    for (size_t row = 0; row < column->length; row++) {
+        vb_value value = vb_column_value(column, row);
+        vb_int128 number = is_time ? value.integer : value.decimal;
+        if (!value.is_null && (number < least || number >= end))
+            return false;
+    }
+    return true;
+}
+
 vb_status vb_column_convert(vb_column *out, size_t *bad_row, vb_arena *arena,
                             const vb_column *column, const vb_field *field, vb_error *error)
 {
     vb_kind from = column->field->kind;
     *out = *column;
     out->field = field;
-    if (vb_field_same_type(column->field, field))
+    if (vb_field_same_type(column->field, field) && values_fit_type(column))
         return VB_OK;
     if (field->kind == VB_KIND_FLOAT && (from == VB_KIND_DOUBLE || from == VB_KIND_INT)) {
         float *floats = vb_arena_alloc(arena, column->length, sizeof *floats);

@@ -66,6 +66,21 @@ bool vb_utf8_is_valid(vb_bytes text)
     return true;
 }
 
+/* Each string is valid if the whole is, and none starts within a character. */
+bool vb_utf8_all_valid(vb_bytes text, const int32_t *offsets, size_t count)
+{
+    uint8_t all_bits = 0;
+    for (size_t i = 0; i < text.size; i++)
+        all_bits |= text.data[i];
+    if (all_bits < 0x80)
+        return true;
+    for (size_t i = 0; i < count && (size_t)offsets[i] < text.size; i++) {
+        if ((text.data[offsets[i]] & 0xc0) == 0x80)
+            return false;
+    }
+    return vb_utf8_is_valid(text);
+}
+
 bool vb_character_is_control(uint32_t character)
 {
     return character < 0x20 || (character >= 0x7f && character < 0xa0) ||

@@ -10,6 +10,9 @@ void vb_utf8_append(vb_buffer *out, uint32_t character);
 
 bool vb_utf8_is_valid(vb_bytes text);
 
+/* The same for each of `count` strings that lie end to end in `text`, from those offsets. */
+bool vb_utf8_all_valid(vb_bytes text, const int32_t *offsets, size_t count);
+
 enum {
     VB_EXCERPT_SIZE = 64
 };

@@ -244,21 +244,6 @@ static vb_status convert_fixed(vb_column *column, vb_arena *arena, const vb_conv
     return VB_OK;
 }
 
-/* Each string is valid if the whole is, and none starts within a character. */
-static bool are_utf8(vb_bytes text, const int32_t *offsets, size_t count)
-{
-    uint8_t all_bits = 0;
-    for (size_t i = 0; i < text.size; i++)
-        all_bits |= text.data[i];
-    if (all_bits < 0x80)
-        return true;
-    for (size_t i = 0; i < count && (size_t)offsets[i] < text.size; i++) {
-        if ((text.data[offsets[i]] & 0xc0) == 0x80)
-            return false;
-    }
-    return vb_utf8_is_valid(text);
-}
-
 static vb_status convert_arrays(vb_column *column, vb_arena *arena, vb_raw_values *raw,
                                 vb_error *error)
 {
@@ -267,7 +252,7 @@ static vb_status convert_arrays(vb_column *column, vb_arena *arena, vb_raw_value
                            (column->length + 1) * sizeof(int32_t) - raw->offsets.size);
     int32_t *offsets = vb_buffer_finish(&raw->offsets, arena);
     VB_TRY_ALLOC(offsets, error);
-    if (column->field->kind == VB_KIND_STRING && !are_utf8(text, offsets, raw->count))
+    if (column->field->kind == VB_KIND_STRING && !vb_utf8_all_valid(text, offsets, raw->count))
         return VB_FAIL(error, VB_CORRUPT, "a string is not UTF-8");
     for (size_t row = column->length, count = raw->count; row > count; row--) {
         offsets[row] = offsets[count];

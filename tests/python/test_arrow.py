@@ -75,10 +75,14 @@ def test_unsigned_longs_in_a_file_become_longs(catalog):
     [
         (pa.array([1, 2**63], pa.uint64()), "row 2.*out of range"),
         (pa.array([1000, 1001], pa.timestamp("ns")), "row 2.*finer than a microsecond"),
+        (pa.array([b"a", b"\xff"]).view(pa.string()), "row 2.*not UTF-8"),
+        (pa.array([b"a", b"\xc5", b"\xbc"]).view(pa.string()), "row 2.*not UTF-8"),
+        (pa.array([-99, -100], pa.decimal128(3, 0)).view(pa.decimal128(2, 0)), "row 2.*range"),
+        (pa.array([0, 86_400_000_000]).view(pa.time64("us")), "row 2.*within a day"),
+        (pa.array([-1], pa.int32()).view(pa.time32("s")), "within a day"),
         (pa.array([1], pa.duration("s")), "duration"),
         (pa.array([None]), '"x"'),
     ],
-    ids=["uint64", "nanoseconds", "duration", "null"],
 )
 def test_what_a_table_cannot_hold_is_refused(catalog, array, words):
     with pytest.raises(vecberg.VecbergError, match=words):
