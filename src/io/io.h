@@ -55,6 +55,8 @@ struct vb_io {
                             vb_error *error);
     vb_status (*read_many)(const vb_read *reads, size_t count, vb_error *error);
     vb_status (*remove_many)(vb_io *io, const char *const *paths, size_t count, vb_error *error);
+    /* Finishes its own outputs, or removes them all and fails. Frees them. */
+    vb_status (*finish_many)(vb_output *const *outputs, size_t count, vb_error *error);
 };
 
 /* A missing file is VB_NOT_FOUND. */

@@ -186,19 +186,46 @@ static void local_discard(vb_output *base)
     free(output);
 }
 
-static vb_status local_finish(vb_output *base, vb_error *error)
+static bool are_siblings(const char *a, const char *b)
 {
-    local_output *output = (local_output *)base;
-    vb_status status = fdatasync(output->descriptor) == 0
-                           ? sync_parent(output->path, error)
-                           : VB_FAIL_ERRNO(error, "cannot sync %s", output->path);
-    if (status != VB_OK) {
-        local_discard(base);
-        return status;
+    char a_storage[PATH_MAX];
+    char b_storage[PATH_MAX];
+    return strcmp(parent_of(a_storage, a), parent_of(b_storage, b)) == 0;
+}
+
+static vb_status sync_outputs(vb_output *const *outputs, size_t count, vb_error *error)
+{
+    /* Starts all the writes, so that the syncs wait for them together. They report any failure. */
+    for (size_t i = 0; count > 1 && i < count; i++)
+        sync_file_range(((local_output *)outputs[i])->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    for (size_t i = 0; i < count; i++) {
+        if (fdatasync(((local_output *)outputs[i])->descriptor) != 0)
+            return VB_FAIL_ERRNO(error, "cannot sync %s", outputs[i]->path);
     }
-    close(output->descriptor);
-    free(output);
+    for (size_t i = 0; i < count; i++) {
+        if (!i || !are_siblings(outputs[i - 1]->path, outputs[i]->path))
+            VB_TRY(sync_parent(outputs[i]->path, error));
+    }
     return VB_OK;
+}
+
+static vb_status local_finish_many(vb_output *const *outputs, size_t count, vb_error *error)
+{
+    vb_status status = sync_outputs(outputs, count, error);
+    for (size_t i = 0; i < count; i++) {
+        if (status != VB_OK) {
+            local_discard(outputs[i]);
+            continue;
+        }
+        close(((local_output *)outputs[i])->descriptor);
+        free(outputs[i]);
+    }
+    return status;
+}
+
+static vb_status local_finish(vb_output *output, vb_error *error)
+{
+    return local_finish_many(&output, 1, error);
 }
 
 static vb_status local_remove(vb_io *io, const char *location, vb_error *error)
@@ -282,6 +309,7 @@ vb_io *vb_local_io(void)
         .discard = local_discard,
         .remove = local_remove,
         .list = local_list,
+        .finish_many = local_finish_many,
     };
     return &io;
 }

@@ -1,5 +1,5 @@
-/* The file keeps the journal mode that it has: write-ahead logging is quicker, but is unsafe on a
- * network file system and cannot be read from a read-only folder, so it is the owner's choice. */
+/* Write-ahead logging is quicker than a rollback journal, but is unsafe on a network file system
+ * and cannot be read from a read-only folder. So a file has it only if its owner has set it. */
 #include <sqlite3.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -35,17 +35,32 @@ static vb_status fail(sqlite3 *database, const char *path, bool commits, vb_erro
     return VB_FAIL(error, status, "%s: %s", path, sqlite3_errmsg(database));
 }
 
+static int note_wal(void *is_wal, int count, char **values, char **names)
+{
+    (void)names;
+    *(bool *)is_wal = count && values[0] && strcmp(values[0], "wal") == 0;
+    return SQLITE_OK;
+}
+
+/* Keeping the journal's file between commits spares the file system a third of their cost. */
+static bool configure(sqlite3 *database)
+{
+    bool is_wal = false;
+    return sqlite3_busy_handler(database, wait_for_lock, NULL) == SQLITE_OK &&
+           sqlite3_exec(database,
+                        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_mode",
+                        note_wal, &is_wal, NULL) == SQLITE_OK &&
+           (is_wal ||
+            sqlite3_exec(database, "PRAGMA journal_mode = PERSIST", NULL, NULL, NULL) == SQLITE_OK);
+}
+
 static vb_status sqlite_connect(void **out, const char *path, bool create, vb_error *error)
 {
     if (!create && access(path, F_OK) != 0)
         return VB_FAIL_ERRNO(error, "cannot open %s", path);
     sqlite3 *database;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-    /* EXTRA also syncs the removal of the journal, without which power loss undoes a commit. */
-    if (sqlite3_open_v2(path, &database, flags, NULL) == SQLITE_OK &&
-        sqlite3_busy_handler(database, wait_for_lock, NULL) == SQLITE_OK &&
-        sqlite3_exec(database, "PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON", NULL, NULL,
-                     NULL) == SQLITE_OK) {
+    if (sqlite3_open_v2(path, &database, flags, NULL) == SQLITE_OK && configure(database)) {
         *out = database;
         return VB_OK;
     }

@@ -69,6 +69,7 @@ void faulty_io_init(faulty_io *faulty)
     faulty->io.create = faulty_create;
     faulty->io.write = faulty_write;
     faulty->io.finish = faulty_finish;
+    faulty->io.finish_many = NULL;
     faulty->io.remove = faulty_remove;
     faulty->io.list = faulty_list;
 }

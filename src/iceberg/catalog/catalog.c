@@ -246,11 +246,21 @@ vb_status vb_iceberg_table_refresh(vb_iceberg_table *table, vb_error *error)
 
 vb_status vb_iceberg_table_swap(vb_iceberg_table *table, const json_t *updates, vb_error *error)
 {
+    vb_io_batch files;
+    vb_io_batch_init(&files, table->io);
+    vb_status status = vb_iceberg_table_swap_with(table, updates, &files, error);
+    vb_io_batch_discard(&files);
+    return status;
+}
+
+vb_status vb_iceberg_table_swap_with(vb_iceberg_table *table, const json_t *updates,
+                                     vb_io_batch *files, vb_error *error)
+{
     if (!table->catalog)
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "%s is read-only: register it in a catalog to write to it",
                        table->name.full);
-    VB_TRY(table->catalog->functions->commit(table, updates, error));
+    VB_TRY(table->catalog->functions->commit(table, updates, files, error));
     table->is_staged = false;
     return VB_OK;
 }

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "iceberg/spec/update.h"
+#include "io/batch.h"
 
 typedef struct vb_iceberg_catalog vb_iceberg_catalog;
 
@@ -40,7 +41,9 @@ typedef struct vb_catalog_functions {
     /* Any `metadata` that the table has is an earlier version, to be kept if it is still current.
      */
     vb_status (*load)(vb_iceberg_table *table, vb_error *error);
-    vb_status (*commit)(vb_iceberg_table *table, const json_t *updates, vb_error *error);
+    /* Syncs `files`, to which it may add, before anything can name them. */
+    vb_status (*commit)(vb_iceberg_table *table, const json_t *updates, vb_io_batch *files,
+                        vb_error *error);
     /* At least the tables in `space`, or all if that is NULL. */
     vb_status (*list)(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
                       const char *space, vb_error *error);
@@ -109,6 +112,10 @@ vb_status vb_iceberg_table_refresh(vb_iceberg_table *table, vb_error *error);
  * VB_COMMIT_FAILED means that another writer came first. After any failure but VB_COMMIT_UNKNOWN,
  * nothing has changed. */
 vb_status vb_iceberg_table_swap(vb_iceberg_table *table, const json_t *updates, vb_error *error);
+
+/* The same for updates that name `files`, which are synced first. */
+vb_status vb_iceberg_table_swap_with(vb_iceberg_table *table, const json_t *updates,
+                                     vb_io_batch *files, vb_error *error);
 
 /* Takes one reference to `metadata`, and releases the table's earlier version. */
 void vb_iceberg_table_advance(vb_iceberg_table *table, const vb_metadata *metadata);

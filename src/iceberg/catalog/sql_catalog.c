@@ -288,11 +288,14 @@ static void remove_old_metadata(vb_io *io, const vb_metadata *before, const vb_m
     }
 }
 
-static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_error *error)
+static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_io_batch *files,
+                            vb_error *error)
 {
     const vb_metadata *next;
     VB_TRY(vb_metadata_apply(&next, table->metadata, updates, error));
-    vb_status status = vb_metadata_store(next, table->io, error);
+    vb_status status = vb_metadata_store(next, &files->io, error);
+    if (status == VB_OK)
+        status = undo_store(vb_io_batch_sync(files, error), table->io, next);
     if (status == VB_OK)
         status = undo_store(move_pointer(table, next->file, error), table->io, next);
     if (status == VB_OK) {

@@ -21,6 +21,7 @@ typedef struct commit {
     vb_change *change;
     vb_backoff backoff;
     vb_manifest_draft draft;
+    vb_io_batch files;
     vb_arena arena;
     int64_t repeated_id; /* the snapshot that has the change's idempotency key, or VB_NO_SNAPSHOT */
 
@@ -135,7 +136,7 @@ static vb_status write_manifest_list(int64_t *added_rows, commit *self, vb_error
         .sequence_number = attempt->sequence_number,
         .first_row_id = attempt->metadata->next_row_id,
     };
-    return vb_manifest_list_write(added_rows, attempt->io, self->manifest_list, &header,
+    return vb_manifest_list_write(added_rows, &self->files.io, self->manifest_list, &header,
                                   self->manifests.items, self->manifests.count, error);
 }
 
@@ -153,7 +154,7 @@ static vb_status write_snapshot(json_t **out, commit *self, vb_error *error)
     json_t *summary_json;
     int64_t added_rows;
     VB_TRY(vb_manifest_draft_build(&self->manifests, &tally, &self->draft, attempt, error));
-    VB_TRY(vb_summary_make(&summary, attempt, &tally, &self->manifests, error));
+    VB_TRY(vb_summary_make(&summary, attempt, &tally, error));
     VB_TRY(vb_properties_to_json(&summary_json, attempt->arena, &summary, error));
     VB_TRY(write_manifest_list(&added_rows, self, error));
 
@@ -239,7 +240,7 @@ static vb_status settle_unknown(commit *self, vb_error *error)
 
 static vb_status swap(commit *self, const json_t *updates, vb_error *error)
 {
-    vb_status status = vb_iceberg_table_swap(self->table, updates, error);
+    vb_status status = vb_iceberg_table_swap_with(self->table, updates, &self->files, error);
     if (status == VB_COMMIT_UNKNOWN)
         return settle_unknown(self, error);
     /* A proxy that repeats a request makes a commit lose the race against itself. */
@@ -293,9 +294,13 @@ vb_status vb_commit(vb_commit_outcome *out, vb_iceberg_table *table, vb_change *
                    .change = change,
                    .backoff = vb_backoff_start(),
                    .repeated_id = VB_NO_SNAPSHOT};
-    self.draft.output = (vb_manifest_output){
-        .arena = &self.arena, .io = table->io, .snapshot_id = change->snapshot_id};
+    vb_io_batch_init(&self.files, table->io);
+    self.draft.output = (vb_manifest_output){.arena = &self.arena,
+                                             .io = table->io,
+                                             .files = &self.files,
+                                             .snapshot_id = change->snapshot_id};
     vb_status status = commit_until_settled(&self, error);
+    vb_io_batch_discard(&self.files);
     if (status != VB_OK && status != VB_COMMIT_UNKNOWN)
         abort_attempt(&self);
     vb_manifest_output_clean(&self.draft.output, &self.manifests);

@@ -83,8 +83,8 @@ vb_status vb_manifest_series_flush(vb_manifest_series *series, vb_error *error)
     VB_TRY_ALLOC(path && VB_PUSH(output->arena, &output->written, path), error);
 
     vb_manifest manifest;
-    VB_TRY(vb_manifest_writer_finish(&manifest, output->arena, series->writer, output->io, path,
-                                     error));
+    VB_TRY(vb_manifest_writer_finish(&manifest, output->arena, series->writer, &output->files->io,
+                                     path, error));
     VB_TRY_ALLOC(VB_PUSH(output->arena, series->manifests, manifest), error);
     series->writer = NULL;
     vb_arena_reset(&series->scratch);

@@ -7,6 +7,7 @@
 typedef struct vb_manifest_output {
     vb_arena *arena; /* lasts for the commit */
     vb_io *io;
+    vb_io_batch *files; /* takes the manifests */
     int64_t snapshot_id;
     const vb_metadata *metadata; /* that the current attempt builds on */
     vb_name_list written;

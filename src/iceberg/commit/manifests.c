@@ -39,7 +39,7 @@ static vb_status update_identity(bool *changed, vb_bytes *identity, vb_arena *ar
     for (size_t i = 0; i < files->count; i++)
         write_identity(now, &files->items[i]);
     VB_TRY(vb_buffer_check(now, error));
-    *changed = !vb_bytes_equal(*identity, vb_buffer_view(now));
+    *changed = !identity->data || !now->data || !vb_bytes_equal(*identity, vb_buffer_view(now));
     if (*changed)
         *identity = vb_buffer_view(now);
     else
@@ -274,23 +274,6 @@ static vb_status carry_over(vb_manifests *out, vb_tally *tally, const removal *f
     return append_all(out, attempt->arena, &filtered->replacements, error);
 }
 
-static vb_status read_parent(vb_manifests *out, const vb_attempt *attempt, vb_error *error)
-{
-    const vb_snapshot *parent = attempt->parent;
-    if (parent->encrypted)
-        return VB_FAIL(error, VB_UNSUPPORTED, "encrypted tables are not supported");
-    if (parent->manifest_list)
-        return vb_manifest_list_read(out, attempt->arena, attempt->io, parent->manifest_list,
-                                     error);
-    for (size_t i = 0; i < parent->manifest_count; i++) {
-        vb_manifest manifest;
-        VB_TRY(vb_manifest_describe(&manifest, attempt->arena, attempt->io, parent->manifests[i],
-                                    parent->id, error));
-        VB_TRY_ALLOC(VB_PUSH(attempt->arena, out, manifest), error);
-    }
-    return VB_OK;
-}
-
 static vb_status check_all_found(const removal *files, vb_error *error)
 {
     for (size_t i = 0; i < files->wanted.entries.count; i++) {
@@ -314,8 +297,7 @@ vb_status vb_manifest_draft_build(vb_manifests *out, vb_tally *tally, vb_manifes
         VB_TRY(vb_tally_add(tally, &tally->added, attempt, &added->items[i], error));
 
     vb_manifests inherited = {0};
-    if (attempt->parent)
-        VB_TRY(read_parent(&inherited, attempt, error));
+    VB_TRY(vb_snapshot_manifests(&inherited, attempt->arena, attempt->io, attempt->parent, error));
     removal files = {.draft = draft, .attempt = attempt};
     VB_TRY(start_removal(&files, error));
     for (size_t i = 0; i < inherited.count; i++)

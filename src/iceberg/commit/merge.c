@@ -67,7 +67,9 @@ static vb_status copy_manifests(vb_manifest_merge *merge, vb_manifest_series *se
 static vb_status merge_group(vb_manifest_merges *merges, const merge_planner *planner,
                              const vb_manifests *group, vb_error *error)
 {
-    size_t count = (int64_t)group->count >= planner->min_count ? choose_count(group) : 0;
+    if (!group->count || (int64_t)group->count < planner->min_count)
+        return VB_OK;
+    size_t count = choose_count(group);
     if (count < 2)
         return VB_OK;
     vb_manifest_merge merge = {0};

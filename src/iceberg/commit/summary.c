@@ -96,12 +96,11 @@ static const char *operation_of(const vb_change *change, const vb_tally *tally)
     return tally->added.of[VB_MEASURE_DATA_FILES] ? "overwrite" : "delete";
 }
 
-/* False if the parent's totals are missing or cannot be right. */
-static bool derive_totals(vb_measures *out, const vb_snapshot *parent, const vb_tally *tally)
+/* Turns the parent's totals into the snapshot's. False if one is missing or cannot be right. */
+static bool apply_tally(vb_measures *totals, const vb_tally *tally)
 {
     for (size_t i = 0; i < VB_MEASURE_COUNT && KEYS[i].total; i++) {
-        int64_t *total = &out->of[i];
-        *total = parent ? vb_snapshot_count(parent, KEYS[i].total) : 0;
+        int64_t *total = &totals->of[i];
         if (*total < 0 || !VB_CHECKED_ADD(total, *total, tally->added.of[i]) ||
             !VB_CHECKED_SUBTRACT(total, *total, tally->removed.of[i]) || *total < 0)
             return false;
@@ -116,17 +115,24 @@ static vb_status measure_entry(void *sums, const vb_manifest_entry *entry, vb_er
     return VB_OK;
 }
 
-static vb_status count_totals(vb_measures *out, const vb_attempt *attempt,
-                              const vb_manifests *manifests, vb_error *error)
+static vb_status find_totals(vb_measures *out, const vb_attempt *attempt, const vb_tally *tally,
+                             vb_error *error)
 {
     *out = (vb_measures){0};
+    for (size_t i = 0; attempt->parent && i < VB_MEASURE_COUNT && KEYS[i].total; i++)
+        out->of[i] = vb_snapshot_count(attempt->parent, KEYS[i].total);
+    if (apply_tally(out, tally))
+        return VB_OK;
+
+    *out = (vb_measures){0};
+    vb_manifests manifests = {0};
+    VB_TRY(vb_snapshot_manifests(&manifests, attempt->arena, attempt->io, attempt->parent, error));
     const vb_manifest_read_options options = {.live_only = true, .select_metrics = true};
-    for (size_t i = 0; i < manifests->count; i++) {
-        vb_manifest manifest = manifests->items[i];
-        if (manifest.sequence_number == VB_ABSENT)
-            manifest.sequence_number = attempt->sequence_number;
-        VB_TRY(vb_manifest_visit(attempt->io, &manifest, &options, measure_entry, out, error));
-    }
+    for (size_t i = 0; i < manifests.count; i++)
+        VB_TRY(vb_manifest_visit(attempt->io, &manifests.items[i], &options, measure_entry, out,
+                                 error));
+    if (!apply_tally(out, tally))
+        return VB_FAIL(error, VB_CORRUPT, "the sizes of the table's files do not add up");
     return VB_OK;
 }
 
@@ -158,12 +164,11 @@ static vb_status carry_forward(vb_properties *out, const vb_attempt *attempt, vb
 }
 
 vb_status vb_summary_make(vb_properties *out, const vb_attempt *attempt, const vb_tally *tally,
-                          const vb_manifests *manifests, vb_error *error)
+                          vb_error *error)
 {
     vb_arena *arena = attempt->arena;
     vb_measures totals;
-    if (!derive_totals(&totals, attempt->parent, tally))
-        VB_TRY(count_totals(&totals, attempt, manifests, error));
+    VB_TRY(find_totals(&totals, attempt, tally, error));
 
     VB_TRY(vb_properties_set(out, arena, "operation", operation_of(attempt->change, tally), error));
     for (size_t i = 0; i < VB_MEASURE_COUNT; i++) {

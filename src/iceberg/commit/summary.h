@@ -36,8 +36,8 @@ vb_status vb_tally_add(vb_tally *tally, vb_measures *side, const vb_attempt *att
 /* Refuses the keys of a caller's summary that a commit sets itself. */
 vb_status vb_summary_check(const vb_properties *summary, vb_error *error);
 
-/* In the attempt's arena. `manifests` are read only if the parent has recorded no totals. */
+/* In the attempt's arena. If the parent has recorded no totals, its manifests are read. */
 vb_status vb_summary_make(vb_properties *out, const vb_attempt *attempt, const vb_tally *tally,
-                          const vb_manifests *manifests, vb_error *error);
+                          vb_error *error);
 
 #endif

@@ -29,24 +29,6 @@ static whole_plan *whole_of(const vb_plan *plan)
 
 /* ---- Manifests ---- */
 
-static vb_status list_manifests(vb_manifests *out, whole_plan *self, vb_error *error)
-{
-    const vb_snapshot *snapshot = self->plan.snapshot;
-    if (snapshot->encrypted)
-        return VB_FAIL(error, VB_UNSUPPORTED, "snapshot %jd: encryption is not supported",
-                       (intmax_t)snapshot->id);
-    if (snapshot->manifest_list)
-        return vb_manifest_list_read(out, &self->arena, self->plan.io, snapshot->manifest_list,
-                                     error);
-    for (size_t i = 0; i < snapshot->manifest_count; i++) {
-        vb_manifest manifest;
-        VB_TRY(vb_manifest_describe(&manifest, &self->arena, self->plan.io, snapshot->manifests[i],
-                                    snapshot->id, error));
-        VB_TRY_ALLOC(VB_PUSH(&self->arena, out, manifest), error);
-    }
-    return VB_OK;
-}
-
 static vb_manifest_files *share_files(const vb_plan *previous, const vb_manifest *manifest)
 {
     const vb_map_entry *known = previous ? vb_map_find(&whole_of(previous)->manifests_by_path,
@@ -116,7 +98,7 @@ static vb_status load_manifests(whole_plan *self, const vb_run *run, vb_error *e
 static vb_status find_manifests(whole_plan *self, const vb_plan_request *request, vb_error *error)
 {
     vb_manifests listed = {0};
-    VB_TRY(list_manifests(&listed, self, error));
+    VB_TRY(vb_snapshot_manifests(&listed, &self->arena, self->plan.io, self->plan.snapshot, error));
     for (size_t i = 0; i < listed.count; i++)
         VB_TRY(add_manifest(self, request, &listed.items[i], error));
     if (self->manifests.count)

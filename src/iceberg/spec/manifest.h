@@ -4,6 +4,7 @@
 #define VB_ICEBERG_SPEC_MANIFEST_H
 
 #include "iceberg/spec/data_file.h"
+#include "iceberg/spec/snapshot.h"
 #include "io/io.h"
 
 typedef enum vb_manifest_content {
@@ -56,6 +57,10 @@ vb_status vb_manifest_list_read(vb_manifests *out, vb_arena *arena, vb_io *io, c
 /* Stands in for a list's entry, for a manifest that a version 1 snapshot names directly. */
 vb_status vb_manifest_describe(vb_manifest *out, vb_arena *arena, vb_io *io, const char *path,
                                int64_t snapshot_id, vb_error *error);
+
+/* Appends the manifests of `snapshot`, which may be NULL, in either way that it names them. */
+vb_status vb_snapshot_manifests(vb_manifests *out, vb_arena *arena, vb_io *io,
+                                const vb_snapshot *snapshot, vb_error *error);
 
 typedef struct vb_manifest_list_header {
     int format_version;

@@ -379,3 +379,22 @@ vb_status vb_manifest_list_write(int64_t *assigned_rows, vb_io *io, const char *
         *assigned_rows = next_row_id - header->first_row_id;
     return status;
 }
+
+vb_status vb_snapshot_manifests(vb_manifests *out, vb_arena *arena, vb_io *io,
+                                const vb_snapshot *snapshot, vb_error *error)
+{
+    if (!snapshot)
+        return VB_OK;
+    if (snapshot->encrypted)
+        return VB_FAIL(error, VB_UNSUPPORTED, "snapshot %jd: encryption is not supported",
+                       (intmax_t)snapshot->id);
+    if (snapshot->manifest_list)
+        return vb_manifest_list_read(out, arena, io, snapshot->manifest_list, error);
+    for (size_t i = 0; i < snapshot->manifest_count; i++) {
+        vb_manifest manifest;
+        VB_TRY(vb_manifest_describe(&manifest, arena, io, snapshot->manifests[i], snapshot->id,
+                                    error));
+        VB_TRY_ALLOC(VB_PUSH(arena, out, manifest), error);
+    }
+    return VB_OK;
+}

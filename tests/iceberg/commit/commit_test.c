@@ -358,21 +358,25 @@ static const vb_catalog_functions *real_functions;
 static vb_status pretended_status;
 static json_t *held_updates;
 
-static vb_status land_but_misreport(vb_iceberg_table *table, const json_t *updates, vb_error *error)
+static vb_status land_but_misreport(vb_iceberg_table *table, const json_t *updates,
+                                    vb_io_batch *files, vb_error *error)
 {
     (void)table;
-    VB_TRY(real_functions->commit(load(), updates, error));
+    VB_TRY(real_functions->commit(load(), updates, files, error));
     return VB_FAIL(error, pretended_status, "the reply was lost");
 }
 
-static vb_status hold_back(vb_iceberg_table *table, const json_t *updates, vb_error *error)
+static vb_status hold_back(vb_iceberg_table *table, const json_t *updates, vb_io_batch *files,
+                           vb_error *error)
 {
     (void)table;
+    VB_TRY(vb_io_batch_sync(files, error));
     held_updates = vb_json_own(&test_arena, json_deep_copy(updates));
     return VB_FAIL(error, VB_COMMIT_UNKNOWN, "the reply was lost");
 }
 
-static vb_status commit_through(vb_status (*swap)(vb_iceberg_table *, const json_t *, vb_error *),
+static vb_status commit_through(vb_status (*swap)(vb_iceberg_table *, const json_t *, vb_io_batch *,
+                                                  vb_error *),
                                 vb_iceberg_table *table, vb_change *change)
 {
     real_functions = catalog->functions;

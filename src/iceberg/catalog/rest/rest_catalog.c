@@ -190,8 +190,10 @@ static vb_status commit_table(vb_iceberg_table *table, vb_arena *arena, const js
     return take_acknowledgement(table, arena, response.body, error);
 }
 
-static vb_status rest_commit(vb_iceberg_table *table, const json_t *updates, vb_error *error)
+static vb_status rest_commit(vb_iceberg_table *table, const json_t *updates, vb_io_batch *files,
+                             vb_error *error)
 {
+    VB_TRY(vb_io_batch_sync(files, error));
     vb_arena arena = {0};
     vb_status status = commit_table(table, &arena, updates, error);
     vb_arena_release(&arena);
