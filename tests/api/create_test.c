@@ -1,6 +1,8 @@
 #include "support.h"
 
 #include "ann/metric.h"
+#include "api/handle.h"
+#include "support/faulty_io.h"
 
 static const char *schema_of(vb_table *table)
 {
@@ -12,15 +14,20 @@ static const char *schema_of(vb_table *table)
     return test_render_schema(&schema);
 }
 
-static void assert_refused(vb_create_options options, vb_status status, const char *text)
+static void assert_nothing_left(void)
 {
-    vb_table *table = NULL;
     char *tables = NULL;
-    ASSERT_FAILS(try_create(&table, options), status, text);
-    assert_null(table);
     ASSERT_OK(vb_catalog_list_tables(&tables, open_catalog(), NULL, &test_error));
     assert_int_equal(json_array_size(parsed(tables)), 0);
     assert_int_equal(json_array_size(files_in("lake")), 0);
+}
+
+static void assert_refused(vb_create_options options, vb_status status, const char *text)
+{
+    vb_table *table = NULL;
+    ASSERT_FAILS(try_create(&table, options), status, text);
+    assert_null(table);
+    assert_nothing_left();
 }
 
 static void options_shape_the_table(void **state)
@@ -159,6 +166,44 @@ static void a_table_appears_only_with_its_first_rows(void **state)
     assert_int_equal(json_array_size(files_in("lake")), 5);
 }
 
+/* Fails each file operation in turn, until the creation needs no more. */
+static void create_despite_faults(bool can_stage)
+{
+    vb_catalog *catalog = open_catalog();
+    vb_catalog_functions functions = *catalog->iceberg->functions;
+    faulty_io faulty;
+    faulty_io_init(&faulty);
+    functions.stage = can_stage ? functions.stage : NULL;
+    catalog->iceberg->functions = &functions;
+    catalog->iceberg->io = &faulty.io;
+    vb_table *table = NULL;
+    for (faulty.fail_at = 1;; faulty.fail_at++) {
+        vb_create_options options = {.rows = arrow_rows(ITEMS, "[1, null]")};
+        faulty.calls = 0;
+        vb_status status = vb_catalog_create_table(&table, catalog, "a.b", &options, &test_error);
+        if (status == VB_OK)
+            break;
+        assert_int_equal(status, VB_IO);
+        assert_nothing_left();
+    }
+    assert_true(faulty.fail_at > 10);
+    faulty.fail_at = 0;
+    ASSERT_STREAM(scan(table, NULL), "[1, null]");
+    vb_table_close(table);
+}
+
+static void a_failing_disk_leaves_nothing(void **state)
+{
+    (void)state;
+    create_despite_faults(true);
+}
+
+static void a_catalog_that_cannot_stage_drops_the_table_again(void **state)
+{
+    (void)state;
+    create_despite_faults(false);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +214,8 @@ int main(void)
         TEST(wrong_options_are_named),
         TEST(creating_a_table_twice_keeps_the_first),
         TEST(a_table_appears_only_with_its_first_rows),
+        TEST(a_failing_disk_leaves_nothing),
+        TEST(a_catalog_that_cannot_stage_drops_the_table_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

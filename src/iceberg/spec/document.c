@@ -105,8 +105,9 @@ static vb_status read_member(vb_document *document, vb_bytes name, vb_bytes text
     VB_TRY_ALLOC(member.name, error);
     const vb_member *known = vb_document_member(previous, member.name);
     json_t *json = NULL;
+    /* A copy, as any thread may release a version and jansson's counts are not fully ordered. */
     if (known && vb_bytes_equal(known->text, text))
-        json = vb_json_own(arena, json_incref((json_t *)known->json));
+        json = vb_json_own(arena, json_deep_copy(known->json));
     else
         VB_TRY_AT(vb_json_parse(&json, arena, text, error), error, "%s", member.name);
     member.json = json;
