@@ -1,5 +1,6 @@
 """Finding a catalog by PyIceberg's rules, and sharing its SQL tables."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -55,6 +56,7 @@ def test_only_the_first_file_counts(monkeypatch):
         ("catalog: &a\n  default: *a\n", "levels"),
         ("catalog:\n  default:\n    type: glue\n", '"glue" catalogs are not supported'),
         ("catalog:\n  default:\n    uri: thrift://127.0.0.1:1\n", '"hive"'),
+        ("catalog:\n  default:\n    uri: 127.0.0.1:8181\n", "`uri` must start with"),
         ("catalog:\n  default:\n    warehouse: s3://lake\n", "`uri` is not set"),
     ],
 )
@@ -114,3 +116,9 @@ def test_a_namespace_may_have_its_own_location(catalog, pyiceberg_catalog, tmp_p
     catalog.create_table("eu.shop.items", rows=ROWS)
     assert pyiceberg_catalog.load_table("eu.shop.items").location() == f"{tmp_path}/europe/items"
     assert (catalog.list_tables("eu.shop"), catalog.list_tables("eu")) == (["eu.shop.items"], [])
+
+
+def test_a_warehouse_that_was_removed_is_made_again(catalog, items, warehouse):
+    shutil.rmtree(warehouse)
+    catalog.create_table("shop.new", rows=ROWS)
+    assert vecberg.load_catalog(warehouse=warehouse).list_tables() == ["shop.new"]

@@ -56,6 +56,16 @@ def test_a_commit_that_lands_late_has_its_files_and_its_key(table, proxy, reply)
     assert ids_of(table) == [0, 1]
 
 
+def test_conflicts_with_no_winner_are_not_retried_for_ever(table, proxy):
+    before = files_of(table)
+    proxy.intercept = lambda request: (
+        refusal(409, "locked") if request.is_commit else proxy.forward(request)
+    )
+    with pytest.raises(vecberg.CommitFailedException, match=r"stayed the same.*locked"):
+        table.append(item_rows(1, 1))
+    assert files_of(table) == before
+
+
 def test_a_refused_commit_leaves_nothing(table, proxy):
     before = files_of(table)
     proxy.on_next_commit(lambda _: refusal(403, "readers may not write"))

@@ -179,6 +179,9 @@ static vb_status settle_type(vb_properties *properties, vb_arena *arena, vb_erro
     const char *uri = vb_properties_get(properties, "uri");
     if (!type && vb_properties_get(properties, "py-catalog-impl"))
         return VB_FAIL(error, VB_UNSUPPORTED, "`py-catalog-impl` is not supported");
+    if (uri && !strstr(uri, "://"))
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "`uri` must start with sqlite://, postgresql://, http:// or https://");
     if (!type)
         type = !uri                             ? "sql"
                : strncmp(uri, "http", 4) == 0   ? "rest"

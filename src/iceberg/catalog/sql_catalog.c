@@ -26,20 +26,22 @@ static vb_sql *database_of(const vb_iceberg_catalog *catalog)
     return ((const sql_catalog *)catalog->state)->sql;
 }
 
+static vb_status probe_layout(catalog_layout *out, sql_catalog *state, vb_error *error)
+{
+    bool exists;
+    bool is_typed = false;
+    VB_TRY(vb_sql_has_column(&exists, state->sql, "iceberg_tables", "table_name", error));
+    if (exists)
+        VB_TRY(vb_sql_has_column(&is_typed, state->sql, "iceberg_tables", "iceberg_type", error));
+    state->layout = *out = is_typed ? LAYOUT_TYPED : exists ? LAYOUT_UNTYPED : LAYOUT_MISSING;
+    return VB_OK;
+}
+
 static vb_status find_layout(catalog_layout *out, vb_iceberg_catalog *catalog, vb_error *error)
 {
     sql_catalog *state = catalog->state;
     *out = state->layout;
-    if (*out != LAYOUT_MISSING)
-        return VB_OK;
-    bool exists;
-    VB_TRY(vb_sql_has_column(&exists, state->sql, "iceberg_tables", "table_name", error));
-    if (!exists)
-        return VB_OK;
-    bool is_typed;
-    VB_TRY(vb_sql_has_column(&is_typed, state->sql, "iceberg_tables", "iceberg_type", error));
-    state->layout = *out = is_typed ? LAYOUT_TYPED : LAYOUT_UNTYPED;
-    return VB_OK;
+    return *out == LAYOUT_MISSING ? probe_layout(out, state, error) : VB_OK;
 }
 
 static vb_status create_tables(void *context, vb_sql *transaction, vb_error *error)
@@ -64,7 +66,7 @@ static vb_status create_tables(void *context, vb_sql *transaction, vb_error *err
 static vb_status make_catalog(vb_iceberg_catalog *catalog, vb_arena *arena, vb_error *error)
 {
     catalog_layout layout;
-    VB_TRY(find_layout(&layout, catalog, error));
+    VB_TRY(probe_layout(&layout, catalog->state, error)); /* it may have been removed since */
     if (layout != LAYOUT_MISSING)
         return VB_OK;
     bool may_create;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/checksum.h"
 #include "base/clock.h"
 #include "base/random.h"
 
@@ -12,6 +13,7 @@ enum {
     DEFAULT_TIMEOUT_MS = 30 * 60 * 1000,
     DEFAULT_MAX_WAIT_MS = 60 * 1000,
     MAX_ATTEMPTS_TO_WAIT = 8,
+    MAX_REFUSALS = 20,
     LONGEST_SLEEP_MS = 50, /* between chances to cancel */
 };
 
@@ -64,6 +66,12 @@ static vb_status choose_wait(double *wait_ms, const vb_backoff *backoff,
 vb_status vb_backoff_wait(vb_backoff *backoff, const vb_iceberg_table *table, const vb_run *run,
                           vb_error *error)
 {
+    uint64_t version = vb_hash(vb_bytes_of_text(table->metadata->file));
+    backoff->refusals = version == backoff->version ? backoff->refusals + 1 : 1;
+    backoff->version = version;
+    if (backoff->refusals == MAX_REFUSALS)
+        return VB_FAIL_AT(error, "the catalog refused %d attempts, though %s stayed the same",
+                          MAX_REFUSALS, table->name.full);
     VB_TRY(vb_backoff_count(backoff, table, error));
     double left_ms;
     VB_TRY(choose_wait(&left_ms, backoff, &table->metadata->properties, error));

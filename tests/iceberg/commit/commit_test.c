@@ -22,7 +22,7 @@ static void close_table(void *table)
 static vb_iceberg_table *create(const vb_properties *properties)
 {
     const char *warehouse = test_path("lake");
-    const char *file = test_path("lake/catalog.db");
+    const char *file = vb_arena_format(&test_arena, "sqlite:///%s/catalog.db", warehouse);
     ASSERT_OK(vb_iceberg_catalog_open(
         &catalog, "test", SETTINGS({"warehouse", warehouse}, {"uri", file}), &test_error));
     vb_schema schema;
@@ -316,6 +316,33 @@ static void a_table_that_was_replaced_takes_no_commit_of_the_old_one(void **stat
     assert_string_equal(live_files(), "");
 }
 
+/* A snapshot of the same files with nothing in its summary, as other engines may leave. */
+static void commit_bare_snapshot(vb_iceberg_table *table)
+{
+    const vb_snapshot *head = table->metadata->current;
+    json_t *updates = vb_json_own(&test_arena, json_array());
+    ASSERT_OK(vb_updates_add(updates, &test_error, "{ss s{si sI sI sI ss s{ss}}}", "action",
+                             "add-snapshot", "snapshot", "snapshot-id", 1, "parent-snapshot-id",
+                             (json_int_t)head->id, "sequence-number",
+                             (json_int_t)head->sequence_number + 1, "timestamp-ms",
+                             (json_int_t)table->metadata->last_updated_ms, "manifest-list",
+                             head->manifest_list, "summary", "operation", "replace"));
+    ASSERT_OK(
+        vb_updates_add_ref(updates, &(vb_ref){.name = "main", .snapshot_id = 1}, &test_error));
+    ASSERT_OK(vb_iceberg_table_swap(table, updates, &test_error));
+}
+
+static void totals_that_another_engine_left_out_are_counted(void **state)
+{
+    (void)state;
+    vb_iceberg_table *table = create(NULL);
+    write_files(table, "abc", "");
+    commit_bare_snapshot(table);
+    write_files(table, "de", "a");
+    assert_string_equal(summary(table, "total-records"), "40");
+    assert_string_equal(summary(table, "total-files-size"), "400");
+}
+
 static void carried_keys_pass_from_commit_to_commit(void **state)
 {
     (void)state;
@@ -324,6 +351,7 @@ static void carried_keys_pass_from_commit_to_commit(void **state)
     vb_change *change = change_of(table, "a", "");
     change->summary = *SETTINGS({key, "7"}, {"job", "first"});
     ASSERT_OK(commit(table, change));
+    commit_bare_snapshot(table);
     write_files(table, "b", "a");
     assert_string_equal(summary(table, key), "7");
     assert_string_equal(summary(table, "job"), "none");
@@ -435,6 +463,7 @@ int main(void)
         TEST(old_metadata_files_are_removed_on_request),
         TEST(what_cannot_be_committed_is_refused),
         TEST(a_table_that_was_replaced_takes_no_commit_of_the_old_one),
+        TEST(totals_that_another_engine_left_out_are_counted),
         TEST(carried_keys_pass_from_commit_to_commit),
         TEST(with_each_call_failed_in_turn_the_table_stays_whole),
         TEST(a_commit_that_landed_unheard_is_found),
