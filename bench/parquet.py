@@ -96,13 +96,12 @@ def copy_bytes(path: Path) -> None:
             pass
 
 
-def write_with_pyarrow(rows: pa.Table, path: Path, are_vectors: bool) -> None:
-    """As Vecberg writes: vectors plain and uncompressed, all else zstd, with checksums, synced."""
+def write_with_pyarrow(rows: pa.Table, folder: Path, are_vectors: bool) -> None:
+    """As Vecberg does: a new file, with checksums, synced; vectors plain, and all else in zstd."""
     options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
-    with path.open("wb") as file:
+    with tempfile.NamedTemporaryFile(dir=folder, prefix="theirs", delete=False) as file:
         chosen = options if are_vectors else {"compression": "zstd"}
-        pq.write_table(rows, file, write_page_checksum=True, **chosen)
-        file.flush()
+        pq.write_table(rows, file.name, write_page_checksum=True, **chosen)
         os.fsync(file.fileno())
 
 
@@ -117,10 +116,11 @@ def measure(name: str, rows: pa.Table, folder: Path, rounds: int) -> None:
     table = catalog.create_table(
         "bench.t", rows.schema, vectors={"emb": DIMENSION} if are_vectors else ()
     )
-    theirs, default = folder / "theirs.parquet", folder / "default.parquet"
+    default = folder / "default.parquet"
     append = partial(table.append, rows, threads=1)
-    times = race(rounds, append, partial(write_with_pyarrow, rows, theirs, are_vectors))
+    times = race(rounds, append, partial(write_with_pyarrow, rows, folder, are_vectors))
     ours = next((folder / "bench").rglob("*.parquet"))
+    theirs = next(folder.glob("theirs*"))
     sizes = f"{ours.stat().st_size / 1e6:.1f} MB against {theirs.stat().st_size / 1e6:.1f}"
     report(name, "write", rows.nbytes, *times, sizes)
 

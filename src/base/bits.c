@@ -57,6 +57,19 @@ void vb_bits_copy(uint8_t *to, size_t to_first, const uint8_t *from, size_t from
         assign(to, to_first + done, vb_bit_get(from, from_first + done));
 }
 
+/* The product gathers the lowest bit of each byte in its highest byte. */
+void vb_bits_pack(uint8_t *to, const uint8_t *flags, size_t count)
+{
+    for (size_t done = 0; done < count; done += 8) {
+        uint64_t word = 0;
+        if (count - done >= sizeof word)
+            memcpy(&word, flags + done, sizeof word);
+        else
+            memcpy(&word, flags + done, count - done);
+        to[done / 8] = (uint8_t)(word * UINT64_C(0x0102040810204080) >> 56);
+    }
+}
+
 size_t vb_bits_count(const uint8_t *bits, size_t first, size_t count)
 {
     size_t total = 0;

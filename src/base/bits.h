@@ -32,6 +32,9 @@ void vb_bits_fill(uint8_t *bits, size_t first, size_t count, bool value);
 void vb_bits_copy(uint8_t *to, size_t to_first, const uint8_t *from, size_t from_first,
                   size_t count);
 
+/* Fills whole bytes of `to` from `count` bytes that are each 0 or 1. */
+void vb_bits_pack(uint8_t *to, const uint8_t *flags, size_t count);
+
 /* How many of `count` bits from `first` are set. */
 size_t vb_bits_count(const uint8_t *bits, size_t first, size_t count);
 

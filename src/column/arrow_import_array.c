@@ -213,6 +213,23 @@ static vb_status import_integers(vb_column *out, vb_arena *arena, vb_arrow_rows 
     return VB_OK;
 }
 
+/* The usual case, in a loop that vectorises: 32-bit offsets that only rise, and no nulls. */
+static bool rebase_offsets(int32_t *restrict offsets, span *covered, vb_arrow_rows rows)
+{
+    const uint8_t *stored = item_at(rows, VALUES_BUFFER, 0);
+    uint32_t first = LOAD(uint32_t, stored);
+    uint32_t signs = first;
+    for (size_t row = 0; row < rows.count; row++, stored += sizeof first) {
+        uint32_t end = LOAD(uint32_t, stored + sizeof first);
+        signs |= end | (end - LOAD(uint32_t, stored));
+        offsets[row + 1] = (int32_t)(end - first);
+    }
+    if (signs > INT32_MAX)
+        return false;
+    *covered = (span){first, LOAD(uint32_t, stored)};
+    return true;
+}
+
 /* Sets the offsets of the rows as they will lie, and `covered` to the span that holds them now.
  * Arrow lets a null row have items, and a view leave gaps or go back, and then `packed` is false.
  */
@@ -224,6 +241,12 @@ static vb_status import_offsets(vb_column *out, span *covered, bool *packed, vb_
     offsets[0] = 0;
     *covered = (span){0, 0};
     *packed = true;
+    out->offsets = offsets;
+    bool is_usual = rows.count && !out->null_count && rows.layout->width == sizeof *offsets &&
+                    rows.layout->form != VB_ARROW_LIST_VIEW &&
+                    rows.layout->form != VB_ARROW_FIXED_LIST;
+    if (is_usual && rebase_offsets(offsets, covered, rows))
+        return VB_OK;
     for (size_t row = 0; row < rows.count; row++) {
         span items = vb_column_is_null(out, row) ? (span){0, 0} : span_at(rows, row);
         if (items.begin < 0 || items.end < items.begin)
@@ -237,7 +260,6 @@ static vb_status import_offsets(vb_column *out, span *covered, bool *packed, vb_
             *covered = (span){VB_MIN(covered->begin, items.begin), VB_MAX(covered->end, items.end)};
         }
     }
-    out->offsets = offsets;
     return VB_OK;
 }
 

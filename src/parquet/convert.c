@@ -185,40 +185,55 @@ static bool convert_each(uint8_t *restrict out, size_t width, const vb_conversio
     return true;
 }
 
-/* Moves `count` packed values, last first, to the rows that are not null. */
-static inline void spread_values(uint8_t *values, size_t count, const vb_column *column,
-                                 size_t width)
+/* Moves `count` packed values, last first, to the rows that are not null, and zeroes the others. */
+static void spread_any(uint8_t *values, size_t count, const vb_column *column, size_t width)
 {
-    const uint8_t *validity = column->validity;
     for (size_t row = column->length; row > count;) {
         row--;
-        if (vb_bit_get(validity, row))
+        if (vb_bit_get(column->validity, row))
             memcpy(values + row * width, values + --count * width, width);
         else
             memset(values + row * width, 0, width);
     }
 }
 
-static void spread(uint8_t *values, size_t count, const vb_column *column, size_t width)
+/* The same for a constant width up to 8, with no branch for scattered nulls to mislead. */
+static inline void spread_words(uint8_t *values, size_t count, const vb_column *column,
+                                size_t width)
 {
-    if (width == 4)
-        spread_values(values, count, column, 4);
-    else if (width == 8)
-        spread_values(values, count, column, 8);
-    else
-        spread_values(values, count, column, width);
+    const uint8_t *validity = column->validity;
+    size_t row = column->length;
+    while (row > count && count) {
+        uint64_t is_present = vb_bit_get(validity, --row);
+        uint64_t word = 0;
+        memcpy(&word, values + (count - 1) * width, width);
+        word &= -is_present;
+        memcpy(values + row * width, &word, width);
+        count -= is_present;
+    }
+    if (!count)
+        memset(values, 0, row * width);
 }
 
-static vb_status convert_booleans(vb_column *column, vb_arena *arena, const vb_raw_values *raw,
+static void spread(uint8_t *values, size_t count, const vb_column *column, size_t width)
+{
+    if (width == 1)
+        spread_words(values, count, column, 1);
+    else if (width == 4)
+        spread_words(values, count, column, 4);
+    else if (width == 8)
+        spread_words(values, count, column, 8);
+    else
+        spread_any(values, count, column, width);
+}
+
+static vb_status convert_booleans(vb_column *column, vb_arena *arena, vb_raw_values *raw,
                                   vb_error *error)
 {
-    uint8_t *bits = vb_bits_new(arena, column->length, false);
-    VB_TRY_ALLOC(bits, error);
-    const uint8_t *next = raw->data.data;
-    for (size_t row = 0; row < column->length; row++) {
-        if (!vb_column_is_null(column, row))
-            bits[row / 8] |= (uint8_t)(*next++ << row % 8);
-    }
+    uint8_t *bits = vb_arena_alloc(arena, vb_bits_size(column->length), 1);
+    VB_TRY_ALLOC(bits && vb_buffer_extend(&raw->data, column->null_count), error);
+    spread(raw->data.data, raw->count, column, 1);
+    vb_bits_pack(bits, raw->data.data, column->length);
     column->values = bits;
     return VB_OK;
 }

@@ -99,11 +99,9 @@ static inline bool assign_indices(uint32_t *indices, vb_dictionary *dictionary,
 
 static void write_indices(vb_buffer *out, const uint32_t *indices, size_t count, size_t entry_count)
 {
-    vb_rle_encoder encoder = {.out = out, .width = vb_bit_width((uint32_t)(entry_count - 1) | 1)};
-    vb_buffer_append_u8(out, (uint8_t)encoder.width);
-    for (size_t i = 0; i < count; i++)
-        vb_rle_put(&encoder, indices[i], 1);
-    vb_rle_finish(&encoder);
+    unsigned width = vb_bit_width((uint32_t)(entry_count - 1) | 1);
+    vb_buffer_append_u8(out, (uint8_t)width);
+    vb_rle_write_all(out, indices, count, width);
 }
 
 vb_status vb_dictionary_encode(vb_buffer *out, vb_dictionary *dictionary,

@@ -1,5 +1,6 @@
 /* Reads the rows of one leaf from a range of its pages. Levels are handled by runs, so a vector
- * costs the same few steps whatever its dimension. Errors name neither file nor column. */
+ * costs the same few steps whatever its dimension; but in blocks if a page's runs are short. Errors
+ * name neither file nor column. */
 #ifndef VB_PARQUET_LEAF_H
 #define VB_PARQUET_LEAF_H
 
@@ -33,6 +34,7 @@ typedef struct vb_leaf_reader {
     size_t entries_left;
     uint32_t repetition, definition;
     size_t repetitions_left, definitions_left; /* in the current runs */
+    vb_buffer levels; /* if its runs are short: all repetitions, then all definitions */
 
     uint32_t last_definition;
     uint8_t item_levels[VB_MAX_NESTING + 1]; /* the least definition for each repetition level */

@@ -69,10 +69,9 @@ static vb_status append_page(vb_buffer *out, vb_leaf_writer *writer, vb_bytes bo
 
 static void pack_booleans(vb_buffer *out, vb_bytes bytes)
 {
-    size_t start = out->size;
-    vb_buffer_append_zeros(out, vb_bits_size(bytes.size));
-    for (size_t i = 0; !out->failed && i < bytes.size; i++)
-        out->data[start + i / 8] |= (uint8_t)(bytes.data[i] << i % 8);
+    uint8_t *bits = vb_buffer_extend(out, vb_bits_size(bytes.size));
+    if (bits)
+        vb_bits_pack(bits, bytes.data, bytes.size);
 }
 
 static vb_status encode_values(int32_t *encoding, vb_buffer *body, vb_leaf_writer *writer,
@@ -101,9 +100,14 @@ static vb_status end_page(vb_leaf_writer *writer, vb_error *error)
     vb_buffer *body = &writer->scratch->body;
     body->size = 0;
     int32_t encoding;
-    VB_TRY(vb_tally_add_page(&writer->chunk_tally, page, error));
+    const vb_buffer *entries = &writer->dictionary.entries;
+    size_t known = entries->size;
     VB_TRY(vb_page_builder_write_levels(body, page, error));
     VB_TRY(encode_values(&encoding, body, writer, error));
+    vb_bytes unseen = encoding == VB_ENCODING_PLAIN
+                          ? vb_buffer_view(&page->values)
+                          : vb_bytes_of(entries->data + known, entries->size - known);
+    VB_TRY(vb_tally_add_page(&writer->chunk_tally, page, unseen, error));
     size_t start = writer->pages.size;
     VB_TRY(append_page(&writer->pages, writer, vb_buffer_view(body), VB_PAGE_DATA,
                        page->entry_count, encoding, error));

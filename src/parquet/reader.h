@@ -34,7 +34,7 @@ vb_row_group vb_parquet_group(const vb_parquet *parquet, size_t group);
  * file has no such id. Bytes are borrowed from `parquet`. */
 vb_bounds vb_parquet_bounds(const vb_parquet *parquet, size_t group, const vb_field *field);
 
-/* Reads one row group in batches of a few megabytes. For one thread at a time. */
+/* Reads one row group in batches of about a megabyte. For one thread at a time. */
 typedef struct vb_parquet_scan vb_parquet_scan;
 
 /* Borrows its arguments, and the batches borrow `projection`, a struct that may be empty.

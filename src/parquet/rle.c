@@ -56,13 +56,53 @@ size_t vb_rle_next_run(uint32_t *value, vb_rle_decoder *decoder)
     return count;
 }
 
+/* With a constant width, each value is a load, a shift and a mask. Reads 8 bytes past the end. */
+__attribute__((always_inline)) static inline void
+unpack_groups_of(uint32_t *restrict out, const uint8_t *packed, size_t groups, unsigned width)
+{
+    for (; groups; groups--, packed += width, out += GROUP) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < GROUP; i++) {
+            uint64_t word;
+            memcpy(&word, packed + i * width / 8, sizeof word);
+            out[i] = (uint32_t)(word >> (i * width % 8) & (((uint64_t)1 << width) - 1));
+        }
+    }
+}
+
+#define CASE(width)                                                                                \
+    case width:                                                                                    \
+        unpack_groups_of(out, packed, groups, width);                                              \
+        break;
+#define FOUR_CASES(width) CASE(width) CASE((width) + 1) CASE((width) + 2) CASE((width) + 3)
+
+static void unpack_groups(uint32_t *out, const uint8_t *packed, size_t groups, unsigned width)
+{
+    switch (width) {
+        FOUR_CASES(1)
+        FOUR_CASES(5)
+        FOUR_CASES(9)
+        FOUR_CASES(13)
+    default:
+        unpack_groups_of(out, packed, groups, width);
+    }
+}
+
 static void unpack_values(uint32_t *restrict out, vb_rle_decoder *decoder, size_t count)
 {
     vb_bytes packed = decoder->packed;
     unsigned width = decoder->width;
     size_t bit = decoder->bit;
-    for (size_t i = 0; i < count; i++, bit += width)
-        out[i] = (uint32_t)vb_unpack(packed, bit, width);
+    size_t done = 0;
+    for (; done < count && bit % 8; done++, bit += width)
+        out[done] = (uint32_t)vb_unpack(packed, bit, width);
+    size_t groups = (count - done) / GROUP;
+    while (groups && bit / 8 + groups * width + sizeof(uint64_t) > packed.size)
+        groups--;
+    unpack_groups(out + done, packed.data + bit / 8, groups, width);
+    bit += groups * GROUP * width;
+    for (done += groups * GROUP; done < count; done++, bit += width)
+        out[done] = (uint32_t)vb_unpack(packed, bit, width);
     decoder->bit = bit;
 }
 
@@ -128,6 +168,28 @@ void vb_rle_end_run(vb_rle_encoder *encoder)
     vb_buffer_append_varint(encoder->out, encoder->repeats << 1);
     vb_buffer_append(encoder->out, &encoder->value, vb_bits_size(encoder->width));
     encoder->repeats = 0;
+}
+
+/* Only whole groups become runs, which spares a branch for each value. */
+void vb_rle_write_all(vb_buffer *out, const uint32_t *values, size_t count, unsigned width)
+{
+    vb_rle_encoder encoder = {.out = out, .width = width};
+    size_t done = 0;
+    for (; count - done >= GROUP; done += GROUP) {
+        const uint32_t *group = values + done;
+        if (memcmp(group, group + 1, (GROUP - 1) * sizeof *group) == 0) {
+            vb_rle_put(&encoder, *group, GROUP);
+            continue;
+        }
+        if (encoder.repeats)
+            vb_rle_end_run(&encoder);
+        memcpy(encoder.literals + encoder.literal_count, group, GROUP * sizeof *group);
+        if ((encoder.literal_count += GROUP) == VB_RLE_MAX_LITERALS)
+            write_literals(&encoder);
+    }
+    for (; done < count; done++)
+        vb_rle_put(&encoder, values[done], 1);
+    vb_rle_finish(&encoder);
 }
 
 void vb_rle_finish(vb_rle_encoder *encoder)

@@ -67,6 +67,8 @@ static inline void vb_rle_put(vb_rle_encoder *encoder, uint32_t value, size_t co
     encoder->repeats += count;
 }
 
+void vb_rle_write_all(vb_buffer *out, const uint32_t *values, size_t count, unsigned width);
+
 /* Writes what is pending. The encoder can then start afresh. */
 void vb_rle_finish(vb_rle_encoder *encoder);
 

@@ -7,8 +7,8 @@
 #include "parquet/projection.h"
 
 enum {
-    BATCH_BYTES = 4 << 20,
-    BATCH_ROWS = 128 << 10,
+    BATCH_BYTES = 1 << 20, /* so that a batch is still in cache when it is used */
+    BATCH_ROWS = 64 << 10,
     STEP_GROWTH = 16,
     MAX_STEP_ROWS = 8 << 10,
     SKIP_BYTES = 128 << 10, /* a shorter stretch costs less to read than to seek past */
@@ -21,8 +21,9 @@ struct vb_parquet_scan {
     vb_row_group rows;
     const uint8_t *selection;
     vb_projection projection;
-    vb_pieces *pieces; /* for each reader, once it has had to seek */
-    size_t next_row;   /* a position in the file */
+    vb_pieces *pieces;   /* for each reader, once it has had to seek */
+    size_t *value_sizes; /* for each reader, the bytes of values in an average row */
+    size_t next_row;     /* a position in the file */
     size_t end_row;
     size_t shortest_skip;
     size_t rows_read;
@@ -61,6 +62,7 @@ static vb_status start(vb_parquet_scan *scan, const vb_field *projection, vb_err
                               projection, parquet->file, error));
     size_t count = scan->projection.readers.count;
     VB_TRY_ALLOC(scan->pieces = VB_NEW_ARRAY(&scan->arena, vb_pieces, count), error);
+    VB_TRY_ALLOC(scan->value_sizes = VB_NEW_ARRAY(&scan->arena, size_t, count), error);
     uint64_t stored_size = 0;
     for (size_t i = 0; i < count; i++) {
         vb_leaf_reader *reader = scan->projection.readers.items[i];
@@ -159,13 +161,15 @@ static size_t plan_step(const vb_parquet_scan *scan, size_t batch_rows, size_t b
 }
 
 /* Takes the room for the rest of the batch at once, since growing would copy the values. */
-static void reserve_values(const vb_parquet_scan *scan, vb_leaf_reader *reader, size_t batch_rows)
+static void reserve_values(const vb_parquet_scan *scan, size_t index, size_t batch_rows,
+                           size_t step)
 {
     size_t expected = VB_MIN(BATCH_BYTES / (scan->row_size + 1), BATCH_ROWS);
-    expected = VB_MIN(expected, batch_rows + scan->end_row - scan->next_row);
-    vb_buffer *data = &reader->values.data;
-    if (!scan->selection && expected > batch_rows)
-        vb_buffer_reserve(data, (data->size / batch_rows + 1) * (expected - batch_rows));
+    expected = VB_MIN(expected - VB_MIN(expected, batch_rows), scan->end_row - scan->next_row);
+    vb_buffer *data = &scan->projection.readers.items[index]->values.data;
+    size_t size = scan->value_sizes[index] * (scan->selection ? step : expected);
+    if (scan->rows_read > 1 && size > data->capacity - data->size)
+        vb_buffer_reserve(data, size + size / 8);
 }
 
 static vb_status read_rows(size_t *out, vb_parquet_scan *scan, vb_error *error)
@@ -175,10 +179,10 @@ static vb_status read_rows(size_t *out, vb_parquet_scan *scan, vb_error *error)
         bytes = 0;
         for (size_t i = 0; i < scan->projection.readers.count; i++) {
             vb_leaf_reader *reader = scan->projection.readers.items[i];
-            if (rows > 1 && rows <= MAX_STEP_ROWS)
-                reserve_values(scan, reader, rows);
+            reserve_values(scan, i, rows, step);
             VB_TRY_COLUMN(vb_leaf_reader_read(reader, step, error), error, reader->node);
             bytes += vb_leaf_reader_byte_size(reader);
+            scan->value_sizes[i] = vb_divide_up(reader->values.data.size, rows + step);
             if (scan->next_row + step == scan->end_row && reader->entries_left)
                 return VB_FAIL(error, VB_CORRUPT, "column \"%s\" has more rows than its row group",
                                vb_parquet_column_name(reader->node));

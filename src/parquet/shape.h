@@ -5,12 +5,23 @@
 #include "column/column.h"
 #include "parquet/schema.h"
 
+enum {
+    VB_MAX_LEVEL_BLOCK = 2048,
+};
+
 /* `count` consecutive entries of a leaf that have the same levels. */
 typedef struct vb_level_run {
     uint32_t repetition;
     uint32_t definition;
     size_t count;
 } vb_level_run;
+
+/* Consecutive entries of a leaf whose levels change too often for runs to pay. */
+typedef struct vb_level_block {
+    const uint8_t *repetitions;
+    const uint8_t *definitions;
+    size_t count;
+} vb_level_block;
 
 typedef struct vb_shape {
     const vb_parquet_node *node;
@@ -47,6 +58,9 @@ static inline void vb_shape_add(vb_shape *shape, vb_level_run run)
         shape->item_count += has_item ? run.count : 0;
     }
 }
+
+/* Takes at most VB_MAX_LEVEL_BLOCK entries. */
+void vb_shape_add_block(vb_shape *shape, vb_level_block block);
 
 /* Sets the validity and, for a list, the offsets of `column`, and leaves `shape` empty. The
  * column's field and length are set, and are checked against what was added. */

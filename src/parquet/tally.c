@@ -58,12 +58,12 @@ static void widen(vb_tally *tally, const vb_element *element, vb_bytes lower, vb
 /* NaN fails both comparisons, and so is left out. A zero bound gets the sign that covers both
  * zeros, as Parquet asks, and as Iceberg's order needs. */
 #define DEFINE_NUMBER_BOUNDS(name, type, lowest, highest)                                          \
-    static void name(vb_tally *tally, const vb_page_builder *page)                                 \
+    static void name(vb_tally *tally, const vb_page_builder *page, vb_bytes plain)                 \
     {                                                                                              \
-        const type *values = (const type *)page->values.data;                                      \
+        const type *values = (const type *)plain.data;                                             \
         type lower = highest;                                                                      \
         type upper = lowest;                                                                       \
-        for (size_t i = 0; i < page->value_count; i++) {                                           \
+        for (size_t i = 0; i < plain.size / sizeof(type); i++) {                                   \
             lower = values[i] < lower ? values[i] : lower;                                         \
             upper = values[i] > upper ? values[i] : upper;                                         \
         }                                                                                          \
@@ -74,14 +74,15 @@ static void widen(vb_tally *tally, const vb_element *element, vb_bytes lower, vb
                   vb_bytes_of(&upper, sizeof upper));                                              \
     }
 
+DEFINE_NUMBER_BOUNDS(bound_booleans, uint8_t, 0, 1)
 DEFINE_NUMBER_BOUNDS(bound_int32s, int32_t, INT32_MIN, INT32_MAX)
 DEFINE_NUMBER_BOUNDS(bound_int64s, int64_t, INT64_MIN, INT64_MAX)
 DEFINE_NUMBER_BOUNDS(bound_floats, float, -INFINITY, INFINITY)
 DEFINE_NUMBER_BOUNDS(bound_doubles, double, -INFINITY, INFINITY)
 
-static void bound_bytes(vb_tally *tally, const vb_page_builder *page)
+static void bound_bytes(vb_tally *tally, const vb_page_builder *page, vb_bytes plain)
 {
-    vb_cursor values = vb_cursor_over(vb_buffer_view(&page->values));
+    vb_cursor values = vb_cursor_over(plain);
     vb_bytes lower = vb_plain_value(&values, page->width);
     vb_bytes upper = lower;
     while (values.left) {
@@ -113,19 +114,20 @@ static vb_status check(const vb_tally *tally, vb_error *error)
     return vb_buffer_check(&tally->upper, error);
 }
 
-vb_status vb_tally_add_page(vb_tally *tally, const vb_page_builder *page, vb_error *error)
+vb_status vb_tally_add_page(vb_tally *tally, const vb_page_builder *page, vb_bytes unseen,
+                            vb_error *error)
 {
-    static void (*const BOUND[])(vb_tally *, const vb_page_builder *) = {
-        [VB_PHYSICAL_BOOLEAN] = bound_bytes,  [VB_PHYSICAL_INT32] = bound_int32s,
-        [VB_PHYSICAL_INT64] = bound_int64s,   [VB_PHYSICAL_FLOAT] = bound_floats,
-        [VB_PHYSICAL_DOUBLE] = bound_doubles, [VB_PHYSICAL_BYTE_ARRAY] = bound_bytes,
+    static void (*const BOUND[])(vb_tally *, const vb_page_builder *, vb_bytes) = {
+        [VB_PHYSICAL_BOOLEAN] = bound_booleans, [VB_PHYSICAL_INT32] = bound_int32s,
+        [VB_PHYSICAL_INT64] = bound_int64s,     [VB_PHYSICAL_FLOAT] = bound_floats,
+        [VB_PHYSICAL_DOUBLE] = bound_doubles,   [VB_PHYSICAL_BYTE_ARRAY] = bound_bytes,
         [VB_PHYSICAL_FIXED] = bound_bytes,
     };
     tally->entry_count += (int64_t)page->entry_count;
     tally->null_count += (int64_t)(page->entry_count - page->value_count);
     tally->nan_count += count_nans(page);
-    if (page->value_count && !page->leaf->depth)
-        BOUND[page->element.physical](tally, page);
+    if (unseen.size && !page->leaf->depth)
+        BOUND[page->element.physical](tally, page, unseen);
     return check(tally, error);
 }
 

@@ -17,8 +17,10 @@ typedef struct vb_tally {
 
 void vb_tally_release(vb_tally *tally);
 
-/* Within lists it only counts: nothing prunes by the bounds of items, and vectors have many. */
-vb_status vb_tally_add_page(vb_tally *tally, const vb_page_builder *page, vb_error *error);
+/* `unseen` holds, as PLAIN, at least those of the page's values that the tally has not had. Within
+ * lists it only counts: nothing prunes by the bounds of items, and vectors have many. */
+vb_status vb_tally_add_page(vb_tally *tally, const vb_page_builder *page, vb_bytes unseen,
+                            vb_error *error);
 
 /* Adds `from` to `tally` and empties it. */
 vb_status vb_tally_absorb(vb_tally *tally, vb_tally *from, const vb_element *element,

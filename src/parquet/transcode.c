@@ -30,14 +30,13 @@ static void unpack_booleans(vb_buffer *out, vb_cursor *input, size_t limit)
 static void expand_boolean_runs(vb_buffer *out, vb_cursor *input, size_t limit)
 {
     vb_rle_decoder runs = vb_rle_decoder_over(vb_cursor_take(input, vb_cursor_u32(input)), 1);
-    while (limit) {
-        uint32_t value = 0;
-        size_t count = vb_rle_next_run(&value, &runs);
-        count = VB_MIN(count, limit);
+    uint32_t values[1024];
+    for (size_t count; (count = vb_rle_read(values, &runs, VB_MIN(limit, VB_COUNT(values))));) {
         uint8_t *bytes = extend(out, input, count, 1);
-        if (!count || !bytes)
+        if (!bytes)
             return;
-        memset(bytes, value != 0, count);
+        for (size_t i = 0; i < count; i++)
+            bytes[i] = values[i] != 0;
         limit -= count;
     }
 }
