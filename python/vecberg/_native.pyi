@@ -1,5 +1,4 @@
 # Catalog handles, and Arrow's schemas, arrays and streams, are capsules, typed here as `object`.
-from collections.abc import Mapping
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike, NDArray

@@ -5,6 +5,7 @@
 
 enum {
     NODES_AT_ONCE = 32,
+    MIN_SKIMMED_SIZE = 200,
     HIGH_SURROGATES = 0xd800,
     LOW_SURROGATES = 0xdc00,
     SURROGATES_END = 0xe000,
@@ -18,6 +19,7 @@ typedef struct json_parser {
     vb_avro_json *spare_nodes;
     size_t spare_count;
     vb_buffer character;
+    bool skims;
     const char *problem; /* NULL after a failure means that memory ran out */
 } json_parser;
 
@@ -203,6 +205,17 @@ static bool parse_children(vb_avro_json *out, json_parser *parser, uint8_t close
            refuse(parser, has_keys ? "expected , or }" : "expected , or ]");
 }
 
+static bool skim_numbers(vb_avro_json *out, json_parser *parser)
+{
+    size_t size = 1 + strspn((const char *)parser->next + 1, "0123456789.,-+eE \n\r");
+    if (size < MIN_SKIMMED_SIZE || parser->next[size] != ']')
+        return false;
+    out->kind = VB_AVRO_JSON_ARRAY;
+    out->text = vb_bytes_of(parser->next, size + 1);
+    parser->next += size + 1;
+    return true;
+}
+
 static bool parse_value(vb_avro_json *out, json_parser *parser, int depth)
 {
     uint8_t first = skip_space(parser);
@@ -211,6 +224,8 @@ static bool parse_value(vb_avro_json *out, json_parser *parser, int depth)
         out->kind = VB_AVRO_JSON_STRING;
         return parse_string(&out->text, parser);
     }
+    if (first == '[' && parser->skims && skim_numbers(out, parser))
+        return true;
     if (accept(parser, '{') || accept(parser, '['))
         return parse_children(out, parser, first == '{' ? '}' : ']', depth);
     if (first == 'n' && accept_word(parser, "null"))
@@ -237,13 +252,13 @@ static vb_status fail_at(vb_bytes text, size_t offset, const char *problem, vb_e
                    column, problem);
 }
 
-vb_status vb_avro_json_parse(const vb_avro_json **out, vb_arena *arena, vb_bytes text,
-                             vb_error *error)
+static vb_status parse(const vb_avro_json **out, vb_arena *arena, vb_bytes text, bool skims,
+                       vb_error *error)
 {
     if (text.size > UINT32_MAX || !vb_utf8_is_valid(text))
         return VB_FAIL(error, VB_INVALID_INPUT, "invalid JSON: it must be UTF-8, of under 4 GiB");
     uint8_t *copy = (uint8_t *)vb_arena_text(arena, text);
-    json_parser parser = {.next = copy, .arena = arena};
+    json_parser parser = {.next = copy, .arena = arena, .skims = skims};
     vb_avro_json *root = new_node(&parser);
     VB_TRY_ALLOC(copy && root, error);
     bool parsed = parse_value(root, &parser, 0);
@@ -257,6 +272,18 @@ vb_status vb_avro_json_parse(const vb_avro_json **out, vb_arena *arena, vb_bytes
     }
     VB_TRY_ALLOC(parser.problem, error);
     return fail_at(text, (size_t)(parser.next - copy), parser.problem, error);
+}
+
+vb_status vb_avro_json_parse(const vb_avro_json **out, vb_arena *arena, vb_bytes text,
+                             vb_error *error)
+{
+    return parse(out, arena, text, false, error);
+}
+
+vb_status vb_avro_json_skim(const vb_avro_json **out, vb_arena *arena, vb_bytes text,
+                            vb_error *error)
+{
+    return parse(out, arena, text, true, error);
 }
 
 const char *vb_avro_json_string(const vb_avro_json *json)

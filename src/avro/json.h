@@ -32,6 +32,16 @@ typedef struct vb_avro_json {
 vb_status vb_avro_json_parse(const vb_avro_json **out, vb_arena *arena, vb_bytes text,
                              vb_error *error);
 
+/* The same, but a long array that seems to hold only numbers is left unchecked, with its `text` in
+ * place of items. Vectors are read faster from that. */
+vb_status vb_avro_json_skim(const vb_avro_json **out, vb_arena *arena, vb_bytes text,
+                            vb_error *error);
+
+static inline bool vb_avro_json_is_skimmed(const vb_avro_json *json)
+{
+    return json->kind == VB_AVRO_JSON_ARRAY && json->text.size;
+}
+
 /* The member with that key (the last, as in other readers), or NULL, also if `json` is no object.
  */
 static inline const vb_avro_json *vb_avro_json_find(const vb_avro_json *json, vb_bytes key)

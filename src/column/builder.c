@@ -104,38 +104,38 @@ void vb_builder_append_null(vb_builder *builder)
     count_rows_with_nulls(builder, NULL, 0, 1, 1);
 }
 
-void vb_builder_append_value(vb_builder *builder, vb_value value)
+void vb_builder_append_value_at(vb_builder *builder, const vb_value *value)
 {
-    if (value.is_null) {
+    if (value->is_null) {
         vb_builder_append_null(builder);
         return;
     }
     vb_buffer *values = &builder->values;
     switch (builder->field->kind) {
     case VB_KIND_BOOLEAN:
-        append_bits(values, builder->length, NULL, 0, 1, value.integer != 0);
+        append_bits(values, builder->length, NULL, 0, 1, value->integer != 0);
         break;
     case VB_KIND_INT:
     case VB_KIND_DATE:
-        vb_buffer_append_u32(values, (uint32_t)value.integer);
+        vb_buffer_append_u32(values, (uint32_t)value->integer);
         break;
     case VB_KIND_FLOAT:
-        vb_buffer_append(values, &(float){(float)value.real}, sizeof(float));
+        vb_buffer_append(values, &(float){(float)value->real}, sizeof(float));
         break;
     case VB_KIND_DECIMAL:
-        vb_buffer_append(values, &value.decimal, sizeof value.decimal);
+        vb_buffer_append(values, &value->decimal, sizeof value->decimal);
         break;
     case VB_KIND_STRING:
     case VB_KIND_BINARY:
-        vb_buffer_append_bytes(values, value.bytes);
+        vb_buffer_append_bytes(values, value->bytes);
         append_offset(builder);
         break;
     case VB_KIND_UUID:
     case VB_KIND_FIXED:
-        vb_buffer_append_bytes(values, value.bytes);
+        vb_buffer_append_bytes(values, value->bytes);
         break;
     default: /* eight bytes; a double shares its place with the integer */
-        vb_buffer_append_u64(values, (uint64_t)value.integer);
+        vb_buffer_append_u64(values, (uint64_t)value->integer);
     }
     count_valid_rows(builder, 1);
 }

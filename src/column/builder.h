@@ -22,7 +22,13 @@ vb_status vb_builder_new(vb_builder **out, vb_arena *arena, const vb_field *fiel
 void vb_builder_append_null(vb_builder *builder);
 
 /* For primitives. The value may be null; that of a fixed or uuid must have the right size. */
-void vb_builder_append_value(vb_builder *builder, vb_value value);
+void vb_builder_append_value_at(vb_builder *builder, const vb_value *value);
+
+/* The same. Copying a value that was just written stalls the processor, so inner loops avoid it. */
+static inline void vb_builder_append_value(vb_builder *builder, vb_value value)
+{
+    vb_builder_append_value_at(builder, &value);
+}
 
 /* For fixed-width kinds: `count` non-null values as they lie in a column. */
 void vb_builder_append_raw(vb_builder *builder, const void *values, size_t count);

@@ -16,7 +16,6 @@ enum {
     DAYS_IN_400_YEARS = 146097,
     DAYS_FROM_YEAR_0_TO_1970 = 719468,
     MAX_ZONE_HOURS = 18,
-    SHORTEST_MONTH = 28,
 };
 
 static int64_t floor_divide(int64_t value, int64_t divisor)
@@ -96,31 +95,24 @@ static void expect(vb_cursor *text, bool condition)
         vb_cursor_fail(text);
 }
 
-/* The usual two digits, without a loop. */
-static inline bool take_two_digits(int32_t *out, vb_cursor *text)
-{
-    if (text->left < 2)
-        return false;
-    unsigned tens = text->next[0] - (unsigned)'0';
-    unsigned ones = text->next[1] - (unsigned)'0';
-    if (tens > 9 || ones > 9)
-        return false;
-    *out = *out * 100 + (int32_t)(tens * 10 + ones);
-    vb_cursor_take(text, 2);
-    return true;
-}
-
 static inline int32_t read_number(vb_cursor *text, int least_digits, int most_digits,
                                   int32_t largest)
 {
     int32_t number = 0;
     int count = 0;
-    while (count + 2 <= most_digits && take_two_digits(&number, text))
-        count += 2;
     for (; count < most_digits && at_digit(text); count++)
         number = number * 10 + (vb_cursor_u8(text) - '0');
     expect(text, count >= least_digits && number <= largest);
     return number;
+}
+
+static bool exists(vb_date date)
+{
+    static const int32_t lengths[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (date.month < 1 || date.month > 12 || date.day < 1 || date.day > lengths[date.month - 1])
+        return false;
+    bool is_leap_day = date.month * 100 + date.day == 229;
+    return !is_leap_day || (date.year % 4 == 0 && (date.year % 100 != 0 || date.year % 400 == 0));
 }
 
 static int64_t read_days(vb_cursor *text)
@@ -132,10 +124,22 @@ static int64_t read_days(vb_cursor *text)
     date.month = read_number(text, 1, 2, 12);
     expect(text, take_one_of(text, "-"));
     date.day = read_number(text, 1, 2, 31);
-    int64_t days = vb_date_to_days(date);
-    bool is_in_every_month = date.month && date.day >= 1 && date.day <= SHORTEST_MONTH;
-    expect(text, is_in_every_month || vb_date_from_days(days).month == date.month);
-    return days;
+    expect(text, exists(date));
+    return vb_date_to_days(date);
+}
+
+static int64_t read_fraction(vb_cursor *text)
+{
+    int64_t time = 0;
+    if (!take_one_of(text, ".,"))
+        return time;
+    expect(text, at_digit(text));
+    for (int64_t unit = SECOND / 10; at_digit(text); unit /= 10) {
+        int digit = vb_cursor_u8(text) - '0';
+        expect(text, unit || !digit);
+        time += digit * unit;
+    }
+    return time;
 }
 
 static int64_t read_time_of_day(vb_cursor *text)
@@ -146,15 +150,44 @@ static int64_t read_time_of_day(vb_cursor *text)
     if (!take_one_of(text, ":"))
         return time;
     time += read_number(text, 2, 2, 59) * SECOND;
-    if (!take_one_of(text, ".,"))
-        return time;
-    expect(text, at_digit(text));
-    for (int64_t unit = SECOND / 10; at_digit(text); unit /= 10) {
-        int digit = vb_cursor_u8(text) - '0';
-        expect(text, unit || !digit);
-        time += digit * unit;
-    }
-    return time;
+    return time + read_fraction(text);
+}
+
+/* Reads eight bytes like `09:30:00` at once. Each byte of the result is the number that the two
+ * digits from there make. Sets `bad` unless the marks between them are those of `zeros`. */
+static uint64_t read_three_pairs(bool *bad, const uint8_t *text, const char *zeros)
+{
+    uint64_t word = 0;
+    uint64_t pattern = 0;
+    memcpy(&word, text, sizeof word);
+    memcpy(&pattern, zeros, sizeof pattern);
+    word ^= pattern;
+    *bad |= ((word | (word + 0x0606000606000606U)) & 0xf0f0fff0f0fff0f0U) != 0;
+    return word * 10 + (word >> 8);
+}
+
+/* The way that programs write a date and time, without a branch for each character. Takes nothing
+ * unless it is that. */
+static bool read_usual_timestamp(vb_int128 *out, vb_cursor *text)
+{
+    const size_t size = strlen("2026-12-22T09:30:00");
+    const uint8_t *at = text->next;
+    if (text->left < size || (at[10] != 'T' && at[10] != ' '))
+        return false;
+    bool bad = (unsigned)(at[0] - '0') > 9 || (unsigned)(at[1] - '0') > 9;
+    uint64_t day = read_three_pairs(&bad, at + 2, "00-00-00");
+    uint64_t time = read_three_pairs(&bad, at + 11, "00:00:00");
+    vb_date date = {(at[0] - '0') * 1000 + (at[1] - '0') * 100 + (uint8_t)day, (uint8_t)(day >> 24),
+                    (uint8_t)(day >> 48)};
+    int64_t hour = (uint8_t)time;
+    int64_t minute = (uint8_t)(time >> 24);
+    int64_t second = (uint8_t)(time >> 48);
+    if (bad || !exists(date) || hour > 23 || minute > 59 || second > 59)
+        return false;
+    vb_cursor_take(text, size);
+    *out = (vb_int128)vb_date_to_days(date) * DAY +
+           (hour * HOUR + minute * MINUTE + second * SECOND + read_fraction(text));
+    return true;
 }
 
 /* How far the zone is ahead of UTC. */
@@ -179,10 +212,13 @@ static int64_t read_zone(vb_cursor *text)
 __attribute__((flatten)) const char *vb_temporal_parse(int64_t *out, vb_kind kind, vb_bytes text)
 {
     vb_cursor cursor = vb_cursor_over(text);
-    vb_int128 nanoseconds = kind == VB_KIND_TIME ? 0 : (vb_int128)read_days(&cursor) * DAY;
-    bool has_time = kind == VB_KIND_TIME || take_one_of(&cursor, "Tt ");
-    if (has_time)
-        nanoseconds += read_time_of_day(&cursor);
+    vb_int128 nanoseconds = 0;
+    bool has_time = kind != VB_KIND_TIME && read_usual_timestamp(&nanoseconds, &cursor);
+    if (!has_time) {
+        nanoseconds = kind == VB_KIND_TIME ? 0 : (vb_int128)read_days(&cursor) * DAY;
+        has_time = kind == VB_KIND_TIME || take_one_of(&cursor, "Tt ");
+        nanoseconds += has_time ? read_time_of_day(&cursor) : 0;
+    }
     bool has_zone = has_time && cursor.left;
     if (has_zone)
         nanoseconds -= read_zone(&cursor);

@@ -86,7 +86,8 @@ static vb_status append_primitive(vb_builder *builder, vb_arena *scratch, vb_byt
         reason = "cannot be held exactly";
     if (reason && !means_null(text))
         return vb_literal_refuse(scratch, field, text, reason, error);
-    vb_builder_append_value(builder, reason ? VB_NULL_VALUE : value);
+    value.is_null = reason != NULL;
+    vb_builder_append_value_at(builder, &value);
     return VB_OK;
 }
 
@@ -172,7 +173,7 @@ vb_status vb_append_text(vb_builder *builder, vb_arena *scratch, vb_bytes text, 
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "\"%s\" is not UTF-8; give the file's encoding, such as windows-1252",
                        vb_excerpt_of(text).text);
-    vb_builder_append_value(builder, (vb_value){.bytes = text});
+    vb_builder_append_value_at(builder, &(vb_value){.bytes = text});
     return VB_OK;
 }
 
@@ -189,7 +190,7 @@ static void write_json(vb_buffer *out, const vb_avro_json *json)
     bool is_object = json->kind == VB_AVRO_JSON_OBJECT;
     if (json->kind == VB_AVRO_JSON_STRING) {
         vb_avro_json_write_string(out, json->text);
-    } else if (!is_object && json->kind != VB_AVRO_JSON_ARRAY) {
+    } else if (json->text.size) {
         vb_buffer_append_bytes(out, json->text);
     } else {
         vb_buffer_append_u8(out, is_object ? '{' : '[');
@@ -249,9 +250,6 @@ static vb_status append_items(vb_builder *builder, vb_arena *scratch, const vb_a
     bool is_map = builder->field->kind == VB_KIND_MAP;
     size_t number = 1;
     for (const vb_avro_json *item = json->first; item; item = item->next, number++) {
-        if (!is_map && item->kind == VB_AVRO_JSON_NUMBER &&
-            append_plain_number(builder->children, item->text))
-            continue;
         if (is_map)
             VB_TRY(vb_append_text(builder->children, scratch, item->key, error));
         VB_TRY_AT(vb_append_json(&builder->children[is_map], scratch, item, error), error,
@@ -269,7 +267,8 @@ vb_status vb_append_json(vb_builder *builder, vb_arena *scratch, const vb_avro_j
         vb_builder_append_null(builder);
         return VB_OK;
     }
-    if (json->kind != VB_AVRO_JSON_ARRAY && json->kind != VB_AVRO_JSON_OBJECT)
+    /* Scalars have text, and so have arrays that were skimmed. */
+    if (json->kind == VB_AVRO_JSON_STRING || json->text.size)
         return vb_append_text(builder, scratch, json->text, error);
     if (json->kind == VB_AVRO_JSON_OBJECT && kind == VB_KIND_STRUCT)
         return append_members(builder, scratch, json, error);

@@ -26,7 +26,7 @@ static void decode_scalar(vb_builder *builder, vb_cursor *cursor, const vb_avro_
         (kind == VB_KIND_STRING && !vb_utf8_is_valid(value.bytes)))
         vb_cursor_fail(cursor);
     else
-        vb_builder_append_value(builder, value);
+        vb_builder_append_value_at(builder, &value);
 }
 
 /* Floats lie in a block as they do in a column. */

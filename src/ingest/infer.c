@@ -58,11 +58,11 @@ vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error)
     return VB_OK;
 }
 
-static vb_status infer_children(vb_survey *survey, const vb_avro_json *json, size_t depth,
-                                vb_error *error);
+static vb_status infer_children(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+                                size_t depth, vb_error *error);
 
-static vb_status infer_at(vb_survey *survey, const vb_avro_json *json, size_t depth,
-                          vb_error *error)
+static vb_status infer_at(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+                          size_t depth, vb_error *error)
 {
     if (survey->is_settled || (survey->forms & VB_FORM_TEXT))
         return VB_OK;
@@ -73,12 +73,12 @@ static vb_status infer_at(vb_survey *survey, const vb_avro_json *json, size_t de
     else if (json->kind == VB_AVRO_JSON_STRING)
         survey->forms |= vb_form_of_string(json->text);
     else if (json->kind != VB_AVRO_JSON_NULL)
-        return infer_children(survey, json, depth + 1, error);
+        return infer_children(survey, scratch, json, depth + 1, error);
     return VB_OK;
 }
 
-static vb_status infer_children(vb_survey *survey, const vb_avro_json *json, size_t depth,
-                                vb_error *error)
+static vb_status infer_children(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+                                size_t depth, vb_error *error)
 {
     bool is_object = json->kind == VB_AVRO_JSON_OBJECT;
     if (depth >= VB_MAX_NESTING)
@@ -88,15 +88,18 @@ static vb_status infer_children(vb_survey *survey, const vb_avro_json *json, siz
     vb_survey *child = NULL;
     if (!is_object)
         VB_TRY(element_of(&child, survey, error));
+    if (child && vb_avro_json_is_skimmed(json) && !(child->forms & VB_FORM_REAL))
+        VB_TRY(vb_avro_json_parse(&json, scratch, json->text, error));
     for (const vb_avro_json *item = json->first; item; item = item->next) {
         if (is_object)
             VB_TRY(vb_survey_child(&child, survey, item->key, error));
-        VB_TRY(infer_at(child, item, depth, error));
+        VB_TRY(infer_at(child, scratch, item, depth, error));
     }
     return VB_OK;
 }
 
-vb_status vb_infer_json(vb_survey *survey, const vb_avro_json *json, vb_error *error)
+vb_status vb_infer_json(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+                        vb_error *error)
 {
-    return infer_at(survey, json, 0, error);
+    return infer_at(survey, scratch, json, 0, error);
 }

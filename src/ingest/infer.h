@@ -8,6 +8,7 @@
 /* A cell: a primitive, or a list of numbers. */
 vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error);
 
-vb_status vb_infer_json(vb_survey *survey, const vb_avro_json *json, vb_error *error);
+vb_status vb_infer_json(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+                        vb_error *error);
 
 #endif

@@ -85,7 +85,7 @@ static vb_status next_object(const vb_avro_json **out, size_t *offset, const vb_
     size_t size = end ? (size_t)(end - start) : piece->size - piece->place;
     *offset = piece->place + size;
     vb_arena_reset(&piece->scratch);
-    VB_TRY_AT(vb_avro_json_parse(out, &piece->scratch, vb_bytes_of(start, size), error), error,
+    VB_TRY_AT(vb_avro_json_skim(out, &piece->scratch, vb_bytes_of(start, size), error), error,
               "in the object that starts there");
     if (is_first && piece->is_last && is_by_columns(*out) &&
         vb_trim(vb_bytes_of(start + size, piece->size - *offset)).size == 0)
@@ -103,7 +103,7 @@ static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece 
         VB_TRY(next_object(&object, &offset, syntax, piece, error));
         if (!object)
             return VB_OK;
-        VB_TRY(vb_infer_json(out, object, error));
+        VB_TRY(vb_infer_json(out, &piece->scratch, object, error));
     }
 }
 

@@ -49,6 +49,19 @@ static void a_table_decides_types_and_letter_case(void **state)
                  "a.json, line 2: \"v\": value 2: \"[2]\" does not fit");
 }
 
+static void long_arrays_of_numbers_are_read_like_short_ones(void **state)
+{
+    (void)state;
+    const char *spaces = vb_arena_format(&test_arena, "%300s", "");
+    const char *path =
+        json(vb_arena_format(&test_arena, "{'v':[1,%s2]}{'v':[%s5e-1]}", spaces, spaces));
+    ASSERT_STREAM(rows_of(path, NULL), "[[1.0, 2.0]], [[0.5]]");
+    ASSERT_STREAM(rows_of(path, "v: list<string>"), "[['1', '2']], [['5e-1']]");
+    ASSERT_FAILS(read_all(path, "v: int"), VB_INVALID_INPUT, "does not fit the type int");
+    path = json(vb_arena_format(&test_arena, "{'v':[0.5]}\n{'v':[9007199254740993%s]}", spaces));
+    ASSERT_FAILS(read_all(path, NULL), VB_INVALID_INPUT, "line 2: \"v\": value 1: ");
+}
+
 static void bad_files_are_refused_with_their_place(void **state)
 {
     (void)state;
@@ -105,6 +118,7 @@ int main(void)
         TEST(types_come_from_all_values),
         TEST(values_of_no_common_type_keep_their_text),
         TEST(a_table_decides_types_and_letter_case),
+        TEST(long_arrays_of_numbers_are_read_like_short_ones),
         TEST(bad_files_are_refused_with_their_place),
         TEST(nesting_and_names_are_limited),
         TEST(a_long_array_is_read_in_pieces),

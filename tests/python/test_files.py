@@ -15,9 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from support import by_id, item_rows, table_files, vectors
 
 import vecberg
-from support import by_id, item_rows, table_files, vectors
 
 CASES = Path(__file__).resolve().parents[3] / "shared" / "cases" / "inputs"
 needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason=f"{CASES} is absent")
@@ -144,7 +144,7 @@ def test_parquet_files_widen_or_are_refused():
     pq.write_table(pa.table({"N": [2**40], "s": ["x"]}), "b.parquet")
     pq.write_table(pa.table({"n": [True]}), "c.parquet")
     assert read("a.parquet", "b.parquet") == [{"n": 1, "s": None}, {"n": 2**40, "s": "x"}]
-    with pytest.raises(vecberg.InvalidInputError, match='c.parquet: "n" holds boolean, but int'):
+    with pytest.raises(vecberg.InvalidInputError, match=r'c\.parquet: "n" holds boolean, but int'):
         read("a.parquet", "c.parquet")
 
 
@@ -153,7 +153,7 @@ def test_text_as_windows_saves_it():
     expected = [{"id": 1, "name": "Crème"}]
     assert read(write("a.txt", text, "utf-16")) == expected
     assert read(write("a.txt", text, "cp1252"), encoding="windows-1252") == expected
-    with pytest.raises(vecberg.InvalidInputError, match="line 2: .*give the file's encoding"):
+    with pytest.raises(vecberg.InvalidInputError, match=r"line 2: .*give the file's encoding"):
         read("a.txt")
     many = read(write("b.txt", "s\n" + "😀氷\n" * 300_000, "utf-16"))
     assert many == [{"s": "😀氷"}] * 300_000
