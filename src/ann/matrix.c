@@ -72,12 +72,17 @@ void vb_panels_set_bytes(vb_panels *panels, size_t column, const float *vector, 
     panels->biases[column] = 0;
 }
 
-void vb_panels_get_bytes(float *out, const vb_panels *panels, size_t column, size_t depth,
-                         float scale)
+void vb_panels_get_bytes(int8_t *out, const vb_panels *panels, size_t column, size_t depth)
 {
     const int8_t *values = (const int8_t *)panels->values + vb_panels_position(panels, column, 0);
     for (size_t at = 0; at < depth; at++)
-        out[at] = (float)values[vb_panels_position(panels, 0, at)] * scale;
+        out[at] = values[vb_panels_position(panels, 0, at)];
+}
+
+void vb_panels_measure_distance(vb_panels *panels, size_t column, float square)
+{
+    panels->scales[column] *= -2;
+    panels->biases[column] = square;
 }
 
 bool vb_panels_widen(vb_panels *out, vb_arena *arena, const vb_panels *bytes)
@@ -105,4 +110,11 @@ void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
         for (size_t panel = 0; panel < panels->count; panel++)
             kernels->multiply(out + row * stride + panel * VB_PANEL, stride, rows + row,
                               VB_MIN(count - row, ROWS_IN_CACHE), panels, panel);
+}
+
+void vb_multiply_bytes(float *out, vb_words row, const vb_panels *panels)
+{
+    const vb_kernels *kernels = vb_kernels_in_use();
+    for (size_t panel = 0; panel < panels->count; panel++)
+        kernels->multiply_bytes(out + panel * VB_PANEL, row, panels, panel);
 }

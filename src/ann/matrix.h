@@ -38,9 +38,10 @@ static inline size_t vb_panels_position(const vb_panels *panels, size_t column, 
 void vb_panels_set_words(vb_panels *panels, size_t column, const float *vector, size_t depth);
 void vb_panels_set_bytes(vb_panels *panels, size_t column, const float *vector, size_t depth);
 
-/* A column of bytes, times `scale`. */
-void vb_panels_get_bytes(float *out, const vb_panels *panels, size_t column, size_t depth,
-                         float scale);
+void vb_panels_get_bytes(int8_t *out, const vb_panels *panels, size_t column, size_t depth);
+
+/* Makes a column's product the squared distance to it, less the other vector's square. */
+void vb_panels_measure_distance(vb_panels *panels, size_t column, float square);
 
 /* The panels of words that multiply as `bytes` do. They share its scales and biases. */
 bool vb_panels_widen(vb_panels *out, vb_arena *arena, const vb_panels *bytes);
@@ -48,5 +49,8 @@ bool vb_panels_widen(vb_panels *out, vb_arena *arena, const vb_panels *bytes);
 /* Every product of rows and columns of words; row r's go to out + r * stride. */
 void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
                  const vb_panels *panels);
+
+/* Every product of one row with columns of bytes. */
+void vb_multiply_bytes(float *out, vb_words row, const vb_panels *panels);
 
 #endif

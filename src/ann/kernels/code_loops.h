@@ -32,23 +32,30 @@ INLINE void multiply_codewords(floats *out, const vb_codebook *codebook, size_t 
     }
 }
 
-static void encode(uint8_t *codes, const vb_codebook *codebook, const float *vector)
+static vb_coded_products encode(uint8_t *codes, const vb_codebook *codebook, const float *vector,
+                                const float *other)
 {
+    vb_coded_products sums = {0};
     for (size_t code = 0; code < codebook->codes; code++) {
-        floats products[PANEL_VECTORS];
-        multiply_codewords(products, codebook, code, vector);
+        floats products[2][PANEL_VECTORS];
+        multiply_codewords(products[0], codebook, code, vector);
+        multiply_codewords(products[1], codebook, code, other);
         /* Each loss carries its codeword's number in its last bits. The 1 keeps it off zero, where
          * those bits would make a subnormal. */
         floats least = splat(FLT_MAX);
         UNROLLED
         for (size_t part = 0; part < PANEL_VECTORS; part++) {
             const float *squares = codebook->half_squares + code * VB_CODEWORDS + part * LANES;
-            ints losses = (ints)(load_floats(squares) + 1.0F - products[part]);
+            ints losses = (ints)(load_floats(squares) + 1.0F - products[0][part]);
             ints numbers = lane_numbers() + (int32_t)(part * LANES);
             least = lesser(least, (floats)((losses & -VB_CODEWORDS) | numbers));
         }
-        codes[code] = (uint8_t)(((ints)splat(least_of(least)))[0] & (VB_CODEWORDS - 1));
+        size_t best = (size_t)((ints)splat(least_of(least)))[0] % VB_CODEWORDS;
+        codes[code] = (uint8_t)best;
+        sums.own += products[0][best / LANES][best % LANES];
+        sums.other += products[1][best / LANES][best % LANES];
     }
+    return sums;
 }
 
 static void tabulate(vb_code_table *out, const vb_codebook *codebook, const float *vector)
@@ -120,24 +127,25 @@ INLINE void sum_entries(uint16_t *out, const vb_code_table *table, const uint8_t
     fold(out + VB_BLOCK_ROWS / 2, both[1] - (upper[1] << 8), upper[1]);
 }
 
-/* Returns a bit for each key that is below the limit. */
-INLINE uint32_t estimate(float *keys, const vb_list_scan *scan, const uint16_t *sums,
-                         const vb_block_terms *terms)
+/* Adds to the pool those of the `rows` whose keys are below its limit. */
+INLINE void estimate(vb_pool *pool, const vb_list_scan *scan, const uint16_t *sums,
+                     const vb_block_terms *terms, uint32_t rows)
 {
-    uint32_t below = 0;
     UNROLLED
     for (size_t row = 0; row < VB_BLOCK_ROWS; row += LANES) {
         floats products =
             multiply_add(to_floats(load_words(sums + row)), splat(-2 * scan->table->step),
                          splat(-2 * scan->table->base));
         uints factors = (uints)load_ints(terms->factors + row);
-        floats key = load_floats(terms->biases + row) + scan->cell_key;
-        key = multiply_add((floats)(factors << 16), splat(-2 * scan->tail), key);
-        key = multiply_add((floats)(factors & 0xffff0000U), products, key);
-        store_floats(keys + row, key);
-        below |= bits_of(key < scan->limit) << row;
+        floats keys = load_floats(terms->biases + row) + scan->cell_key;
+        keys = multiply_add((floats)(factors << 16), splat(-2 * scan->tail), keys);
+        keys = multiply_add((floats)(factors & 0xffff0000U), products, keys);
+        uint32_t below = bits_below(keys, splat(pool->limit)) & rows >> row;
+        uints ids = (uints)load_ints(terms->ordinals + row) + scan->first_id;
+        store_selected(pool->keys + pool->count, (ints)keys, below);
+        store_selected(pool->ids + pool->count, (ints)ids, below);
+        pool->count += count_bits(below);
     }
-    return below;
 }
 
 INLINE uint32_t allowed_rows(const uint8_t *allowed, const uint32_t *ordinals)
@@ -148,34 +156,34 @@ INLINE uint32_t allowed_rows(const uint8_t *allowed, const uint32_t *ordinals)
     return rows;
 }
 
-static size_t scan_list(uint64_t *out, vb_list_scan *shared, const uint8_t *blocks, size_t entries)
+static size_t scan_list(vb_pool *shared, const vb_list_scan *list, const uint8_t *blocks,
+                        size_t entries, const void *next)
 {
-    vb_list_scan scan = *shared;
+    vb_pool pool = *shared;
+    vb_list_scan scan = *list;
     size_t block_size = vb_block_size(scan.table->codes);
     size_t size = vb_divide_up(entries, VB_BLOCK_ROWS) * block_size;
     size_t lead = VB_MIN(size, vb_round_up(PREFETCH_BYTES, block_size));
-    size_t found = 0;
-    for (size_t at = 0; at < size; at += block_size, entries -= VB_BLOCK_ROWS) {
+    size_t allowed = 0;
+    for (size_t at = 0; at < size; at += block_size) {
         const vb_block_terms *terms = (const vb_block_terms *)(blocks + at + block_size) - 1;
+        const void *ahead = at + lead < size ? blocks + at + lead : beyond(next, at + lead - size);
         uint32_t rows = entries < VB_BLOCK_ROWS ? (1U << entries) - 1 : UINT32_MAX;
-        if (scan.allowed) {
+        entries -= VB_MIN(entries, VB_BLOCK_ROWS);
+        if (scan.allowed)
             rows &= allowed_rows(scan.allowed, terms->ordinals);
-            shared->allowed_seen += (uint64_t)__builtin_popcount(rows);
-            if (!rows)
-                continue;
+        allowed += count_bits(rows);
+        if (!rows) {
+            prefetch(ahead, block_size - sizeof terms->ordinals);
+            prefetch(ahead, block_size - VB_CACHE_LINE);
+            continue;
         }
         uint16_t sums[VB_BLOCK_ROWS];
-        float keys[VB_BLOCK_ROWS];
-        bool within = at + lead < size;
-        uintptr_t ahead =
-            (uintptr_t)(within ? blocks : scan.ahead) + at + lead - (within ? 0 : size);
-        sum_entries(sums, scan.table, blocks + at, (const void *)ahead); // NOLINT(*-no-int-to-ptr)
-        for (rows &= estimate(keys, &scan, sums, terms); rows; rows &= rows - 1) {
-            int row = __builtin_ctz(rows);
-            out[found++] = vb_ranked(keys[row], scan.first_id + terms->ordinals[row]);
-        }
+        sum_entries(sums, scan.table, blocks + at, ahead);
+        estimate(&pool, &scan, sums, terms, rows);
     }
-    return found;
+    shared->count = pool.count;
+    return allowed;
 }
 
 #endif

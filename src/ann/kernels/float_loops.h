@@ -108,6 +108,14 @@ static void add_words(float *sum, vb_words in, size_t count)
     }
 }
 
+static void add_bytes(float *sum, const int8_t *in, float factor, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES) {
+        floats values = to_floats(load_bytes(in + at));
+        store_floats(sum + at, multiply_add(values, splat(factor), load_floats(sum + at)));
+    }
+}
+
 static void round_to_words(int16_t *out, const float *in, float factor, size_t count)
 {
     for (size_t at = 0; at < count; at += LANES)
@@ -123,33 +131,6 @@ static float round_to_bytes(int8_t *out, const float *in, float factor, size_t c
         squares += values * values;
     }
     return sum_of(to_floats(squares));
-}
-
-static size_t smallest(const float *keys, size_t count)
-{
-    floats least = load_floats(keys);
-    ints starts = {0};
-    for (size_t at = LANES; at < count; at += LANES) {
-        floats next = load_floats(keys + at);
-        ints better = next < least;
-        starts = (starts & ~better) | (better & (int32_t)at);
-        least = lesser(least, next);
-    }
-    /* The last lane stands in if a NaN leaves none equal. */
-    uint32_t lanes = bits_of(least == least_of(least)) | 1U << (LANES - 1);
-    int lane = __builtin_ctz(lanes);
-    return (size_t)starts[lane] + (size_t)lane;
-}
-
-static size_t not_above(uint32_t *out, const float *keys, float limit, size_t count)
-{
-    size_t found = 0;
-    for (size_t at = 0; at < count; at += LANES) {
-        uint32_t lanes = bits_of(~(load_floats(keys + at) > limit));
-        for (; lanes; lanes &= lanes - 1)
-            out[found++] = (uint32_t)at + (uint32_t)__builtin_ctz(lanes);
-    }
-    return found;
 }
 
 #endif

@@ -17,52 +17,92 @@ INLINE ints splat_pair(const int16_t *values, size_t pair)
     return (ints){0} + both;
 }
 
-INLINE void report(float *out, ints products, float factor, const vb_panels *panels, size_t column)
+INLINE floats scaled(ints products, float factor, const vb_panels *panels, size_t column)
 {
     floats scales = load_floats(panels->scales + column) * factor;
-    store_floats(out,
-                 multiply_add(to_floats(products), scales, load_floats(panels->biases + column)));
+    return multiply_add(to_floats(products), scales, load_floats(panels->biases + column));
 }
 
-/* A short tile repeats its last row. */
-INLINE void multiply_tile(float *out, size_t stride, const vb_words *rows, size_t count,
+INLINE void multiply_tile(ints (*sums)[PANEL_VECTORS], const int16_t *const *rows, size_t height,
                           const vb_panels *panels, size_t panel)
 {
     const int16_t *columns = (const int16_t *)panels->values + panel * panels->pairs * 2 * VB_PANEL;
-    const int16_t *values[TILE_ROWS];
-    ints sums[TILE_ROWS][PANEL_VECTORS];
     UNROLLED
-    for (size_t row = 0; row < TILE_ROWS; row++) {
-        values[row] = rows[VB_MIN(row, count - 1)].values;
+    for (size_t row = 0; row < height; row++) {
         UNROLLED
         for (size_t part = 0; part < PANEL_VECTORS; part++)
             sums[row][part] = (ints){0};
     }
     for (size_t pair = 0; pair < panels->pairs; pair++, columns += (size_t)2 * VB_PANEL) {
         UNROLLED
-        for (size_t row = 0; row < TILE_ROWS; row++) {
-            ints both = splat_pair(values[row], pair);
+        for (size_t row = 0; row < height; row++) {
+            ints both = splat_pair(rows[row], pair);
             UNROLLED
             for (size_t part = 0; part < PANEL_VECTORS; part++)
                 sums[row][part] =
                     add_pair_products(sums[row][part], both, load_ints(columns + part * 2 * LANES));
         }
     }
-    UNROLLED
-    for (size_t row = 0; row < TILE_ROWS; row++) {
-        UNROLLED
-        for (size_t part = 0; part < PANEL_VECTORS; part++)
-            if (row < count)
-                report(out + row * stride + part * LANES, sums[row][part], rows[row].factor, panels,
-                       panel * VB_PANEL + part * LANES);
-    }
 }
 
+/* A short tile repeats its last row. */
 static void multiply(float *out, size_t stride, const vb_words *rows, size_t count,
                      const vb_panels *panels, size_t panel)
 {
-    for (size_t row = 0; row < count; row += TILE_ROWS)
-        multiply_tile(out + row * stride, stride, rows + row, count - row, panels, panel);
+    for (size_t first = 0; first < count; first += TILE_ROWS) {
+        const int16_t *values[TILE_ROWS];
+        ints sums[TILE_ROWS][PANEL_VECTORS];
+        UNROLLED
+        for (size_t row = 0; row < TILE_ROWS; row++)
+            values[row] = rows[VB_MIN(first + row, count - 1)].values;
+        multiply_tile(sums, values, TILE_ROWS, panels, panel);
+        UNROLLED
+        for (size_t row = 0; row < TILE_ROWS; row++) {
+            UNROLLED
+            for (size_t part = 0; part < PANEL_VECTORS; part++)
+                if (first + row < count)
+                    store_floats(out + (first + row) * stride + part * LANES,
+                                 scaled(sums[row][part], rows[first + row].factor, panels,
+                                        panel * VB_PANEL + part * LANES));
+        }
+    }
+}
+
+INLINE void lower_tile(vb_least *least, const vb_words *rows, const uint32_t *picks, size_t count,
+                       size_t height, const vb_panels *panels, size_t panel)
+{
+    const int16_t *values[TILE_ROWS];
+    ints sums[TILE_ROWS][PANEL_VECTORS];
+    UNROLLED
+    for (size_t row = 0; row < height; row++)
+        values[row] = rows[picks[VB_MIN(row, count - 1)]].values;
+    multiply_tile(sums, values, height, panels, panel);
+    UNROLLED
+    for (size_t row = 0; row < height; row++) {
+        size_t pick = picks[VB_MIN(row, count - 1)];
+        UNROLLED
+        for (size_t part = 0; part < PANEL_VECTORS; part++) {
+            size_t column = panel * VB_PANEL + part * LANES;
+            float *keys = least[pick].keys + part * LANES;
+            uint32_t *columns = least[pick].columns + part * LANES;
+            floats old = load_floats(keys);
+            floats next = scaled(sums[row][part], rows[pick].factor, panels, column);
+            store_floats(keys, lesser(next, old));
+            store_ints(columns,
+                       either(next < old, lane_numbers() + (int32_t)column, load_ints(columns)));
+        }
+    }
+}
+
+static void lower(vb_least *least, const vb_words *rows, const uint32_t *picks, size_t count,
+                  const vb_panels *panels, size_t panel)
+{
+    for (size_t first = 0; first < count; first += TILE_ROWS) {
+        if (count - first > TILE_ROWS / 2)
+            lower_tile(least, rows, picks + first, count - first, TILE_ROWS, panels, panel);
+        else
+            lower_tile(least, rows, picks + first, count - first, TILE_ROWS / 2, panels, panel);
+    }
 }
 
 /* Columns of bytes have a multiple of PAIRS_AT_ONCE pairs. */
@@ -84,8 +124,9 @@ static void multiply_bytes(float *out, vb_words row, const vb_panels *panels, si
     }
     UNROLLED
     for (size_t part = 0; part < PANEL_VECTORS; part++)
-        report(out + part * LANES, sums[0][part] + sums[1][part] + sums[2][part] + sums[3][part],
-               row.factor, panels, panel * VB_PANEL + part * LANES);
+        store_floats(out + part * LANES,
+                     scaled(sums[0][part] + sums[1][part] + sums[2][part] + sums[3][part],
+                            row.factor, panels, panel * VB_PANEL + part * LANES));
 }
 
 static int32_t dot_bytes(const int16_t *words, const int8_t *bytes, size_t count, const void *ahead)

@@ -14,7 +14,6 @@ enum {
     VB_MAX_CODES = 256, /* so that a row's table entries add up within 16 bits */
     VB_BLOCK_ROWS = 32, /* entries of a list that are scanned together */
     VB_CACHE_LINE = 64,
-    VB_ID_BITS = 36,
 };
 
 /* Columns of integers, VB_PANEL to a panel. A panel holds the first two values of each column, then
@@ -68,12 +67,29 @@ typedef struct vb_list_scan {
     const vb_code_table *table;
     float cell_key;
     float tail;
-    float limit;            /* only keys below it are reported */
-    uint64_t first_id;      /* added to ordinals */
+    uint32_t first_id;      /* added to ordinals */
     const uint8_t *allowed; /* NULL, or a bit for each ordinal */
-    const uint8_t *ahead;   /* what will be scanned next, to prefetch */
-    uint64_t allowed_seen;  /* raised by the entries that `allowed` let through */
 } vb_list_scan;
+
+/* Keys and their ids, in no order. Both arrays have room for VB_PANEL more than they hold. */
+typedef struct vb_pool {
+    float *keys;
+    uint32_t *ids;
+    size_t count;
+    float limit; /* only keys below it are added */
+} vb_pool;
+
+/* In each place of a panel, the least product so far and its column. */
+typedef struct vb_least {
+    float keys[VB_PANEL];
+    uint32_t columns[VB_PANEL];
+} vb_least;
+
+/* The products of the coded form of a vector with that vector and with another. */
+typedef struct vb_coded_products {
+    float own;
+    float other;
+} vb_coded_products;
 
 typedef struct vb_extent {
     float square; /* the squared length */
@@ -97,6 +113,7 @@ typedef struct vb_kernels {
     /* In the rest, `count` is a multiple of VB_PANEL. */
     void (*add_scaled)(float *sum, const float *in, float factor, size_t count);
     void (*add_words)(float *sum, vb_words in, size_t count);
+    void (*add_bytes)(float *sum, const int8_t *in, float factor, size_t count);
     void (*round_to_words)(int16_t *out, const float *in, float factor, size_t count);
     /* Returns the sum of the squares of the results. */
     float (*round_to_bytes)(int8_t *out, const float *in, float factor, size_t count);
@@ -104,21 +121,33 @@ typedef struct vb_kernels {
     size_t (*smallest)(const float *keys, size_t count);
     /* Lists the positions of the keys that are not above `limit`, and returns how many. */
     size_t (*not_above)(uint32_t *out, const float *keys, float limit, size_t count);
+    size_t (*count_below)(const float *keys, float limit, size_t count);
+    /* A limit that has from `fewest` to `most` keys below it; more if equal keys force that, and
+     * fewer if the rest are infinite. */
+    float (*cut)(const float *keys, size_t count, size_t fewest, size_t most);
+    /* Adds keys to a pool, which may be where they are. Without `ids`, positions stand in. */
+    void (*collect)(vb_pool *pool, const float *keys, const uint32_t *ids, size_t count);
 
     /* Products of rows with one panel of words; row r's go to out + r * stride. */
     void (*multiply)(float *out, size_t stride, const vb_words *rows, size_t count,
                      const vb_panels *panels, size_t panel);
+    /* The same for the rows that `picks` names, each of which lowers its own of `least`. */
+    void (*lower)(vb_least *least, const vb_words *rows, const uint32_t *picks, size_t count,
+                  const vb_panels *panels, size_t panel);
     /* Products of one row with one panel of bytes. */
     void (*multiply_bytes)(float *out, vb_words row, const vb_panels *panels, size_t panel);
     /* `words` is padded, and `bytes` is read as far. Prefetches as many bytes from `ahead`. */
     int32_t (*dot_bytes)(const int16_t *words, const int8_t *bytes, size_t count,
                          const void *ahead);
 
-    /* The nearest codeword for each code, a byte each. */
-    void (*encode)(uint8_t *codes, const vb_codebook *codebook, const float *vector);
+    /* The nearest codeword for each code, a byte each. The vector's length is at most 1. */
+    vb_coded_products (*encode)(uint8_t *codes, const vb_codebook *codebook, const float *vector,
+                                const float *other);
     void (*tabulate)(vb_code_table *out, const vb_codebook *codebook, const float *vector);
-    /* Reports entries of a list as vb_ranked values, and returns how many. */
-    size_t (*scan)(uint64_t *out, vb_list_scan *scan, const uint8_t *blocks, size_t entries);
+    /* Adds entries to a pool that has room for all, and returns how many were allowed. Prefetches
+     * the start of the blocks at `next`. */
+    size_t (*scan)(vb_pool *pool, const vb_list_scan *scan, const uint8_t *blocks, size_t entries,
+                   const void *next);
 } vb_kernels;
 
 extern const vb_kernels vb_kernels_plain, vb_kernels_avx2, vb_kernels_avx512;
@@ -136,30 +165,6 @@ static inline size_t vb_padded(size_t count)
 static inline size_t vb_block_size(size_t codes)
 {
     return codes * VB_BLOCK_ROWS / 2 + sizeof(vb_block_terms);
-}
-
-/* A key, less its last four bits, and an id in one integer that sorts as they do. */
-static inline uint64_t vb_ranked(float key, uint64_t id)
-{
-    uint32_t bits;
-    memcpy(&bits, &key, sizeof bits);
-    bits ^= (0U - (bits >> 31)) | 0x80000000U;
-    return (uint64_t)(bits >> (VB_ID_BITS - 32)) << VB_ID_BITS | id;
-}
-
-static inline uint64_t vb_ranked_id(uint64_t ranked)
-{
-    return ranked & ((UINT64_C(1) << VB_ID_BITS) - 1);
-}
-
-/* The key, rounded down. */
-static inline float vb_ranked_key(uint64_t ranked)
-{
-    uint32_t bits = (uint32_t)(ranked >> VB_ID_BITS) << (VB_ID_BITS - 32);
-    bits ^= ((bits >> 31) - 1) | 0x80000000U;
-    float key;
-    memcpy(&key, &bits, sizeof key);
-    return key;
 }
 
 #endif

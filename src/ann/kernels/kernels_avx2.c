@@ -43,9 +43,16 @@ INLINE ints rounded(floats values)
     return (ints)_mm256_cvtps_epi32(values);
 }
 
-INLINE uint32_t bits_of(ints comparison)
+INLINE uint32_t bits_below(floats a, floats b)
 {
-    return (uint32_t)_mm256_movemask_ps((__m256)comparison);
+    return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
+INLINE void store_selected(void *to, ints values, uint32_t bits)
+{
+    uint64_t bytes = _pdep_u64(bits, 0x0101010101010101) * 0xff;
+    __m128i lanes = _mm_cvtsi64_si128((int64_t)_pext_u64(0x0706050403020100, bytes));
+    store_ints(to, (ints)_mm256_permutevar8x32_epi32((__m256i)values, _mm256_cvtepu8_epi32(lanes)));
 }
 
 INLINE floats load_first(const void *from, size_t count)
@@ -56,6 +63,11 @@ INLINE floats load_first(const void *from, size_t count)
 INLINE ints load_words(const void *from)
 {
     return (ints)_mm256_cvtepi16_epi32(_mm_loadu_si128(from));
+}
+
+INLINE ints load_bytes(const void *from)
+{
+    return (ints)_mm256_cvtepi8_epi32(_mm_loadl_epi64(from));
 }
 
 INLINE ints load_byte_pairs(const void *from)

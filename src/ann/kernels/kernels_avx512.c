@@ -39,9 +39,14 @@ INLINE ints rounded(floats values)
     return (ints)_mm512_cvtps_epi32(values);
 }
 
-INLINE uint32_t bits_of(ints comparison)
+INLINE uint32_t bits_below(floats a, floats b)
 {
-    return _mm512_movepi32_mask((__m512i)comparison);
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+INLINE void store_selected(void *to, ints values, uint32_t bits)
+{
+    store_ints(to, (ints)_mm512_maskz_compress_epi32((__mmask16)bits, (__m512i)values));
 }
 
 INLINE floats load_first(const void *from, size_t count)
@@ -52,6 +57,11 @@ INLINE floats load_first(const void *from, size_t count)
 INLINE ints load_words(const void *from)
 {
     return (ints)_mm512_cvtepi16_epi32(_mm256_loadu_si256(from));
+}
+
+INLINE ints load_bytes(const void *from)
+{
+    return (ints)_mm512_cvtepi8_epi32(_mm_loadu_si128(from));
 }
 
 INLINE ints load_byte_pairs(const void *from)

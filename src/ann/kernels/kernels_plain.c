@@ -17,19 +17,14 @@ INLINE floats multiply_add(floats a, floats b, floats sum)
     return a * b + sum;
 }
 
-INLINE floats either(ints condition, floats a, floats b)
-{
-    return (floats)((condition & (ints)a) | (~condition & (ints)b));
-}
-
 INLINE floats lesser(floats a, floats b)
 {
-    return either(a < b, a, b);
+    return (floats)either(a < b, (ints)a, (ints)b);
 }
 
 INLINE floats greater(floats a, floats b)
 {
-    return either(a > b, a, b);
+    return (floats)either(a > b, (ints)a, (ints)b);
 }
 
 INLINE float sum_of(floats values)
@@ -48,10 +43,19 @@ INLINE ints rounded(floats values)
     return (ints)((uints)(values + 0x1.8p23F) - (uints)splat(0x1.8p23F));
 }
 
-INLINE uint32_t bits_of(ints comparison)
+INLINE uint32_t bits_below(floats a, floats b)
 {
-    ints bits = comparison & (ints){1, 2, 4, 8};
+    ints bits = (a < b) & (ints){1, 2, 4, 8};
     return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+
+INLINE void store_selected(void *to, ints values, uint32_t bits)
+{
+    int32_t *next = to;
+    for (size_t lane = 0; lane < LANES; next += bits >> lane++ & 1) {
+        int32_t value = values[lane];
+        memcpy(next, &value, sizeof value);
+    }
 }
 
 INLINE floats load_first(const void *from, size_t count)
@@ -66,6 +70,13 @@ INLINE ints load_words(const void *from)
     four_words words;
     memcpy(&words, from, sizeof words);
     return __builtin_convertvector(words, ints);
+}
+
+INLINE ints load_bytes(const void *from)
+{
+    four_bytes bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return __builtin_convertvector(bytes, ints);
 }
 
 INLINE ints load_byte_pairs(const void *from)

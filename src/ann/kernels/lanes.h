@@ -16,24 +16,32 @@ typedef uint8_t octets __attribute__((vector_size(VECTOR_BYTES)));
 enum {
     LANES = VECTOR_BYTES / 4,
     PANEL_VECTORS = VB_PANEL / LANES,
+    ALL_LANES = (1 << LANES) - 1,
 };
 
 INLINE floats splat(float value);
 INLINE floats multiply_add(floats a, floats b, floats sum);
+
+/* Each gives `b` where `a` is a NaN. */
 INLINE floats lesser(floats a, floats b);
 INLINE floats greater(floats a, floats b);
+
 INLINE float sum_of(floats values);
 INLINE float least_of(floats values);
 INLINE ints rounded(floats values);
 
-/* A bit for each lane of a comparison. */
-INLINE uint32_t bits_of(ints comparison);
+/* A bit for each lane in which `a` is less than `b`. */
+INLINE uint32_t bits_below(floats a, floats b);
+
+/* Stores the lanes whose bits are set, side by side, and may overwrite a whole vector. */
+INLINE void store_selected(void *to, ints values, uint32_t bits);
 
 /* Fewer than LANES floats, then zeros. */
 INLINE floats load_first(const void *from, size_t count);
 
-/* LANES 16-bit integers, and twice as many 8-bit ones as pairs of 16 bits; all signed. */
+/* LANES signed integers of 16 or 8 bits, and twice as many 8-bit ones as pairs of 16 bits. */
 INLINE ints load_words(const void *from);
+INLINE ints load_bytes(const void *from);
 INLINE ints load_byte_pairs(const void *from);
 
 /* The low 16 or 8 bits of each lane, whose value fits them as a signed integer. */
@@ -68,6 +76,21 @@ INLINE void store_floats(void *to, floats values)
     memcpy(to, &values, sizeof values);
 }
 
+INLINE void store_ints(void *to, ints values)
+{
+    memcpy(to, &values, sizeof values);
+}
+
+INLINE size_t count_bits(uint32_t bits)
+{
+    return (size_t)__builtin_popcount(bits);
+}
+
+INLINE ints either(ints condition, ints a, ints b)
+{
+    return (condition & a) | (~condition & b);
+}
+
 INLINE floats to_floats(ints values)
 {
     return __builtin_convertvector(values, floats);
@@ -80,9 +103,14 @@ INLINE ints lane_numbers(void)
 }
 
 /* The address may lie outside any object, so it is not formed as a pointer sum. */
+INLINE const void *beyond(const void *base, size_t offset)
+{
+    return (const void *)((uintptr_t)base + offset); // NOLINT(*-no-int-to-ptr)
+}
+
 INLINE void prefetch(const void *base, size_t offset)
 {
-    __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(*-no-int-to-ptr)
+    __builtin_prefetch(beyond(base, offset));
 }
 
 #endif

@@ -5,14 +5,16 @@
 #include "ann/kernels/code_loops.h"
 #include "ann/kernels/float_loops.h"
 #include "ann/kernels/integer_loops.h"
+#include "ann/kernels/key_loops.h"
 
 #define KERNELS(set_name)                                                                          \
     {                                                                                              \
         .name = (set_name), .dot = dot, .squared_distance = squared_distance,                      \
         .dot_and_square = dot_and_square, .centre = centre, .add_scaled = add_scaled,              \
-        .add_words = add_words, .round_to_words = round_to_words,                                  \
+        .add_words = add_words, .add_bytes = add_bytes, .round_to_words = round_to_words,          \
         .round_to_bytes = round_to_bytes, .smallest = smallest, .not_above = not_above,            \
-        .multiply = multiply, .multiply_bytes = multiply_bytes, .dot_bytes = dot_bytes,            \
+        .count_below = count_below, .cut = cut, .collect = collect, .multiply = multiply,          \
+        .lower = lower, .multiply_bytes = multiply_bytes, .dot_bytes = dot_bytes,                  \
         .encode = encode, .tabulate = tabulate, .scan = scan_list,                                 \
     }
 

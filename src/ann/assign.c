@@ -1,0 +1,94 @@
+#include "ann/assign.h"
+
+#include <math.h>
+
+enum {
+    CHOOSING_ROWS = 24, /* whose keys for all groups stay in the first cache */
+};
+
+bool vb_assigner_init(vb_assigner *assigner, vb_arena *arena, const vb_cells *cells)
+{
+    *assigner = (vb_assigner){
+        .cells = cells,
+        .least = vb_arena_alloc(arena, VB_ASSIGN_ROWS, sizeof(vb_least)),
+        .group_keys =
+            vb_arena_alloc(arena, cells->centres.count * VB_PANEL, CHOOSING_ROWS * sizeof(float)),
+        .choices = vb_arena_alloc(arena, cells->tried, VB_ASSIGN_ROWS * sizeof(uint32_t)),
+        .picks = vb_arena_alloc(arena, cells->tried, VB_ASSIGN_ROWS * sizeof(uint32_t)),
+        .ends = vb_arena_alloc(arena, cells->group_count, sizeof(uint32_t)),
+    };
+    return assigner->least && assigner->group_keys && assigner->choices && assigner->picks &&
+           assigner->ends;
+}
+
+bool vb_cells_widen(vb_cells *out, vb_arena *arena, const vb_cells *bytes)
+{
+    *out = *bytes;
+    return vb_panels_widen(&out->centroids, arena, &bytes->centroids) &&
+           vb_panels_widen(&out->centres, arena, &bytes->centres);
+}
+
+static void choose_groups(vb_assigner *assigner, uint32_t *out, const vb_words *rows, size_t count)
+{
+    const vb_kernels *kernels = vb_kernels_in_use();
+    const vb_cells *cells = assigner->cells;
+    size_t stride = cells->centres.count * VB_PANEL;
+    if (cells->tried == cells->group_count) {
+        for (size_t row = 0; row < count; row++)
+            for (uint32_t group = 0; group < cells->tried; group++)
+                *out++ = group;
+        return;
+    }
+    vb_multiply(assigner->group_keys, stride, rows, count, &cells->centres);
+    for (size_t row = 0; row < count; row++)
+        for (size_t group = cells->group_count; group < stride; group++)
+            assigner->group_keys[row * stride + group] = INFINITY;
+    /* Rows take turns, so that none waits on its own last choice. */
+    for (size_t choice = 0; choice < cells->tried; choice++) {
+        for (size_t row = 0; row < count; row++) {
+            float *keys = assigner->group_keys + row * stride;
+            size_t group = kernels->smallest(keys, stride);
+            keys[group] = INFINITY;
+            out[row * cells->tried + choice] = (uint32_t)VB_MIN(group, cells->group_count - 1);
+        }
+    }
+}
+
+void vb_sort_by_bucket(uint32_t *order, uint32_t *ends, size_t bucket_count,
+                       const uint32_t *buckets, size_t count)
+{
+    memset(ends, 0, bucket_count * sizeof *ends);
+    for (size_t at = 0; at < count; at++)
+        ends[buckets[at]]++;
+    for (uint32_t bucket = 0, start = 0; bucket < bucket_count; bucket++) {
+        uint32_t size = ends[bucket];
+        ends[bucket] = start;
+        start += size;
+    }
+    for (size_t at = 0; at < count; at++)
+        order[ends[buckets[at]]++] = (uint32_t)at;
+}
+
+const vb_least *vb_assign(vb_assigner *assigner, const vb_words *rows, size_t count)
+{
+    const vb_kernels *kernels = vb_kernels_in_use();
+    const vb_cells *cells = assigner->cells;
+    for (size_t row = 0; row < count; row += CHOOSING_ROWS)
+        choose_groups(assigner, assigner->choices + row * cells->tried, rows + row,
+                      VB_MIN(count - row, CHOOSING_ROWS));
+    vb_sort_by_bucket(assigner->picks, assigner->ends, cells->group_count, assigner->choices,
+                      count * cells->tried);
+    for (size_t at = 0; at < count * cells->tried; at++)
+        assigner->picks[at] /= (uint32_t)cells->tried;
+    vb_least none = {0};
+    for (size_t place = 0; place < VB_PANEL; place++)
+        none.keys[place] = INFINITY;
+    for (size_t row = 0; row < count; row++)
+        assigner->least[row] = none;
+    size_t panel = 0;
+    for (size_t group = 0, start = 0; group < cells->group_count; start = assigner->ends[group++])
+        for (; panel < cells->group_ends[group]; panel++)
+            kernels->lower(assigner->least, rows, assigner->picks + start,
+                           assigner->ends[group] - start, &cells->centroids, panel);
+    return assigner->least;
+}

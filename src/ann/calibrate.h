@@ -1,0 +1,28 @@
+/* Measures a segment's curve of effort while the segment is written, with some of its own rows as
+ * queries. Each is left out of its own answer. The calls come in the order of this file. */
+#ifndef VB_ANN_CALIBRATE_H
+#define VB_ANN_CALIBRATE_H
+
+#include "ann/effort.h"
+#include "ann/segment_builder.h"
+
+typedef struct vb_calibration vb_calibration;
+
+/* A segment that is too small to measure gets a curve that scans all of it. */
+vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann_builder *builder,
+                             vb_error *error);
+
+/* Takes each record once, in order. */
+vb_status vb_calibration_see_records(vb_calibration *calibration, vb_bytes records,
+                                     vb_error *error);
+
+/* Reads the builder's entries, and finds how deep each query must go for each neighbour. */
+vb_status vb_calibration_route(vb_calibration *calibration, vb_error *error);
+
+/* Takes each cell once, in order. `lists` has the blocks of the cells from `first` on. */
+vb_status vb_calibration_see_lists(vb_calibration *calibration, uint8_t *const *lists, size_t first,
+                                   size_t count, vb_error *error);
+
+void vb_calibration_finish(vb_curve *out, vb_calibration *calibration);
+
+#endif

@@ -1,0 +1,95 @@
+/* Kernels that pick the least of many keys, by counting and not by branching on each. */
+#ifndef VB_ANN_KERNELS_KEY_LOOPS_H
+#define VB_ANN_KERNELS_KEY_LOOPS_H
+
+#include <math.h>
+
+#include "ann/kernels/lanes.h"
+
+static size_t smallest(const float *keys, size_t count)
+{
+    floats least = load_floats(keys);
+    ints starts = {0};
+    for (size_t at = LANES; at < count; at += LANES) {
+        floats next = load_floats(keys + at);
+        starts = either(next < least, (ints){0} + (int32_t)at, starts);
+        least = lesser(least, next);
+    }
+    /* The last lane stands in if a NaN leaves none equal. */
+    int lane = __builtin_ctz(~bits_below(splat(least_of(least)), least) | 1U << (LANES - 1));
+    return (size_t)starts[lane] + (size_t)lane;
+}
+
+static size_t not_above(uint32_t *out, const float *keys, float limit, size_t count)
+{
+    size_t found = 0;
+    for (size_t at = 0; at < count; at += LANES) {
+        uint32_t lanes = bits_below(splat(limit), load_floats(keys + at)) ^ ALL_LANES;
+        for (; lanes; lanes &= lanes - 1)
+            out[found++] = (uint32_t)at + (uint32_t)__builtin_ctz(lanes);
+    }
+    return found;
+}
+
+static inline size_t count_below(const float *keys, float limit, size_t count)
+{
+    size_t below = 0;
+    for (size_t at = 0; at < count; at += LANES)
+        below += count_bits(bits_below(load_floats(keys + at), splat(limit)));
+    return below;
+}
+
+/* Integers that sort as floats do, with one for both zeros. */
+INLINE int64_t float_rank(float value)
+{
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits < 0 ? -(bits & INT32_MAX) : bits;
+}
+
+INLINE float float_of_rank(int64_t rank)
+{
+    uint32_t bits = rank < 0 ? (uint32_t)-rank | 0x80000000U : (uint32_t)rank;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Bisects between the least key and the greatest finite one. */
+static float cut(const float *keys, size_t count, size_t fewest, size_t most)
+{
+    floats least = splat(INFINITY);
+    floats greatest = splat(-INFINITY);
+    for (size_t at = 0; at < count; at += LANES) {
+        floats next = load_floats(keys + at);
+        least = lesser(next, least);
+        greatest = greater(next + (next - next), greatest); /* a NaN for infinity, which loses */
+    }
+    int64_t low = float_rank(least_of(least));
+    int64_t high = float_rank(-least_of(-greatest)) + 1;
+    while (high - low > 1) {
+        int64_t middle = (low + high) / 2;
+        size_t below = count_below(keys, float_of_rank(middle), count);
+        if (below - fewest <= most - fewest)
+            return float_of_rank(middle);
+        low = below < fewest ? middle : low;
+        high = below < fewest ? high : middle;
+    }
+    return float_of_rank(high);
+}
+
+static void collect(vb_pool *shared, const float *keys, const uint32_t *ids, size_t count)
+{
+    vb_pool pool = *shared;
+    for (size_t at = 0; at < count; at += LANES) {
+        floats next = load_floats(keys + at);
+        ints next_ids = ids ? load_ints(ids + at) : lane_numbers() + (int32_t)at;
+        uint32_t below = bits_below(next, splat(pool.limit));
+        store_selected(pool.keys + pool.count, (ints)next, below);
+        store_selected(pool.ids + pool.count, next_ids, below);
+        pool.count += count_bits(below);
+    }
+    shared->count = pool.count;
+}
+
+#endif

@@ -1,0 +1,93 @@
+#include "ann/pool.h"
+
+#include <math.h>
+
+enum {
+    SCAN_STEP = 8 * VB_BLOCK_ROWS, /* entries between looks at how full the pool is */
+};
+
+void *vb_room(vb_buffer *memory, size_t count, size_t item_size)
+{
+    size_t size;
+    if (!VB_CHECKED_MULTIPLY(&size, count, item_size) || size > SIZE_MAX / 2)
+        return NULL;
+    memory->failed = false;
+    if (!vb_buffer_reserve(memory, size + VB_CACHE_LINE))
+        return NULL;
+    return memory->data + (0 - (uintptr_t)memory->data) % VB_CACHE_LINE;
+}
+
+bool vb_pool_init(vb_pool *pool, vb_buffer *memory, size_t capacity)
+{
+    size_t room = vb_round_up(capacity, VB_PANEL) + VB_PANEL;
+    float *keys = vb_room(memory, room, sizeof *pool->keys + sizeof *pool->ids);
+    if (keys)
+        *pool = (vb_pool){.keys = keys, .ids = (uint32_t *)(keys + room), .limit = INFINITY};
+    return keys != NULL;
+}
+
+size_t vb_pool_capacity(size_t wanted)
+{
+    return 2 * wanted + SCAN_STEP;
+}
+
+size_t vb_pool_pad(vb_pool *pool)
+{
+    for (size_t at = 0; at < VB_PANEL; at++)
+        pool->keys[pool->count + at] = INFINITY;
+    return vb_round_up(pool->count, VB_PANEL);
+}
+
+/* Only keys equal to the greatest can be too many. */
+static void drop_ties(vb_pool *pool, size_t most)
+{
+    float greatest = -INFINITY;
+    for (size_t at = 0; at < pool->count; at++)
+        greatest = VB_MAX(greatest, pool->keys[at]);
+    for (size_t at = pool->count; at-- > 0 && pool->count > most;) {
+        if (pool->keys[at] == greatest) {
+            pool->keys[at] = pool->keys[--pool->count];
+            pool->ids[at] = pool->ids[pool->count];
+        }
+    }
+    pool->limit = greatest;
+}
+
+void vb_pool_trim(vb_pool *pool, size_t fewest, size_t most)
+{
+    if (pool->count <= most)
+        return;
+    const vb_kernels *kernels = vb_kernels_in_use();
+    size_t padded = vb_pool_pad(pool);
+    pool->limit = kernels->cut(pool->keys, padded, fewest, most);
+    pool->count = 0;
+    kernels->collect(pool, pool->keys, pool->ids, padded);
+    if (pool->count > most)
+        drop_ties(pool, most);
+    pool->count = VB_MIN(pool->count, most);
+}
+
+size_t vb_pool_scan(vb_pool *pool, size_t wanted, const vb_list_scan *scan, const uint8_t *blocks,
+                    size_t entries, const void *next)
+{
+    const vb_kernels *kernels = vb_kernels_in_use();
+    size_t step_size = SCAN_STEP / VB_BLOCK_ROWS * vb_block_size(scan->table->codes);
+    size_t allowed = 0;
+    for (;; entries -= SCAN_STEP, blocks += step_size) {
+        if (pool->count > 2 * wanted)
+            vb_pool_trim(pool, wanted, wanted + wanted / 4);
+        if (entries <= SCAN_STEP)
+            return allowed + kernels->scan(pool, scan, blocks, entries, next);
+        allowed += kernels->scan(pool, scan, blocks, SCAN_STEP, blocks + step_size);
+    }
+}
+
+float vb_value_at_rank(const float *values, size_t count, size_t rank)
+{
+    size_t padded = vb_round_up(count, VB_PANEL);
+    float limit = vb_kernels_in_use()->cut(values, padded, rank + 1, rank + 1);
+    float found = -INFINITY;
+    for (size_t at = 0; at < count; at++)
+        found = values[at] < limit && values[at] > found ? values[at] : found;
+    return found;
+}

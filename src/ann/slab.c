@@ -1,0 +1,112 @@
+#include "ann/slab.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "ann/kernels/kernels.h"
+
+enum {
+    SMALLEST_BLOCK = 64 << 10,
+    HUGE_PAGE = 2 << 20,
+};
+
+struct vb_slab {
+    pthread_mutex_t lock;
+    _Atomic int64_t *budget;
+    uint64_t expected;
+    uint64_t kept;
+    vb_arena blocks;
+    uint8_t *next;
+    size_t left;
+};
+
+typedef struct mapping {
+    void *start;
+    size_t size;
+} mapping;
+
+static void unmap(void *resource)
+{
+    mapping *pages = resource;
+    munmap(pages->start, pages->size);
+}
+
+void *vb_huge_alloc(vb_arena *arena, size_t count, size_t item_size)
+{
+    size_t size;
+    if (!VB_CHECKED_MULTIPLY(&size, count, item_size) || size < HUGE_PAGE || size > SIZE_MAX / 2)
+        return vb_arena_alloc(arena, count, item_size);
+    mapping *pages = VB_NEW(arena, mapping);
+    if (!pages)
+        return NULL;
+    size = vb_round_up(size, HUGE_PAGE);
+    pages->size = size + HUGE_PAGE;
+    pages->start =
+        mmap(NULL, pages->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages->start == MAP_FAILED || !vb_arena_defer(arena, unmap, pages))
+        return NULL;
+    uint8_t *aligned = (uint8_t *)pages->start + (0 - (uintptr_t)pages->start) % HUGE_PAGE;
+    madvise(aligned, size, MADV_HUGEPAGE);
+    return aligned;
+}
+
+static void release(void *resource)
+{
+    vb_slab *slab = resource;
+    if (slab->budget)
+        atomic_fetch_add(slab->budget, (int64_t)slab->kept);
+    vb_arena_release(&slab->blocks);
+    pthread_mutex_destroy(&slab->lock);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the budget is written later
+vb_slab *vb_slab_new(vb_arena *arena, _Atomic int64_t *budget, uint64_t size)
+{
+    vb_slab *slab = VB_NEW(arena, vb_slab);
+    if (!slab)
+        return NULL;
+    *slab = (vb_slab){.lock = PTHREAD_MUTEX_INITIALIZER, .budget = budget, .expected = size};
+    return vb_arena_defer(arena, release, slab) ? slab : NULL;
+}
+
+bool vb_slab_has_room(const vb_slab *slab, size_t size)
+{
+    return !slab->budget || atomic_load(slab->budget) >= (int64_t)size;
+}
+
+static uint8_t *take(vb_slab *slab, size_t size)
+{
+    if (size + VB_PADDING > slab->left) {
+        bool large = slab->kept >= HUGE_PAGE / 2 && slab->expected >= slab->kept + HUGE_PAGE / 2;
+        size_t usual = large ? HUGE_PAGE : (size_t)VB_MIN(slab->expected, SMALLEST_BLOCK);
+        size_t block_size = VB_MAX(usual, size + VB_PADDING);
+        uint8_t *block = vb_huge_alloc(&slab->blocks, 1, block_size);
+        if (!block)
+            return NULL;
+        slab->next = block;
+        slab->left = block_size;
+    }
+    slab->next += size;
+    slab->left -= size;
+    slab->kept += size;
+    if (slab->budget)
+        atomic_fetch_sub(slab->budget, (int64_t)size);
+    return slab->next - size;
+}
+
+const uint8_t *vb_slab_keep(vb_slab *slab, vb_slot *slot, vb_bytes unit)
+{
+    size_t size = vb_round_up(unit.size, VB_CACHE_LINE);
+    if (!vb_slab_has_room(slab, size))
+        return unit.data;
+    pthread_mutex_lock(&slab->lock);
+    const uint8_t *kept = vb_slot_get(slot);
+    uint8_t *copy = kept ? NULL : take(slab, size);
+    if (copy) {
+        kept = memcpy(copy, unit.data, unit.size);
+        atomic_store_explicit(slot, kept, memory_order_release);
+    }
+    pthread_mutex_unlock(&slab->lock);
+    return kept ? kept : unit.data;
+}
