@@ -38,9 +38,19 @@ static void append_bits(vb_buffer *bits, size_t length, const uint8_t *from, siz
         vb_bits_fill(bits->data, length, count, true);
 }
 
-static void count_valid_rows(vb_builder *builder, size_t count)
+static inline void append_bit(vb_buffer *bits, size_t length, bool value)
 {
-    if (builder->null_count)
+    if (length % 8 == 0)
+        vb_buffer_append_u8(bits, 0);
+    if (!bits->failed)
+        bits->data[length / 8] |= (uint8_t)(value << (length % 8));
+}
+
+static inline void count_valid_rows(vb_builder *builder, size_t count)
+{
+    if (builder->null_count && count == 1)
+        append_bit(&builder->validity, builder->length, true);
+    else if (builder->null_count)
         append_bits(&builder->validity, builder->length, NULL, 0, count, true);
     builder->length += count;
 }
@@ -83,7 +93,7 @@ static void append_blank(vb_builder *builder)
     if (vb_kind_has_offsets(kind)) {
         append_offset(builder);
     } else if (kind == VB_KIND_BOOLEAN) {
-        append_bits(&builder->values, builder->length, NULL, 0, 1, false);
+        append_bit(&builder->values, builder->length, false);
     } else if (kind != VB_KIND_STRUCT) {
         vb_buffer_append_zeros(&builder->values, vb_field_width(builder->field));
     } else {
@@ -113,7 +123,7 @@ void vb_builder_append_value_at(vb_builder *builder, const vb_value *value)
     vb_buffer *values = &builder->values;
     switch (builder->field->kind) {
     case VB_KIND_BOOLEAN:
-        append_bits(values, builder->length, NULL, 0, 1, value->integer != 0);
+        append_bit(values, builder->length, value->integer != 0);
         break;
     case VB_KIND_INT:
     case VB_KIND_DATE:

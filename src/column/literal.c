@@ -19,6 +19,7 @@ static const char out_of_range[] = "is out of range";
 static const char *parse_boolean(int64_t *out, vb_bytes text)
 {
     static const char *const words[] = {"false", "true", "f", "t", "0", "1", "no", "yes"};
+#pragma GCC unroll 8
     for (size_t i = 0; i < VB_COUNT(words); i++) {
         *out = (int64_t)(i % 2);
         if (vb_name_matches(text, vb_bytes_of_text(words[i])))

@@ -1,7 +1,5 @@
 #include "column/utf8.h"
 
-#include "base/arithmetic.h"
-
 enum {
     MAX_CHARACTER_SIZE = 4
 };
@@ -41,32 +39,41 @@ void vb_utf8_append(vb_buffer *out, uint32_t character)
         vb_buffer_append_u8(out, 0x80 | ((character >> (6 * (size - 1))) & 0x3f));
 }
 
-/* Of the eight bytes from `at`, or of the fewer that are left, how many lead that are ASCII. */
-static size_t count_some_ascii(vb_bytes text, size_t at)
+/* The first byte from `at` on that is not ASCII, or the end. Takes eight at a time, the last of
+ * them overlapping. */
+static inline size_t skip_ascii(vb_bytes text, size_t at)
 {
+    const uint64_t high_bits = 0x8080808080808080U;
     uint64_t word = 0;
-    if (text.size < sizeof word)
-        return text.data[at] < 0x80;
-    size_t first = VB_MIN(at, text.size - sizeof word);
-    memcpy(&word, text.data + first, sizeof word);
-    word = (word & 0x8080808080808080U) >> (8 * (at - first));
-    return word ? (size_t)__builtin_ctzll(word) / 8 : first + sizeof word - at;
+    for (; text.size - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, text.data + at, sizeof word);
+        if (word & high_bits)
+            return at + (size_t)__builtin_ctzll(word & high_bits) / 8;
+    }
+    if (text.size >= sizeof word) {
+        memcpy(&word, text.data + text.size - sizeof word, sizeof word);
+        if (!(word & high_bits))
+            return text.size;
+    }
+    while (at < text.size && text.data[at] < 0x80)
+        at++;
+    return at;
 }
 
 bool vb_utf8_is_valid(vb_bytes text)
 {
-    for (size_t at = 0, size = 0; at < text.size; at += size) {
+    for (size_t at = skip_ascii(text, 0); at < text.size;) {
         uint32_t character = 0;
-        size = count_some_ascii(text, at);
-        if (size == 0)
-            size = vb_utf8_decode(&character, vb_bytes_of(text.data + at, text.size - at));
+        size_t size = vb_utf8_decode(&character, vb_bytes_of(text.data + at, text.size - at));
         if (size == 0)
             return false;
+        at += size;
+        if (at < text.size && text.data[at] < 0x80)
+            at = skip_ascii(text, at);
     }
     return true;
 }
 
-/* Each string is valid if the whole is, and none starts within a character. */
 bool vb_utf8_all_valid(vb_bytes text, const int32_t *offsets, size_t count)
 {
     uint8_t all_bits = 0;

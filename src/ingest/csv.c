@@ -108,6 +108,8 @@ static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece 
         for (size_t i = 0; i < csv->header.count; i++) {
             uint8_t room[MAX_NUMBER_SIZE];
             vb_bytes cell = walk.record.cells[i];
+            if (columns[i] && !vb_infer_needs_text(columns[i]))
+                continue;
             cell = csv->decimal_comma ? with_decimal_point(room, cell) : cell;
             VB_TRY(columns[i] ? vb_infer_text(columns[i], cell, error)
                               : check_unnamed(i, cell, error));

@@ -34,6 +34,8 @@ static inline bool vb_is_space(uint8_t byte)
 
 static inline vb_bytes vb_trim(vb_bytes text)
 {
+    if (text.size && text.data[0] > ' ' && text.data[text.size - 1] > ' ')
+        return text;
     while (text.size && vb_is_space(text.data[text.size - 1]))
         text.size--;
     while (text.size && vb_is_space(text.data[0]))

@@ -43,8 +43,6 @@ static vb_status infer_list(vb_survey *survey, vb_number_list *list, vb_error *e
 
 vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error)
 {
-    if (survey->target || (survey->forms & VB_FORM_TEXT))
-        return VB_OK;
     text = vb_trim(text);
     if (text.size == 0)
         return VB_OK;
