@@ -192,7 +192,8 @@ static vb_ann_model *new_model(vb_arena *arena, const model_header *header)
     return made ? model : NULL;
 }
 
-vb_status vb_model_open(const vb_ann_model **out, vb_arena *arena, vb_bytes bytes, vb_error *error)
+vb_status vb_ann_model_open(const vb_ann_model **out, vb_arena *arena, vb_bytes bytes,
+                            vb_error *error)
 {
     vb_cursor whole = vb_cursor_over(bytes);
     vb_bytes body = vb_cursor_take(&whole, bytes.size - sizeof(uint64_t));

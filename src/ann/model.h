@@ -53,7 +53,8 @@ bool vb_model_init_codebook(vb_ann_model *model, vb_arena *arena);
 void vb_codebook_measure(vb_codebook *codebook);
 
 vb_status vb_model_write(vb_buffer *out, const vb_ann_model *model, vb_error *error);
-vb_status vb_model_open(const vb_ann_model **out, vb_arena *arena, vb_bytes bytes, vb_error *error);
+vb_status vb_ann_model_open(const vb_ann_model **out, vb_arena *arena, vb_bytes bytes,
+                            vb_error *error);
 
 /* Each writes a padded vector, shortened if products with it could overflow. */
 vb_extent vb_place_row(float *out, const vb_ann_model *model, const float *vector);

@@ -138,8 +138,8 @@ static size_t page_count(const vb_ann_segment *segment)
     return vb_divide_up(segment->footer.rows, VB_PAGE_RECORDS);
 }
 
-vb_status vb_segment_open(const vb_ann_segment **out, vb_arena *arena, const vb_ann_model *model,
-                          vb_ann_source source, vb_error *error)
+vb_status vb_ann_segment_open(const vb_ann_segment **out, vb_arena *arena,
+                              const vb_ann_model *model, vb_ann_source source, vb_error *error)
 {
     vb_ann_segment *segment = VB_NEW(arena, vb_ann_segment);
     VB_TRY_ALLOC(segment, error);
@@ -312,7 +312,7 @@ static vb_status read_all(vb_reading reading, vb_error *error)
     return VB_OK;
 }
 
-vb_status vb_segment_verify(const vb_ann_segment *segment, bool keep, vb_error *error)
+vb_status vb_ann_segment_verify(const vb_ann_segment *segment, bool keep, vb_error *error)
 {
     vb_buffer memory = {0};
     vb_status status = read_all((vb_reading){segment, &memory, keep}, error);
