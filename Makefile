@@ -24,7 +24,7 @@ test: build needs-test .venv/installed
 	$(BIN)/pytest tests/python tests/scripts
 
 test-services: needs-test needs-services .venv/installed
-	$(BIN)/pytest tests/services
+	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/pytest tests/services
 
 test-sanitizers: needs-build
 	$(call compile,build-asan,$(WITH_ASAN))

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Installs whatever is missing of the named groups of packages: Debian's with apt-get, and PyPI's
-# into .venv. The groups are in debian-packages.txt and python-packages.txt.
+# Installs whatever is missing of the named groups of packages: Debian's with apt-get, PyPI's into
+# .venv, and conda-forge's into .venv/conda. The groups are in the *-packages.txt files here.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 groups=" $* "
@@ -26,4 +26,9 @@ fi
 mapfile -t requirements < <(listed_in python-packages.txt)
 if ((${#requirements[@]})); then
     .venv/bin/pip install --quiet "${requirements[@]}"
+fi
+
+mapfile -t programs < <(listed_in conda-packages.txt)
+if ((${#programs[@]})) && [[ ! -d .venv/conda ]]; then
+    micromamba create --yes --quiet --prefix "$PWD/.venv/conda" --channel conda-forge "${programs[@]}"
 fi

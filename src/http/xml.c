@@ -62,8 +62,9 @@ vb_status vb_xml_parse(const vb_xml **out, vb_arena *arena, vb_bytes text, vb_er
     XML_SetElementHandler(builder.parser, start_element, end_element);
     XML_SetCharacterDataHandler(builder.parser, add_text);
     XML_SetEndDoctypeDeclHandler(builder.parser, refuse_document_type);
-    bool is_valid = text.size <= INT_MAX && XML_Parse(builder.parser, (const char *)text.data,
-                                                      (int)text.size, XML_TRUE) == XML_STATUS_OK;
+    bool is_valid = text.size && text.size <= INT_MAX &&
+                    XML_Parse(builder.parser, (const char *)text.data, (int)text.size, XML_TRUE) ==
+                        XML_STATUS_OK;
     XML_ParserFree(builder.parser);
     vb_buffer_release(&builder.text);
     VB_TRY_ALLOC(!builder.is_out_of_memory, error);

@@ -1,3 +1,4 @@
+#include "io/batch.h"
 #include "io/s3/service.h"
 #include "io/s3_support.h"
 
@@ -42,6 +43,19 @@ static void a_failed_upload_is_aborted(void **state)
     server = SERVE(BEGUN, DONE, DONE, s3_error(200, "InvalidPart"), test_reply(404, "", ""));
     ASSERT_FAILS(store_bytes(store_at(server, SMALL_PARTS), 10 << 20), VB_IO, "could not join");
     ASSERT_REQUEST(server, 5, "DELETE ");
+}
+
+static void files_finished_together_stand_or_fall_together(void **state)
+{
+    (void)state;
+    scripted_server *server = SERVE(DONE, s3_error(403, "AccessDenied"), test_reply(404, "", ""));
+    vb_io_batch batch;
+    vb_io_batch_init(&batch, store_at(server, NO_PAIRS));
+    ASSERT_OK(vb_io_store(&batch.io, "s3://bucket/a", vb_bytes_of_text("a"), &test_error));
+    ASSERT_OK(vb_io_store(&batch.io, "s3://bucket/b", vb_bytes_of_text("b"), &test_error));
+    ASSERT_FAILS(vb_io_batch_sync(&batch, &test_error), VB_IO, "AccessDenied");
+    bool is_a_first = strstr(scripted_server_request(server, 0), "PUT /bucket/a ");
+    ASSERT_REQUEST(server, 3, is_a_first ? "DELETE /bucket/a " : "DELETE /bucket/b ");
 }
 
 static void encryption_settings_become_headers(void **state)
@@ -161,6 +175,7 @@ int main(void)
         TEST(a_small_file_is_one_put_that_replaces_nothing),
         TEST(a_large_file_goes_in_parts_and_an_error_under_200_is_seen),
         TEST(a_failed_upload_is_aborted),
+        TEST(files_finished_together_stand_or_fall_together),
         TEST(encryption_settings_become_headers),
         TEST(a_listing_follows_its_pages_and_stays_in_its_folder),
         TEST(removing_goes_in_batches_and_names_what_was_kept),

@@ -1,6 +1,7 @@
 """A server starts when a test first asks for it, and stops at the end of the run."""
 
 import os
+import uuid
 from types import SimpleNamespace
 
 import pytest
@@ -21,6 +22,22 @@ def postgres():
 def postgres_uri(postgres):
     """An empty database."""
     return postgres.new_database()
+
+
+@pytest.fixture(scope="session")
+def object_store():
+    with servers.seaweedfs() as server:
+        yield server
+
+
+@pytest.fixture
+def s3_settings(object_store, tmp_path):
+    """A catalog whose warehouse is an empty folder of a bucket."""
+    location = f"s3://{object_store.BUCKET}/{uuid.uuid4().hex}"
+    return {
+        "uri": f"sqlite:///{tmp_path}/catalog.db",
+        "warehouse": location,
+    } | object_store.properties
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import functools
 import getpass
+import json
 import shutil
 import signal
 import socket
@@ -11,6 +12,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
+
+import botocore.config
+import botocore.exceptions
+import botocore.session
 
 HOST = "127.0.0.1"
 JAVA_SOURCES = Path(__file__).parent / "java"
@@ -150,3 +155,72 @@ def iceberg_rest(server, database_uri, warehouse):
     command = java_command("RestServer.java", REST_SERVER_ARTIFACTS, *arguments)
     with running(command, lambda: accepts(port)):
         yield f"http://{HOST}:{port}"
+
+
+class ObjectStore:
+    """A running S3 server that checks signatures, and Amazon's own client for it."""
+
+    BUCKET = "lake"
+    KEY_ID = "vecberg"
+    SECRET = "s3cret-key"
+
+    def __init__(self, port):
+        self.port = port
+        self.properties = {
+            "s3.endpoint": f"http://{HOST}:{port}",
+            "s3.region": "us-east-1",
+            "s3.access-key-id": self.KEY_ID,
+            "s3.secret-access-key": self.SECRET,
+        }
+        self.client = botocore.session.Session().create_client(
+            "s3",
+            "us-east-1",
+            endpoint_url=self.properties["s3.endpoint"],
+            aws_access_key_id=self.KEY_ID,
+            aws_secret_access_key=self.SECRET,
+            config=botocore.config.Config(proxies={}),
+        )
+
+    def is_ready(self):
+        if not accepts(self.port):
+            return False
+        try:
+            if not self.client.list_buckets()["Buckets"]:
+                self.client.create_bucket(Bucket=self.BUCKET)
+            return self.client.put_object(Bucket=self.BUCKET, Key="ready", Body=b"yes")
+        except botocore.exceptions.ClientError:
+            return False
+
+    def keys(self, location):
+        prefix = location.removeprefix(f"s3://{self.BUCKET}/")
+        pages = self.client.get_paginator("list_objects_v2").paginate(
+            Bucket=self.BUCKET, Prefix=prefix
+        )
+        return {entry["Key"] for page in pages for entry in page.get("Contents", [])}
+
+
+@contextmanager
+def seaweedfs():
+    server = ObjectStore(free_port())
+    keys = {"accessKey": server.KEY_ID, "secretKey": server.SECRET}
+    user = {"name": "tests", "credentials": [keys], "actions": ["Admin"]}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "users.json").write_text(json.dumps({"identities": [user]}))
+        command = ["weed", "server", "-dir=.", f"-ip={HOST}", f"-ip.bind={HOST}"]
+        command += [
+            "-master.telemetry=false",
+            "-master.peers=none",
+            "-master.volumeSizeLimitMB=256",
+        ]
+        command += ["-volume.max=100", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]
+        command += [
+            "-s3",
+            "-s3.config=users.json",
+            "-s3.domainName=localhost",
+            "-s3.port.iceberg=0",
+        ]
+        command += [f"-s3.port={server.port}", f"-s3.port.grpc={free_port()}"]
+        for part in ["master", "volume", "filer"]:
+            command += [f"-{part}.port={free_port()}", f"-{part}.port.grpc={free_port()}"]
+        with running(command, server.is_ready, stop=signal.SIGKILL, cwd=folder):
+            yield server

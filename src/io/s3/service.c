@@ -176,7 +176,7 @@ vb_status vb_s3_check(vb_arena *arena, const vb_http_response *response, vb_erro
     if (vb_http_succeeded(response))
         return VB_OK;
     const vb_xml *reply = NULL;
-    vb_xml_parse(&reply, arena, response->body, error);
+    (void)vb_xml_parse(&reply, arena, response->body, error);
     const char *code = vb_xml_text(reply, "Code") ? vb_xml_text(reply, "Code") : "";
     bool is_missing = response->status == 404 && strcmp(code, "NoSuchKey") == 0;
     return VB_FAIL(error, is_missing ? VB_NOT_FOUND : VB_IO, "the store answered %d%s%.64s%s",

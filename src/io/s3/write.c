@@ -26,6 +26,7 @@ typedef struct s3_output {
     const char *upload_id; /* once it goes in parts */
     size_t part_count;
     vb_buffer part_list; /* the XML that completes the upload */
+    bool is_published;
 } s3_output;
 
 static void release(s3_output *output)
@@ -178,39 +179,61 @@ static vb_status check_published(s3_output *output, const vb_http_response *resp
     return VB_OK;
 }
 
-static vb_status publish(s3_output *output, vb_s3_call call, vb_error *error)
-{
-    vb_pair_list headers = {0};
-    vb_pair condition = {"If-None-Match", output->s3->writes_conditionally ? "*" : NULL};
-    VB_TRY_ALLOC(vb_pair_list_add(&headers, &output->scratch, call.request.headers) &&
-                     VB_PUSH(&output->scratch, &headers, condition),
-                 error);
-    call.request.headers = vb_pair_list_view(&headers);
-    vb_http_response response = {0};
-    vb_status status = vb_s3_send(&response, &output->scratch, output->s3, &call, 1, error);
-    if (status == VB_OK)
-        status = check_published(output, &response, error);
-    return status != VB_OK && response.was_sent && has_arrived(output) ? VB_OK : status;
-}
-
-static vb_status put_whole(s3_output *output, vb_error *error)
-{
-    vb_s3_call call = call_for(output, "PUT", (vb_pairs){0});
-    call.request.headers = vb_pair_list_view(&output->opening_headers);
-    call.request.body = vb_buffer_view(&output->pending);
-    return publish(output, call, error);
-}
-
-static vb_status complete_parts(s3_output *output, vb_error *error)
+static vb_status end_parts(s3_output *output, vb_error *error)
 {
     if (output->pending.size)
         VB_TRY(send_parts(output, output->pending.size, error));
     vb_buffer_append_text(&output->part_list, "</CompleteMultipartUpload>");
-    VB_TRY(vb_buffer_check(&output->part_list, error));
-    vb_s3_call call = call_for(output, "POST", VB_PAIRS({"uploadId", output->upload_id}));
-    call.request.headers = VB_PAIRS({"Content-Type", "application/xml"});
-    call.request.body = vb_buffer_view(&output->part_list);
-    return publish(output, call, error);
+    return vb_buffer_check(&output->part_list, error);
+}
+
+/* The call that makes the object appear. */
+static vb_status make_last_call(vb_s3_call *out, s3_output *output, vb_error *error)
+{
+    vb_pairs headers = VB_PAIRS({"Content-Type", "application/xml"});
+    if (output->upload_id) {
+        VB_TRY(end_parts(output, error));
+        *out = call_for(output, "POST", (vb_pairs){0});
+        out->request.body = vb_buffer_view(&output->part_list);
+        VB_TRY(vb_pairs_copy(&out->query, &output->arena, VB_PAIRS({"uploadId", output->upload_id}),
+                             error));
+    } else {
+        *out = call_for(output, "PUT", (vb_pairs){0});
+        out->request.body = vb_buffer_view(&output->pending);
+        headers = vb_pair_list_view(&output->opening_headers);
+    }
+    vb_pair_list all = {0};
+    vb_pair condition = {"If-None-Match", output->s3->writes_conditionally ? "*" : NULL};
+    VB_TRY_ALLOC(vb_pair_list_add(&all, &output->arena, headers) &&
+                     VB_PUSH(&output->arena, &all, condition),
+                 error);
+    out->request.headers = vb_pair_list_view(&all);
+    return VB_OK;
+}
+
+static vb_status publish(vb_output *const *outputs, size_t count, vb_error *error)
+{
+    s3_output *first = (s3_output *)outputs[0];
+    vb_s3_call *calls = VB_NEW_ARRAY(&first->arena, vb_s3_call, count);
+    vb_http_response *responses = VB_NEW_ARRAY(&first->arena, vb_http_response, count);
+    VB_TRY_ALLOC(calls && responses, error);
+    for (size_t i = 0; i < count; i++)
+        VB_TRY_AT(make_last_call(&calls[i], (s3_output *)outputs[i], error), error,
+                  "cannot write %s", outputs[i]->path);
+    vb_error unanswered;
+    vb_status sent = vb_s3_send(responses, &first->arena, first->s3, calls, count, &unanswered);
+    vb_status status = VB_OK;
+    for (size_t i = 0; i < count; i++) {
+        s3_output *output = (s3_output *)outputs[i];
+        vb_error problem;
+        output->is_published = check_published(output, &responses[i], &problem) == VB_OK ||
+                               (responses[i].was_sent && has_arrived(output));
+        if (!output->is_published && status == VB_OK) {
+            *error = sent == VB_OK ? problem : unanswered;
+            status = VB_FAIL_AT(error, "cannot write %s", output->base.path);
+        }
+    }
+    return status;
 }
 
 static void s3_discard(vb_output *base)
@@ -219,21 +242,28 @@ static void s3_discard(vb_output *base)
     vb_s3_call call = call_for(output, "DELETE", VB_PAIRS({"uploadId", output->upload_id}));
     call.needs_customer_key = false;
     vb_error ignored;
-    if (output->upload_id)
+    if (output->is_published)
+        (void)vb_io_remove(base->io, base->path, &ignored);
+    else if (output->upload_id)
         (void)vb_s3_ask(NULL, &output->scratch, output->s3, &call, &ignored);
     release(output);
 }
 
-static vb_status s3_finish(vb_output *base, vb_error *error)
+static vb_status s3_finish_many(vb_output *const *outputs, size_t count, vb_error *error)
 {
-    s3_output *output = (s3_output *)base;
-    if ((output->upload_id ? complete_parts(output, error) : put_whole(output, error)) == VB_OK) {
-        release(output);
-        return VB_OK;
+    vb_status status = publish(outputs, count, error);
+    for (size_t i = 0; i < count; i++) {
+        if (status == VB_OK)
+            release((s3_output *)outputs[i]);
+        else
+            s3_discard(outputs[i]);
     }
-    vb_error_prefix(error, "cannot write %s", base->path);
-    s3_discard(base);
-    return vb_failure(error);
+    return status;
+}
+
+static vb_status s3_finish(vb_output *output, vb_error *error)
+{
+    return s3_finish_many(&output, 1, error);
 }
 
 void vb_s3_add_writing(vb_io *io)
@@ -241,5 +271,6 @@ void vb_s3_add_writing(vb_io *io)
     io->create = s3_create;
     io->write = s3_write;
     io->finish = s3_finish;
+    io->finish_many = s3_finish_many;
     io->discard = s3_discard;
 }
