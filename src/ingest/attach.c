@@ -36,7 +36,7 @@ static vb_status hold_rows(attached_stream *self, vb_error *error)
 static vb_status refuse_count(attached_stream *self, const vb_matrix_file *matrix, vb_error *error)
 {
     size_t rows = self->rows ? self->row_count : self->matrices[0].rows;
-    while (self->held) {
+    while (self->rows && self->held) {
         rows += self->held->rows.length - self->held_taken;
         self->held_taken = self->held->rows.length;
         VB_TRY(hold_rows(self, error));

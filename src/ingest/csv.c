@@ -183,8 +183,9 @@ static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece 
     }
 }
 
-static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least)
+static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
 {
+    (void)most_rows;
     return vb_csv_cut(&((const csv_syntax *)syntax)->header.dialect, text, least);
 }
 

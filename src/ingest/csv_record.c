@@ -30,7 +30,7 @@ static const uint8_t *closing_quote(const uint8_t *next, const uint8_t *end)
 size_t vb_csv_cut(const vb_csv_dialect *dialect, vb_bytes text, size_t least)
 {
     const uint8_t *end = text.data + text.size;
-    for (const uint8_t *next = text.data; next < end; next++) {
+    for (const uint8_t *next = text.data; next < end && least < text.size; next++) {
         const uint8_t *quote = dialect->has_quotes ? memchr(next, '"', (size_t)(end - next)) : NULL;
         const uint8_t *stop = quote ? quote : end;
         for (const uint8_t *at = VB_MAX(next, text.data + least); at < stop; at++)
@@ -142,7 +142,7 @@ vb_status vb_csv_split(vb_csv_record *out, const vb_csv_dialect *dialect, uint8_
         if (count < out->capacity)
             out->cells[count] = cell;
         count++;
-        if (cell.size && (cell.data[0] > ' ' || vb_trim(cell).size))
+        if (cell.data && cell.size && (cell.data[0] > ' ' || vb_trim(cell).size))
             used = count;
     } while (at < end && *at++ == how.separator);
     *next = at + (at < end && at[-1] == '\r' && *at == '\n');

@@ -12,7 +12,8 @@ typedef struct file_chain {
     vb_arena arena; /* also holds the inputs of attached vectors */
     vb_reading reading;
     vb_field schema;
-    VB_LIST(vb_input *) inputs;
+    vb_input **inputs;
+    size_t input_count;
     size_t opened;
     vb_arena file_arena;
     vb_stream *current;
@@ -21,9 +22,9 @@ typedef struct file_chain {
 static vb_status next_in_chain(vb_batch **out, vb_stream *stream, vb_error *error)
 {
     file_chain *self = (file_chain *)stream;
-    for (*out = NULL; self->current || self->opened < self->inputs.count;) {
+    for (*out = NULL; self->current || self->opened < self->input_count;) {
         if (!self->current) {
-            vb_input *input = self->inputs.items[self->opened++];
+            vb_input *input = self->inputs[self->opened++];
             vb_stream *rows = NULL;
             input->is_last_pass = true;
             VB_TRY(vb_format_stream(&rows, &self->file_arena, input, &self->schema, &self->reading,
@@ -35,7 +36,7 @@ static vb_status next_in_chain(vb_batch **out, vb_stream *stream, vb_error *erro
             break;
         self->current = NULL;
         vb_arena_reset(&self->file_arena);
-        vb_input_rest(self->inputs.items[self->opened - 1]);
+        vb_input_rest(self->inputs[self->opened - 1]);
     }
     return VB_OK;
 }
@@ -99,12 +100,13 @@ static vb_status find_schema(file_chain *self, const vb_input_options *options, 
 {
     vb_survey *survey =
         vb_survey_new(&self->arena, options->schema ? self->reading.text_types : NULL);
-    VB_TRY_ALLOC(survey, error);
+    self->inputs = VB_NEW_ARRAY(&self->arena, vb_input *, options->paths.count);
+    VB_TRY_ALLOC(survey && self->inputs, error);
     vb_survey_nest(survey, VB_KIND_STRUCT);
     for (size_t i = 0; i < options->paths.count; i++) {
         vb_input *input = NULL;
         VB_TRY(vb_input_new(&input, &self->arena, options->paths.items[i], error));
-        VB_TRY_ALLOC(VB_PUSH(&self->arena, &self->inputs, input), error);
+        self->inputs[self->input_count++] = input;
         VB_TRY(vb_format_survey(survey, &self->file_arena, input, &self->reading, error));
         vb_arena_reset(&self->file_arena);
         vb_input_rest(input);
@@ -116,7 +118,7 @@ static vb_status find_schema(file_chain *self, const vb_input_options *options, 
     self->schema.required = true;
     if (options->paths.count && options->vectors.count && self->schema.child_count == 0)
         return VB_FAIL(error, VB_INVALID_INPUT, "%s has no columns for the vectors to go with",
-                       self->inputs.items[0]->name);
+                       self->inputs[0]->name);
     return VB_OK;
 }
 

@@ -26,18 +26,18 @@ static unsigned forms_of_items(vb_number_list *list)
 static vb_status infer_list(vb_survey *survey, vb_number_list *list, vb_error *error)
 {
     vb_survey *element = NULL;
-    if (!vb_survey_nest(survey, VB_KIND_LIST))
+    /* If all are empty, there is no element, and the column is text. */
+    if (!vb_survey_nest(survey, VB_KIND_LIST) || list->next == list->end)
         return VB_OK;
     VB_TRY(element_of(&element, survey, error));
     if ((element->forms & VB_FORM_REAL) && list->end - list->next >= VECTOR_TEXT_SIZE &&
         (vb_is_digit(*list->next) || *list->next == '-' || *list->next == 'n'))
         return VB_OK;
-    element->forms |= forms_of_items(list);
+    element->forms |= forms_of_items(list) | VB_FORM_INTEGER;
     vb_field type = {0};
-    vb_forms_type(&type, element->forms | VB_FORM_INTEGER);
+    vb_forms_type(&type, element->forms);
     if (!vb_kind_is_number(type.kind))
         survey->forms |= VB_FORM_TEXT;
-    element->forms |= VB_FORM_INTEGER;
     return VB_OK;
 }
 
@@ -75,6 +75,18 @@ static vb_status infer_at(vb_survey *survey, vb_arena *scratch, const vb_avro_js
     return VB_OK;
 }
 
+static vb_status infer_items(vb_survey *list, vb_arena *scratch, const vb_avro_json *array,
+                             size_t depth, vb_error *error)
+{
+    vb_survey *element = NULL;
+    VB_TRY(element_of(&element, list, error));
+    if (vb_avro_json_is_skimmed(array) && !(element->forms & VB_FORM_REAL))
+        VB_TRY(vb_avro_json_parse(&array, scratch, array->text, error));
+    for (const vb_avro_json *item = array->first; item; item = item->next)
+        VB_TRY(infer_at(element, scratch, item, depth, error));
+    return VB_OK;
+}
+
 static vb_status infer_children(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
                                 size_t depth, vb_error *error)
 {
@@ -83,15 +95,12 @@ static vb_status infer_children(vb_survey *survey, vb_arena *scratch, const vb_a
         return VB_FAIL(error, VB_UNSUPPORTED, "values are nested over %d deep", VB_MAX_NESTING - 1);
     if (!vb_survey_nest(survey, is_object ? VB_KIND_STRUCT : VB_KIND_LIST))
         return VB_OK;
-    vb_survey *child = NULL;
     if (!is_object)
-        VB_TRY(element_of(&child, survey, error));
-    if (child && vb_avro_json_is_skimmed(json) && !(child->forms & VB_FORM_REAL))
-        VB_TRY(vb_avro_json_parse(&json, scratch, json->text, error));
-    for (const vb_avro_json *item = json->first; item; item = item->next) {
-        if (is_object)
-            VB_TRY(vb_survey_child(&child, survey, item->key, error));
-        VB_TRY(infer_at(child, scratch, item, depth, error));
+        return infer_items(survey, scratch, json, depth, error);
+    for (const vb_avro_json *member = json->first; member; member = member->next) {
+        vb_survey *child = NULL;
+        VB_TRY(vb_survey_child(&child, survey, member->key, error));
+        VB_TRY(infer_at(child, scratch, member, depth, error));
     }
     return VB_OK;
 }

@@ -85,9 +85,10 @@ static ssize_t read_fully(uint8_t *out, size_t size, int descriptor, off_t offse
 
 static vb_status read_pipe(uint8_t *out, size_t *size, vb_input *input, bool keep, vb_error *error)
 {
-    ssize_t got = read_fully(out, *size, input->descriptor, -1);
+    ssize_t got = input->has_ended ? 0 : read_fully(out, *size, input->descriptor, -1);
     if (got < 0)
         return VB_FAIL_ERRNO(error, "cannot read %s", input->name);
+    input->has_ended = (size_t)got < *size;
     *size = (size_t)got;
     for (size_t done = 0; keep && done < *size;) {
         ssize_t put = TEMP_FAILURE_RETRY(write(input->spool, out + done, *size - done));
@@ -95,7 +96,7 @@ static vb_status read_pipe(uint8_t *out, size_t *size, vb_input *input, bool kee
             return VB_FAIL_ERRNO(error, "cannot keep %s in a temporary file (see TMPDIR)",
                                  input->name);
         done += (size_t)put;
-        input->file.size = input->spooled += (size_t)put;
+        input->file.size += (size_t)put;
     }
     return VB_OK;
 }

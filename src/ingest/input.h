@@ -14,7 +14,7 @@ typedef struct vb_input {
     int descriptor; /* -1 while it is closed */
     int spool;      /* -1 unless it is a pipe */
     uint64_t start; /* where standard input stood */
-    uint64_t spooled;
+    bool has_ended; /* a terminal would wait for more */
 } vb_input;
 
 /* `-` is standard input. Nothing is opened until it is read. It closes with `arena`. */

@@ -10,9 +10,8 @@ typedef struct json_syntax {
     bool is_array;
 } json_syntax;
 
-/* The end of the first outermost object that ends after `least`, or NULL. Only its braces and
- * strings are looked at. */
-static const char *end_of_object(const char *next, const char *least, const char *end)
+/* The end of the first object, or NULL. Only its braces and strings are looked at. */
+static const char *end_of_object(const char *next, const char *end)
 {
     bool in_string = false;
     for (size_t depth = 0; next < end; next++) {
@@ -21,17 +20,19 @@ static const char *end_of_object(const char *next, const char *least, const char
         depth += *next == '{';
         if (*next == '\\')
             next++;
-        else if (*next == '}' && (depth == 0 || --depth == 0) && next >= least)
+        else if (*next == '}' && (depth == 0 || --depth == 0))
             return next + 1;
     }
     return NULL;
 }
 
-static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least)
+static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
 {
     (void)syntax;
     const char *start = (const char *)text.data;
-    const char *end = end_of_object(start, start + least, start + text.size);
+    const char *end = start;
+    for (size_t rows = 0; end && (size_t)(end - start) <= least && rows < most_rows; rows++)
+        end = end_of_object(end, start + text.size);
     return end ? (size_t)(end - start) : 0;
 }
 
@@ -81,13 +82,13 @@ static vb_status next_object(const vb_avro_json **out, size_t *offset, const vb_
         return check_end(piece, is_array, error);
 
     const char *start = (const char *)piece->text + piece->place;
-    const char *end = end_of_object(start, start, (const char *)piece->text + piece->size);
+    const char *end = end_of_object(start, (const char *)piece->text + piece->size);
     size_t size = end ? (size_t)(end - start) : piece->size - piece->place;
     *offset = piece->place + size;
     vb_arena_reset(&piece->scratch);
     VB_TRY_AT(vb_avro_json_skim(out, &piece->scratch, vb_bytes_of(start, size), error), error,
               "in the object that starts there");
-    if (is_first && piece->is_last && is_by_columns(*out) &&
+    if (is_first && is_by_columns(*out) &&
         vb_trim(vb_bytes_of(start + size, piece->size - *offset)).size == 0)
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "it holds columns and not rows; save it with orient=\"records\"");

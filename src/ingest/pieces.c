@@ -8,6 +8,7 @@
 enum {
     PIECE_SIZE = 1 << 20,
     OVERSHOOT = 1 << 15, /* is read beyond that, to find the end of a record */
+    PIECE_CELLS = 1 << 20,
     PIECES_PER_THREAD = 4,
     MEMORY_PER_PIECE = 16 * PIECE_SIZE,
 };
@@ -31,6 +32,7 @@ typedef struct piece_reader {
     vb_run run;
     piece_slot *slots;
     size_t slot_count;
+    size_t most_rows; /* of a piece */
     size_t filled;
     size_t taken;
     size_t first_line; /* of the slot that was taken last */
@@ -100,17 +102,18 @@ void vb_text_file_skip(vb_text_file *file, size_t size)
 static vb_status find_cut(size_t *out, piece_reader *self, vb_error *error)
 {
     vb_text_file *file = self->file;
-    for (*out = 0; *out == 0 && !file->ended;) {
-        size_t held = file->ahead.size;
-        VB_TRY(vb_text_file_read(file, held < PIECE_SIZE ? PIECE_SIZE + OVERSHOOT - held : held / 2,
-                                 error));
-        if (file->ahead.size > PIECE_SIZE)
-            *out = self->syntax->cut(self->syntax, vb_buffer_view(&file->ahead), PIECE_SIZE);
+    for (size_t wanted = PIECE_SIZE + OVERSHOOT;;
+         wanted = file->ahead.size + file->ahead.size / 2) {
+        while (!file->ended && file->ahead.size + OVERSHOOT / 2 < wanted)
+            VB_TRY(vb_text_file_read(file, wanted - file->ahead.size, error));
+        *out = self->syntax->cut(self->syntax, vb_buffer_view(&file->ahead), PIECE_SIZE,
+                                 self->most_rows);
+        self->finished = *out == 0 && file->ended;
+        if (self->finished)
+            *out = file->ahead.size;
+        if (*out || self->finished)
+            return VB_OK;
     }
-    self->finished = file->ended;
-    if (file->ended)
-        *out = file->ahead.size;
-    return VB_OK;
 }
 
 /* The slot takes the file's buffer, and gives its old one for the text after the cut. */
@@ -134,6 +137,17 @@ static vb_status fill_slot(piece_slot *slot, piece_reader *self, vb_error *error
     piece->record_starts.size = piece->place = 0;
     self->started = true;
     return vb_buffer_check(ahead, error);
+}
+
+static vb_status fill_slots(piece_reader *self, vb_error *error)
+{
+    self->taken = self->filled = 0;
+    for (size_t held = 0; !self->finished && self->filled < self->slot_count &&
+                          held < self->slot_count * PIECE_SIZE;) {
+        VB_TRY(fill_slot(&self->slots[self->filled], self, error));
+        held += self->slots[self->filled++].piece.size;
+    }
+    return VB_OK;
 }
 
 static vb_status parse_slot(piece_slot *slot, const piece_reader *self, vb_error *error)
@@ -178,12 +192,7 @@ static vb_status take_slot(piece_slot **out, piece_reader *self, vb_error *error
     if (self->taken == self->filled) {
         if (self->finished)
             return VB_OK;
-        size_t held = 0;
-        for (self->taken = self->filled = 0;
-             !self->finished && held < self->slot_count * PIECE_SIZE;) {
-            VB_TRY(fill_slot(&self->slots[self->filled], self, error));
-            held += self->slots[self->filled++].piece.size;
-        }
+        VB_TRY(fill_slots(self, error));
         VB_TRY(vb_run_tasks(&self->run, "", self->filled, work_on_slot, self, error));
     }
     piece_slot *slot = *out = &self->slots[self->taken++];
@@ -232,6 +241,14 @@ static void close_reader(vb_stream *stream)
     free(self);
 }
 
+static size_t count_fields(const vb_field *field)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < field->child_count; i++)
+        count += count_fields(&field->children[i]);
+    return count;
+}
+
 vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_syntax *syntax,
                            const vb_field *schema, const vb_run *run, vb_error *error)
 {
@@ -243,6 +260,8 @@ vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_syntax 
     *self = (piece_reader){.stream = {schema, next_batch, close_reader, locate_row},
                            .file = file,
                            .syntax = syntax,
+                           .most_rows =
+                               schema ? vb_divide_up(PIECE_CELLS, count_fields(schema)) : SIZE_MAX,
                            .run = {.threads = (int)threads},
                            .slots = calloc(count, sizeof *self->slots)};
     self->slot_count = self->slots ? count : 0;

@@ -35,8 +35,9 @@ static inline void vb_piece_begin_row(vb_piece *piece, size_t offset)
 
 /* The first member of each implementation. Several threads survey or parse at once. */
 typedef struct vb_syntax {
-    /* Where the first record that ends after `least` does so; 0 if `text` has no such end. */
-    size_t (*cut)(const struct vb_syntax *syntax, vb_bytes text, size_t least);
+    /* Where the first record that ends after `least` does so; 0 if `text` has no such end. If a
+     * short record can stand for many nulls, the cut comes after `most_rows` at the latest. */
+    size_t (*cut)(const struct vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows);
     vb_status (*survey)(vb_survey *out, const struct vb_syntax *syntax, vb_piece *piece,
                         vb_error *error);
     vb_status (*parse)(vb_builder *out, const struct vb_syntax *syntax, vb_piece *piece,

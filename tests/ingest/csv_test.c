@@ -69,6 +69,7 @@ static void inference_changes_no_value(void **state)
         {"[1 2]\n[see above]", "string"},
         {"[1 2]\n3", "string"},
         {"[007]", "string"},
+        {"{}\n[]", "string"},
         {"(2.25)", "string"},
     };
     for (size_t i = 0; i < VB_COUNT(columns); i++) {

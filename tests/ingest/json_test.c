@@ -104,6 +104,23 @@ static void a_long_array_is_read_in_pieces(void **state)
                         "id: long, o: struct<s: string>, late: boolean");
 }
 
+static void sparse_objects_make_small_batches(void **state)
+{
+    (void)state;
+    vb_buffer *text = vb_buffer_new(&test_arena);
+    for (size_t i = 0; i < 4000; i++)
+        vb_buffer_format(text, "{'k%zu':1}\n", i % 1000);
+    vb_stream *rows = rows_of(json(vb_buffer_text(text)), NULL);
+    size_t count = 0;
+    for (vb_batch *batch; rows->next(&batch, rows, &test_error) == VB_OK && batch;) {
+        assert_true(vb_column_byte_size(&batch->rows) < 10 << 20);
+        count += batch->rows.length;
+        vb_batch_release(batch);
+    }
+    vb_stream_close(rows);
+    assert_int_equal(count, 4000);
+}
+
 static void damage_is_refused_by_file_name(void **state)
 {
     (void)state;
@@ -122,6 +139,7 @@ int main(void)
         TEST(bad_files_are_refused_with_their_place),
         TEST(nesting_and_names_are_limited),
         TEST(a_long_array_is_read_in_pieces),
+        TEST(sparse_objects_make_small_batches),
         TEST(damage_is_refused_by_file_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
