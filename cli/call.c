@@ -1,9 +1,12 @@
 #include "call.h"
 
+#include <stdlib.h>
+
 #include "shared_options.h"
 
 void cli_call_release(cli_call *call)
 {
+    free(call->params);
     vb_table_close(call->table);
     vb_catalog_close(call->catalog);
     for (size_t i = 0; i < call->option_count; i++)

@@ -23,6 +23,7 @@ struct cli_call {
     /* Opened on demand, and closed with the call. */
     vb_catalog *catalog;
     vb_table *table;
+    vb_param *params;
 };
 
 /* Fills a zeroed call, which borrows from `arguments`. There is no command if none was named. */

@@ -1,3 +1,4 @@
+#include "filter.h"
 #include "output.h"
 #include "shared_options.h"
 
@@ -12,12 +13,13 @@ static const cli_option limit_option = {
 static vb_status scan(cli_call *call, vb_error *error)
 {
     const cli_value *limit = cli_get(call, &limit_option);
-    const vb_scan_options options = {
+    vb_scan_options options = {
         .at = cli_read_at(call),
         .selected_fields = cli_get(call, &cli_select_option)->names,
         .has_limit = limit->given,
         .limit = (uint64_t)limit->integer,
     };
+    CLI_TRY(cli_filter(&options.row_filter, call, error));
     CLI_TRY(cli_open_table(call, error));
     struct ArrowArrayStream rows;
     CLI_TRY(vb_table_scan(&rows, call->table, &options, error));
@@ -29,8 +31,9 @@ const cli_command cli_scan_command = {
     .operands = "TABLE",
     .summary = "Print a table's rows",
     .options =
-        CLI_OPTIONS(&cli_select_option, &limit_option, CLI_READ_AT_OPTIONS, &cli_output_option),
+        CLI_OPTIONS(CLI_FILTER_OPTIONS, &cli_select_option, &limit_option, CLI_READ_AT_OPTIONS, &cli_output_option),
     .examples = CLI_EXAMPLES("scan shop.items --select id,title --limit 20",
+                             "scan shop.items --where 'tenant = :t AND price < 10' --param t=acme",
                              "scan shop.items --as-of 2026-12-22T09:00Z --format csv"),
     .run = scan,
 };

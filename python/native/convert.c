@@ -49,8 +49,7 @@ bool py_to_names(void *out, PyObject *value, py_call *call)
     return true;
 }
 
-/* Converts with a function of `vecberg._arguments`. The call holds the result. */
-static PyObject *normalize(py_call *call, py_import *function, PyObject *value)
+PyObject *py_normalize(py_call *call, py_import *function, PyObject *value)
 {
     if (!py_resolve(function))
         return NULL;
@@ -60,7 +59,7 @@ static PyObject *normalize(py_call *call, py_import *function, PyObject *value)
 bool py_to_pairs(void *out, PyObject *value, py_call *call)
 {
     static py_import flatten = {"vecberg._arguments", "keys_and_values", NULL};
-    PyObject *flat = normalize(call, &flatten, value);
+    PyObject *flat = py_normalize(call, &flatten, value);
     if (!flat)
         return false;
     Py_ssize_t count = PyTuple_Size(flat) / 2;
@@ -79,7 +78,7 @@ bool py_to_pairs(void *out, PyObject *value, py_call *call)
 bool py_to_time(void *out, PyObject *value, py_call *call)
 {
     static py_import time_text = {"vecberg._arguments", "time_text", NULL};
-    PyObject *text = normalize(call, &time_text, value);
+    PyObject *text = py_normalize(call, &time_text, value);
     return text && py_to_text(out, text, call);
 }
 

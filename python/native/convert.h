@@ -27,12 +27,19 @@ bool py_to_optional_number(void *out, PyObject *value, py_call *call);
 bool py_to_threads(void *out, PyObject *value, py_call *call);     /* int */
 bool py_to_snapshot_id(void *out, PyObject *value, py_call *call); /* int64_t */
 bool py_to_time(void *out, PyObject *value, py_call *call);        /* const char * */
+bool py_to_params(void *out, PyObject *value, py_call *call); /* vb_params, from a mapping */
+
+/* Converts with a function of `vecberg._arguments`. The call holds the result. */
+PyObject *py_normalize(py_call *call, py_import *function, PyObject *value);
 
 /* Rows of a table of parameters, for the structs that many calls share. */
 /* clang-format off */
 #define PY_RUN_PARAMETERS(run)                                                                     \
     {"threads", py_to_threads, &(run).threads},                                                    \
     {"memory_limit", py_to_positive, &(run).memory_limit}
+#define PY_FILTER_PARAMETERS(name, filter)                                                         \
+    {name, py_to_text, &(filter).text},                                                            \
+    {"params", py_to_params, &(filter).params}
 #define PY_READ_AT_PARAMETERS(at)                                                                  \
     {"snapshot_id", py_to_snapshot_id, &(at).snapshot_id},                                         \
     {"ref", py_to_text, &(at).ref},                                                                \

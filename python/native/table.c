@@ -120,6 +120,7 @@ PY_FUNCTION(scan)
     py_optional_count limit = {0};
     const py_parameter parameters[] = {
         {"table", py_to_table, &table},
+        PY_FILTER_PARAMETERS("row_filter", options.row_filter),
         {"selected_fields", py_to_names, &options.selected_fields},
         {"limit", py_to_optional_count, &limit},
         PY_READ_AT_PARAMETERS(options.at),

@@ -6,7 +6,7 @@ import threading
 from typing import TYPE_CHECKING, Any, Self
 
 from vecberg import _native
-from vecberg._arguments import Metric, Names, Properties, Time
+from vecberg._arguments import Metric, Names, Params, Properties, Time, plain_params
 from vecberg._input import Data, export_rows
 from vecberg._reports import Commit, IndexStatus, Snapshot
 from vecberg._rows import import_schema
@@ -68,16 +68,20 @@ class Table(_native.Table):
 
     def scan(
         self,
+        row_filter: str | None = None,
         *,
+        params: Params | None = None,
         selected_fields: Names | None = None,
         limit: int | None = None,
         snapshot_id: int | None = None,
         ref: str | None = None,
         as_of: Time | None = None,
     ) -> Scan:
-        """Read rows, with all columns unless `selected_fields` names some."""
+        """Read the rows that match, with all columns unless `selected_fields` names some."""
         return Scan(
             self,
+            row_filter=row_filter,
+            params=None if params is None else plain_params("params", params),
             selected_fields=selected_fields,
             limit=limit,
             snapshot_id=snapshot_id,

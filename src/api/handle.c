@@ -139,26 +139,29 @@ static void remember_plan(vb_table *table, const vb_plan *plan)
     vb_plan_release(replaced);
 }
 
-vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_state *state,
-                        const vb_run *run, vb_error *error)
+vb_status vb_table_plan_for(const vb_plan **out, vb_table *table, const vb_table_state *state,
+                            const vb_expr *filter, const vb_run *run, vb_error *error)
 {
-    const vb_plan *latest = retain_latest_plan(table);
-    if (latest && latest->metadata == state->metadata && latest->snapshot == state->snapshot &&
-        latest->schema == state->schema) {
-        *out = latest;
-        return VB_OK;
-    }
+    const vb_plan *known = retain_latest_plan(table);
+    /* A handle that has planned all files keeps that plan up to date, which serves any filter. */
     vb_plan_request request = {.io = table->iceberg->io,
                                .metadata = state->metadata,
                                .snapshot = state->snapshot,
                                .schema = state->schema,
-                               .previous = latest,
+                               .filter = !known || known->is_filtered ? filter : NULL,
+                               .previous = known,
                                .run = run};
     vb_status status = vb_plan_new(out, &request, error);
-    vb_plan_release(latest);
-    if (status == VB_OK)
+    if (status == VB_OK && *out != known)
         remember_plan(table, *out);
+    vb_plan_release(known);
     return status;
+}
+
+vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_state *state,
+                        const vb_run *run, vb_error *error)
+{
+    return vb_table_plan_for(out, table, state, NULL, run, error);
 }
 
 static vb_status plan_in(const vb_plan **out, vb_arena *arena, vb_table *table,

@@ -55,6 +55,10 @@ vb_status vb_table_pin_in(vb_table_state *out, vb_arena *arena, vb_table *table,
 vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_state *state,
                         const vb_run *run, vb_error *error);
 
+/* The same, but files that cannot match `filter` may be left out, and their manifests unread. */
+vb_status vb_table_plan_for(const vb_plan **out, vb_table *table, const vb_table_state *state,
+                            const vb_expr *filter, const vb_run *run, vb_error *error);
+
 /* The same for a read at `at`, which may be NULL; `arena` releases it. */
 vb_status vb_table_plan_at(const vb_plan **out, vb_arena *arena, vb_table *table,
                            const vb_read_at *at, const vb_run *run, vb_error *error);

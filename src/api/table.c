@@ -34,7 +34,8 @@ static vb_status open_scan(vb_stream **out, vb_arena *keep, vb_table *table,
                                .keep = keep};
     VB_TRY_ALLOC(vb_table_hold(keep, table), error);
     VB_TRY(vb_table_pin_in(&state, keep, table, &options->at, error));
-    VB_TRY(vb_table_plan(&request.plan, table, &state, NULL, error));
+    VB_TRY(vb_expr_compile(&request.filter, keep, &options->row_filter, &state.schema->root, error));
+    VB_TRY(vb_table_plan_for(&request.plan, table, &state, request.filter, NULL, error));
     vb_status status = vb_scan_open(out, &request, error);
     vb_plan_release(request.plan);
     return status;

@@ -45,8 +45,13 @@ typedef enum vb_verdict {
     VB_MATCHES_ALL,
 } vb_verdict;
 
-typedef vb_bounds (*vb_bounds_fn)(const void *context, const vb_field *field);
+/* The bounds of rows that all have that value, which may be null. */
+vb_bounds vb_bounds_of_value(vb_kind kind, vb_value value);
 
-vb_verdict vb_expr_judge(const vb_expr *expr, vb_bounds_fn bounds_of, const void *context);
+/* Judges a test of one primitive column, usually by vb_test_judge. */
+typedef vb_verdict (*vb_judge_fn)(const void *context, const vb_expr *test);
+
+vb_verdict vb_expr_judge(const vb_expr *expr, vb_judge_fn judge, const void *context);
+vb_verdict vb_test_judge(const vb_expr *test, vb_bounds bounds);
 
 #endif

@@ -19,11 +19,16 @@ static void close_file(void *file)
     vb_file_close(file);
 }
 
+bool vb_file_give(vb_arena *arena, vb_file *file)
+{
+    return vb_arena_defer(arena, close_file, file);
+}
+
 vb_status vb_io_open_in(vb_file **out, vb_arena *arena, vb_io *io, const char *path,
                         vb_error *error)
 {
     VB_TRY(vb_io_open(out, io, path, error));
-    VB_TRY_ALLOC(vb_arena_defer(arena, close_file, *out), error);
+    VB_TRY_ALLOC(vb_file_give(arena, *out), error);
     return VB_OK;
 }
 

@@ -62,6 +62,9 @@ struct vb_io {
 /* A missing file is VB_NOT_FOUND. */
 vb_status vb_io_open(vb_file **out, vb_io *io, const char *path, vb_error *error);
 
+/* Has `arena` close the file; or closes it, returning false, if memory has run out. */
+bool vb_file_give(vb_arena *arena, vb_file *file);
+
 /* As vb_io_open; the file closes with `arena`. */
 vb_status vb_io_open_in(vb_file **out, vb_arena *arena, vb_io *io, const char *path,
                         vb_error *error);

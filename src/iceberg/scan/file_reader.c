@@ -10,11 +10,12 @@ vb_status vb_data_file_open(vb_file **out, vb_arena *arena, vb_io *io, const vb_
 {
     if (data->key_metadata.size)
         return VB_FAIL(error, VB_UNSUPPORTED, "%s: encryption is not supported", data->path);
-    if (data->format != VB_FILE_PARQUET)
+    if (data->format != VB_FILE_PARQUET && data->content_offset == VB_ABSENT)
         return VB_FAIL(error, VB_UNSUPPORTED,
                        "%s: %s files are not supported; rewrite them as Parquet", data->path,
                        vb_file_format_name(data->format));
-    VB_TRY(vb_io_open_in(out, arena, io, data->path, error));
+    VB_TRY(vb_io_open_sized(out, io, data->path, (uint64_t)data->size, error));
+    VB_TRY_ALLOC(vb_file_give(arena, *out), error);
     if ((*out)->size != (uint64_t)data->size)
         return VB_FAIL(error, VB_CORRUPT, "%s: it has %ju bytes, but its manifest says %jd",
                        data->path, (uintmax_t)(*out)->size, (intmax_t)data->size);

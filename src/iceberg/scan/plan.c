@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "iceberg/scan/deletes.h"
 #include "iceberg/scan/manifest_files.h"
+#include "iceberg/scan/prune.h"
 
 typedef struct planned_manifest {
     const vb_manifest *listed;
@@ -16,7 +18,6 @@ typedef struct whole_plan {
     VB_LIST(planned_manifest) manifests; /* those that may hold wanted files, oldest first */
     vb_map manifests_by_path;            /* to vb_manifest_files */
     vb_map files_by_path;                /* to vb_planned_file */
-    bool is_filtered;
     vb_arena arena;
     atomic_size_t references;
 } whole_plan;
@@ -46,6 +47,9 @@ static vb_status add_manifest(whole_plan *self, const vb_plan_request *request,
     if (!spec)
         return VB_FAIL(error, VB_CORRUPT, "%s: the table has no partition spec %d", manifest->path,
                        manifest->spec_id);
+    if (manifest->content == VB_MANIFEST_DATA &&
+        !vb_manifest_may_match(manifest, spec, request->filter))
+        return VB_OK;
     VB_TRY_ALLOC(VB_PUSH(&self->arena, &self->manifests, (planned_manifest){manifest, spec, NULL}),
                  error);
     self->manifests.items[self->manifests.count - 1].files =
@@ -127,28 +131,48 @@ static int compare_files(const void *left, const void *right)
 }
 
 static vb_status find_files(found_files *out, vb_arena *scratch, const whole_plan *self,
-                            vb_error *error)
+                            vb_manifest_content content, const vb_expr *filter, vb_error *error)
 {
+    bool is_sorted = true;
     for (size_t i = 0; i < self->manifests.count; i++) {
         const planned_manifest *manifest = &self->manifests.items[i];
-        for (size_t j = 0; j < manifest->files->entries.count; j++) {
-            const vb_manifest_entry *entry = &manifest->files->entries.items[j];
-            if (entry->file.content != VB_CONTENT_DATA)
-                return VB_FAIL(error, VB_UNSUPPORTED, "%s: delete files are not supported",
-                               entry->file.path);
-            VB_TRY_ALLOC(VB_PUSH(scratch, out, (found_file){entry, manifest->spec, out->count}),
-                         error);
+        size_t count = manifest->listed->content == content ? manifest->files->entries.count : 0;
+        for (size_t j = 0; j < count; j++) {
+            found_file file = {&manifest->files->entries.items[j], manifest->spec, out->count};
+            if (vb_judge_file(&file.entry->file, file.spec, filter) == VB_MATCHES_NONE)
+                continue;
+            is_sorted &= !out->count || compare_files(&out->items[out->count - 1], &file) < 0;
+            VB_TRY_ALLOC(VB_PUSH(scratch, out, file), error);
         }
     }
-    if (out->count)
+    if (!is_sorted)
         qsort(out->items, out->count, sizeof *out->items, compare_files);
     return VB_OK;
 }
 
-static vb_status plan_files(whole_plan *self, vb_arena *scratch, vb_error *error)
+static vb_status plan_deletes(whole_plan *self, vb_planned_file *files, vb_arena *scratch,
+                              vb_error *error)
 {
     found_files found = {0};
-    VB_TRY(find_files(&found, scratch, self, error));
+    VB_TRY(find_files(&found, scratch, self, VB_MANIFEST_DELETES, NULL, error));
+    vb_indexed_delete *indexed = VB_NEW_ARRAY(&self->arena, vb_indexed_delete, found.count);
+    vb_delete_file **deletes = VB_NEW_ARRAY(&self->arena, vb_delete_file *, found.count);
+    VB_TRY_ALLOC(indexed && deletes, error);
+    for (size_t i = 0; i < found.count; i++) {
+        const vb_manifest_entry *entry = found.items[i].entry;
+        deletes[i] = &indexed[i].file;
+        *deletes[i] = (vb_delete_file){&entry->file, found.items[i].spec, entry->sequence_number};
+    }
+    self->plan.deletes = deletes;
+    self->plan.delete_count = found.count;
+    return vb_deletes_assign(files, &self->arena, &self->plan, indexed, found.count, error);
+}
+
+static vb_status plan_files(whole_plan *self, vb_arena *scratch, const vb_expr *filter,
+                            vb_error *error)
+{
+    found_files found = {0};
+    VB_TRY(find_files(&found, scratch, self, VB_MANIFEST_DATA, filter, error));
     vb_planned_file *files = VB_NEW_ARRAY(&self->arena, vb_planned_file, found.count);
     VB_TRY_ALLOC(files, error);
     for (size_t i = 0; i < found.count; i++) {
@@ -167,7 +191,7 @@ static vb_status plan_files(whole_plan *self, vb_arena *scratch, vb_error *error
     }
     self->plan.files = files;
     self->plan.file_count = found.count;
-    return VB_OK;
+    return plan_deletes(self, files, scratch, error);
 }
 
 /* ---- Plans ---- */
@@ -178,14 +202,14 @@ static vb_status make_plan(whole_plan *self, const vb_plan_request *request, vb_
         return VB_OK;
     VB_TRY(find_manifests(self, request, error));
     vb_arena scratch = {0};
-    vb_status status = plan_files(self, &scratch, error);
+    vb_status status = plan_files(self, &scratch, request->filter, error);
     vb_arena_release(&scratch);
     return status;
 }
 
 static bool answers(const vb_plan *plan, const vb_plan_request *request, const vb_schema *schema)
 {
-    return plan && !whole_of(plan)->is_filtered && !request->filter && plan->io == request->io &&
+    return plan && !plan->is_filtered && !request->filter && plan->io == request->io &&
            plan->metadata == request->metadata && plan->snapshot == request->snapshot &&
            plan->schema == schema;
 }
@@ -202,8 +226,7 @@ vb_status vb_plan_new(const vb_plan **out, const vb_plan_request *request, vb_er
     *self = (whole_plan){.plan = {.io = request->io,
                                   .metadata = vb_metadata_retain(request->metadata),
                                   .snapshot = request->snapshot,
-                                  .schema = schema},
-                         .is_filtered = request->filter != NULL,
+                                  .schema = schema, .is_filtered = request->filter != NULL},
                          .references = 1};
     if (make_plan(self, request, error) != VB_OK) {
         vb_plan_release(&self->plan);

@@ -29,9 +29,12 @@ typedef struct vb_plan {
     const vb_metadata *metadata;
     const vb_snapshot *snapshot; /* NULL for an empty table */
     const vb_schema *schema;
+    bool is_filtered;
     const vb_planned_file *files; /* oldest first, then as their manifest lists them */
     size_t file_count;
-    int64_t row_count; /* with deleted rows */
+    int64_t row_count;              /* with deleted rows */
+    vb_delete_file *const *deletes; /* all that are live, even if they apply to no file here */
+    size_t delete_count;
 } vb_plan;
 
 typedef struct vb_plan_request {

@@ -25,12 +25,11 @@ static vb_status start_file(scan_stream *self, vb_error *error)
     const vb_planned_file *file = &self->plan->files[self->next_file];
     vb_arena *arena = &self->file_arena;
     vb_arena_reset(arena);
-    VB_TRY(vb_select_rows(&self->selection, arena, self->plan, file, self->filter, error));
-    if (self->selection.count) {
-        VB_TRY(vb_file_reader_open(&self->reader, arena, self->plan, file, error));
+    VB_TRY(vb_select_and_open(&self->selection, &self->reader, arena, self->plan, file,
+                              self->filter, error));
+    if (self->selection.count)
         VB_TRY(vb_file_rows_open(&self->rows, arena, &self->reader, &self->projection,
                                  self->selection.bits, error));
-    }
     self->next_file++;
     return VB_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef VB_ICEBERG_SCAN_SELECT_H
 #define VB_ICEBERG_SCAN_SELECT_H
 
-#include "iceberg/scan/plan.h"
+#include "iceberg/scan/prune.h"
 
 typedef struct vb_selection {
     const uint8_t *bits; /* one for each row of the file; NULL if all rows are selected, or none */
@@ -15,9 +15,10 @@ typedef struct vb_selection {
 vb_status vb_select_rows(vb_selection *out, vb_arena *arena, const vb_plan *plan,
                          const vb_planned_file *file, const vb_expr *filter, vb_error *error);
 
-/* What the manifest says of how many of the file's rows, deleted or not, match `filter`. */
-vb_verdict vb_judge_file(const vb_data_file *file, const vb_partition_spec *spec,
-                         const vb_expr *filter);
+/* The same for a caller that goes on to read the rows: if there are any, `reader` is open. */
+vb_status vb_select_and_open(vb_selection *out, vb_file_reader *reader, vb_arena *arena,
+                             const vb_plan *plan, const vb_planned_file *file,
+                             const vb_expr *filter, vb_error *error);
 
 /* A bit for each row of the file, set if position deletes or a deletion vector remove it. NULL if
  * the file has neither. A new deletion vector starts from these. */
