@@ -74,6 +74,31 @@ static void a_vector_costs_one_read_and_its_map_is_small(void **state)
     assert_int_equal(counted.calls, 1);
 }
 
+static void planned_rows_need_no_read_after_their_wave(void **state)
+{
+    (void)state;
+    const vb_column *rows = numbered_rows(1500, 40);
+    write_file("a", rows, &(vb_parquet_options){.row_group_bytes = 100000, .page_bytes = 900});
+    static faulty_io counted;
+    faulty_io_init(&counted);
+    vb_file *file;
+    vb_parquet *parquet = open_parquet(&file, &counted.io, test_path("a"));
+    file->is_remote = true;
+    for (size_t i = 0; i < rows->field->child_count; i++) {
+        vb_page_map *map = stored_map(parquet, &rows->field->children[i]);
+        vb_wave wave = {.arena = &test_arena};
+        vb_file *view;
+        vb_column read;
+        ASSERT_OK(vb_page_map_plan_rows(&wave, map, file, 333, 900, &test_error));
+        ASSERT_OK(vb_wave_fetch(&wave, &test_error));
+        ASSERT_OK(vb_wave_view(&view, &wave, file, &test_error));
+        counted.calls = 0;
+        ASSERT_OK(vb_page_map_read_rows(&read, &test_arena, map, view, 333, 900, &test_error));
+        ASSERT_ROWS(&read, render_rows(&rows->children[i], 333, 900));
+        assert_int_equal(counted.calls, 0);
+    }
+}
+
 static void other_writers_files_are_mapped_with_or_without_an_offset_index(void **state)
 {
     (void)state;
@@ -123,6 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(pieces_and_ranges_give_the_rows_that_were_written),
         TEST(a_vector_costs_one_read_and_its_map_is_small),
+        TEST(planned_rows_need_no_read_after_their_wave),
         TEST(other_writers_files_are_mapped_with_or_without_an_offset_index),
         TEST(a_damaged_map_is_refused_or_fails_to_read),
     };

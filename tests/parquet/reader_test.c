@@ -143,6 +143,35 @@ static void a_changed_byte_is_survived_and_in_values_is_caught(void **state)
     assert_true(caught_by_checksum >= 2 * sizeof(float[20][2]));
 }
 
+/* These have no checksums, so that the damage reaches the decoders. */
+static void changed_bytes_in_any_encoding_are_survived(void **state)
+{
+    (void)state;
+    const char *names[] = {"nested_maps.snappy",
+                           "nonnullable.impala",
+                           "datapage_v2.snappy",
+                           "list_columns",
+                           "delta_encoding_optional_column",
+                           "alltypes_dictionary",
+                           "repeated_no_annotation",
+                           "old_list_structure"};
+    vb_random random = {2};
+    for (size_t n = 0; n < VB_COUNT(names); n++) {
+        const char *name = vb_arena_format(&test_arena, "corpus/parquet/%s.parquet", names[n]);
+        vb_bytes bytes;
+        ASSERT_OK(
+            vb_io_load(&bytes, &test_arena, vb_local_io(), test_shared_path(name), &test_error));
+        for (int round = 0; round < 400; round++) {
+            uint8_t *byte = (uint8_t *)bytes.data + vb_random_below(&random, bytes.size);
+            uint8_t original = *byte;
+            *byte = (uint8_t)vb_random_next(&random);
+            vb_status status = read_bytes(bytes);
+            assert_true(status == VB_OK || status == VB_CORRUPT || status == VB_UNSUPPORTED);
+            *byte = original;
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +181,7 @@ int main(void)
         TEST(a_selection_gets_its_rows_and_skips_long_stretches),
         TEST(a_file_cut_anywhere_is_refused_by_name),
         TEST(a_changed_byte_is_survived_and_in_values_is_caught),
+        TEST(changed_bytes_in_any_encoding_are_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

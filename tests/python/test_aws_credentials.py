@@ -2,6 +2,8 @@
 
 import json
 import re
+import ssl
+import subprocess
 import threading
 import time
 from datetime import UTC, datetime, timedelta
@@ -229,3 +231,17 @@ def test_a_mistake_is_named_and_no_other_source_stands_in(
     with pytest.raises(vecberg.VecbergError, match=message):
         cloud.key_used(**properties)
     assert (cloud.asked, cloud.upload) == ([], None)
+
+
+def test_a_certificate_must_be_trusted(cloud, setenv):
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-keyout", "key"]
+    subprocess.run(["openssl", "req", "-x509", *key, *subject, "-out", "ca"], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("ca", "key")
+    cloud.socket = context.wrap_socket(cloud.socket, server_side=True)
+    settings = keys("s3", "id") | {"s3.endpoint": cloud.uri.removeprefix("http://")}
+    with pytest.raises(vecberg.StorageError, match=r"https://.*certificate"):
+        cloud.key_used(**settings)
+    setenv(CA_BUNDLE="ca")
+    assert cloud.key_used(**settings) == "id"

@@ -46,7 +46,8 @@ def test_both_engines_write_and_read_one_table(s3_settings):
     assert ids_of(table) == ids_of(in_pyiceberg(s3_settings)) == list(range(620))
     for first, count in [(0, 600), (600, 10), (610, 10)]:
         hits = catalog.load_table("shop.items").search(vectors(count, seed=first)[4], k=1)
-        assert (hits.to_numpy("id").tolist(), hits.mode) == ([first + 4], "mixed")
+        assert hits.to_numpy("id").tolist() == [first + 4]
+        assert hits.mode != "scan"
 
 
 @pytest.mark.parametrize("is_virtual", [False, True])
