@@ -1,6 +1,7 @@
 #include "call.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "shared_options.h"
 
@@ -50,5 +51,8 @@ vb_status cli_open_catalog(cli_call *call, vb_error *error)
 vb_status cli_open_table(cli_call *call, vb_error *error)
 {
     CLI_TRY(cli_open_catalog(call, error));
-    return vb_catalog_load_table(&call->table, call->catalog, cli_operand(call, 0), error);
+    const char *name = cli_operand(call, 0);
+    if (strchr(name, '/') || strstr(name, ".metadata.json"))
+        return vb_catalog_open_metadata(&call->table, call->catalog, name, error);
+    return vb_catalog_load_table(&call->table, call->catalog, name, error);
 }

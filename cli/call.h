@@ -43,7 +43,7 @@ vb_names cli_operands_from(const cli_call *call, size_t index);
 /* Sets `call->catalog`, by the global options. */
 vb_status cli_open_catalog(cli_call *call, vb_error *error);
 
-/* Sets `call->table` to the one that the first operand names. */
+/* Sets `call->table` to the one that the first operand names. A path is opened read-only. */
 vb_status cli_open_table(cli_call *call, vb_error *error);
 
 #endif

@@ -1,8 +1,8 @@
 #include "message.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "progress.h"
 
@@ -15,9 +15,9 @@ void cli_error_set(vb_error *error, vb_status status, const char *format, ...)
     error->status = status;
 }
 
-void cli_remark(const char *format, ...)
+void cli_print_line(FILE *out, const char *format, ...)
 {
-    char line[2 * VB_ERROR_MESSAGE_SIZE];
+    char line[PATH_MAX + VB_ERROR_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
@@ -30,5 +30,5 @@ void cli_remark(const char *format, ...)
             at[0] = at[1] = ' ';
     }
     cli_progress_clear();
-    fprintf(stderr, "%s\n", line);
+    fprintf(out, "%s\n", line);
 }

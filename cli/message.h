@@ -2,6 +2,8 @@
 #ifndef CLI_MESSAGE_H
 #define CLI_MESSAGE_H
 
+#include <stdio.h>
+
 #include <vecberg/error.h>
 
 #define CLI_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
@@ -20,6 +22,8 @@ void cli_error_set(vb_error *error, vb_status status, const char *format, ...) C
     } while (0)
 
 /* Prints one line. Messages quote data, so control characters in it are replaced. */
-void cli_remark(const char *format, ...) CLI_PRINTF(1);
+void cli_print_line(FILE *out, const char *format, ...) CLI_PRINTF(2);
+
+#define cli_remark(...) cli_print_line(stderr, __VA_ARGS__)
 
 #endif

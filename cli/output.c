@@ -104,6 +104,36 @@ vb_status cli_print_commit(cli_call *call, const vb_commit_result *commit, vb_er
     return VB_OK;
 }
 
+vb_status cli_print_change(cli_call *call, json_t *report, vb_error *error, const char *format, ...)
+{
+    vb_status status = VB_OK;
+    if (!report || cli_format(call) != VB_FORMAT_TABLE) {
+        status = cli_print_json(call, report, (vb_names){0}, error);
+    } else {
+        cli_progress_clear();
+        va_list arguments;
+        va_start(arguments, format);
+        vprintf(format, arguments);
+        va_end(arguments);
+        puts(".");
+    }
+    json_decref(report);
+    call->output_failed = status != VB_OK;
+    return status;
+}
+
+json_t *cli_read_cleanup(const cli_call *call, char *json)
+{
+    json_t *report = json_loads(json, 0, NULL);
+    vb_free(json);
+    const json_t *files = json_object_get(report, "files");
+    if (cli_format(call) == VB_FORMAT_TABLE && json_is_true(json_object_get(report, "dry_run"))) {
+        for (size_t i = 0; i < json_array_size(files); i++)
+            cli_print_line(stdout, "%s", json_string_value(json_array_get(files, i)));
+    }
+    return report;
+}
+
 json_t *cli_json_id(int64_t id)
 {
     return id ? json_sprintf("%" PRId64, id) : json_null();

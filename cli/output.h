@@ -24,6 +24,13 @@ vb_status cli_print_json(const cli_call *call, const json_t *report, vb_names co
 vb_status cli_print_commit(cli_call *call, const vb_commit_result *commit, vb_error *error,
                            const char *format, ...) CLI_PRINTF(4);
 
+/* The same for any other change. Takes `report`; NULL is a failed allocation. */
+vb_status cli_print_change(cli_call *call, json_t *report, vb_error *error, const char *format, ...)
+    CLI_PRINTF(4);
+
+/* Takes a report of the library, and parses it. For a person, a dry run first lists its `files`. */
+json_t *cli_read_cleanup(const cli_call *call, char *json);
+
 /* Ids are strings in JSON, as they do not fit a double. 0 is null. */
 json_t *cli_json_id(int64_t id);
 

@@ -121,3 +121,17 @@ const cli_option cli_metric_option = {
     .placeholder = "l2|cosine|dot",
     .help = "How to measure distance (default: the column's, at first l2)",
 };
+
+const cli_option cli_dry_run_option = {
+    .name = "dry-run",
+    .help = "Show what would be done, and change nothing",
+};
+
+vb_status cli_parse_dimension(int32_t *out, cli_call *call, const char *text, vb_error *error)
+{
+    int64_t dimension;
+    if (!cli_parse_integer(&dimension, text) || dimension < 1 || dimension > INT32_MAX)
+        return CLI_MISUSE(call, error, "\"%s\" is not a dimension", text);
+    *out = (int32_t)dimension;
+    return VB_OK;
+}

@@ -20,5 +20,8 @@ extern const cli_option cli_branch_option, cli_snapshot_property_option;
 vb_write_options cli_write_options(const cli_call *call);
 
 extern const cli_option cli_select_option, cli_metric_option;
+extern const cli_option cli_dry_run_option;
+
+vb_status cli_parse_dimension(int32_t *out, cli_call *call, const char *text, vb_error *error);
 
 #endif

@@ -94,11 +94,9 @@ static vb_status gather_vectors(create_lists *lists, cli_call *call, vb_error *e
     for (size_t i = 0; i < loaded.count; i++)
         CLI_TRY(declare_vector(lists, loaded.items[i].key, 0, error));
     for (size_t i = 0; i < sized.count; i++) {
-        int64_t dimension;
-        if (!cli_parse_integer(&dimension, sized.items[i].value) || dimension < 1 ||
-            dimension > INT32_MAX)
-            return CLI_MISUSE(call, error, "\"%s\" is not a dimension", sized.items[i].value);
-        CLI_TRY(declare_vector(lists, sized.items[i].key, (int32_t)dimension, error));
+        int32_t dimension;
+        CLI_TRY(cli_parse_dimension(&dimension, call, sized.items[i].value, error));
+        CLI_TRY(declare_vector(lists, sized.items[i].key, dimension, error));
     }
     return VB_OK;
 }

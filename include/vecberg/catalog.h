@@ -38,6 +38,15 @@ VB_API vb_status vb_catalog_list_tables(char **json, vb_catalog *catalog, const 
 VB_API vb_status vb_catalog_load_table(vb_table **out, vb_catalog *catalog, const char *name,
                                        vb_error *error);
 
+/* Enters an existing table in the catalog, as `name`. `metadata_location` is its current metadata
+ * file, or its folder if that has a `metadata/version-hint.text`. */
+VB_API vb_status vb_catalog_register_table(vb_table **out, vb_catalog *catalog, const char *name,
+                                           const char *metadata_location, vb_error *error);
+
+/* Opens such a table read-only, without entering it. The catalog only lends its settings. */
+VB_API vb_status vb_catalog_open_metadata(vb_table **out, vb_catalog *catalog,
+                                          const char *metadata_location, vb_error *error);
+
 typedef struct vb_vector_column {
     const char *name;
     int32_t dimension; /* 0: that of a fixed-size list, or of the first vector in `rows` */

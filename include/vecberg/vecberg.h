@@ -5,10 +5,12 @@
 #ifndef VECBERG_VECBERG_H
 #define VECBERG_VECBERG_H
 
+#include <vecberg/alter.h>
 #include <vecberg/catalog.h>
 #include <vecberg/files.h>
 #include <vecberg/filter.h>
 #include <vecberg/index.h>
+#include <vecberg/maintain.h>
 #include <vecberg/search.h>
 #include <vecberg/table.h>
 #include <vecberg/write.h>

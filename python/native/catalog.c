@@ -71,34 +71,60 @@ PY_FUNCTION(load_table)
     return py_end(call, status) ? py_from_table(table) : NULL;
 }
 
-static bool to_vector_column(vb_vector_column *out, PyObject *pair, py_call *call)
+PY_FUNCTION(register_table)
 {
-    PyObject *name;
-    PyObject *given;
-    uint64_t dimension = 0;
-    if (!PyArg_UnpackTuple(pair, call->parameter, 2, 2, &name, &given) ||
-        !py_to_text((void *)&out->name, name, call) ||
-        (given != Py_None && !py_to_positive(&dimension, given, call)))
-        return false;
-    out->dimension = (int32_t)Py_MIN(dimension, INT32_MAX);
-    return true;
+    vb_catalog *catalog;
+    const char *location;
+    const char *name;
+    const py_parameter parameters[] = {
+        {"catalog", to_catalog, &catalog},
+        {"identifier", py_to_text, &name},
+        {"metadata_location", py_to_text, &location},
+        {0},
+    };
+    if (!py_parse(call, parameters, 3, 3))
+        return NULL;
+    vb_table *table;
+    py_begin(call, NULL);
+    vb_status status = vb_catalog_register_table(&table, catalog, name, location, &call->error);
+    return py_end(call, status) ? py_from_table(table) : NULL;
 }
 
-/* From a tuple of (name, dimension or None) to the members of vb_create_options. */
-static bool to_vector_columns(void *out, PyObject *value, py_call *call)
+PY_FUNCTION(open_metadata)
 {
-    Py_ssize_t count = PyTuple_Size(value);
-    vb_vector_column *columns = count < 0 ? NULL : py_scratch(call, count, sizeof *columns);
-    if (!columns)
-        return false;
-    for (Py_ssize_t i = 0; i < count; i++) {
-        if (!to_vector_column(&columns[i], PyTuple_GetItem(value, i), call))
-            return false;
-    }
-    vb_create_options *options = out;
-    options->vectors = columns;
-    options->vector_count = (size_t)count;
-    return true;
+    vb_catalog *catalog;
+    const char *location;
+    const py_parameter parameters[] = {
+        {"catalog", to_catalog, &catalog},
+        {"metadata_location", py_to_text, &location},
+        {0},
+    };
+    if (!py_parse(call, parameters, 2, 2))
+        return NULL;
+    vb_table *table;
+    py_begin(call, NULL);
+    vb_status status = vb_catalog_open_metadata(&table, catalog, location, &call->error);
+    return py_end(call, status) ? py_from_table(table) : NULL;
+}
+
+PY_FUNCTION(drop_table)
+{
+    vb_catalog *catalog;
+    const char *name;
+    vb_drop_options options = {0};
+    const py_parameter parameters[] = {
+        {"catalog", to_catalog, &catalog},
+        {"identifier", py_to_text, &name},
+        {"purge", py_to_flag, &options.purge},
+        {"dry_run", py_to_flag, &options.dry_run},
+        {0},
+    };
+    if (!py_parse(call, parameters, 2, 2))
+        return NULL;
+    char *json;
+    py_begin(call, &options.run);
+    vb_status status = vb_catalog_drop_table(&json, catalog, name, &options, &call->error);
+    return py_end(call, status) ? py_from_report(json) : NULL;
 }
 
 PY_FUNCTION(create_table)
@@ -106,12 +132,13 @@ PY_FUNCTION(create_table)
     vb_catalog *catalog;
     const char *name;
     vb_create_options options = {0};
+    py_vector_columns vectors = {0};
     const py_parameter parameters[] = {
         {"catalog", to_catalog, &catalog},
         {"identifier", py_to_text, &name},
         {"schema", py_to_schema, &options.schema},
         {"rows", py_to_stream, &options.rows},
-        {"vectors", to_vector_columns, &options},
+        {"vectors", py_to_vector_columns, &vectors},
         {"key", py_to_names, &options.key},
         {"partition_by", py_to_names, &options.partition_by},
         {"types", py_to_pairs, &options.types},
@@ -121,6 +148,8 @@ PY_FUNCTION(create_table)
     };
     if (!py_parse(call, parameters, 2, 2))
         return NULL;
+    options.vectors = vectors.items;
+    options.vector_count = vectors.count;
     vb_table *table;
     py_begin(call, &options.run);
     vb_status status = vb_catalog_create_table(&table, catalog, name, &options, &call->error);
@@ -128,9 +157,8 @@ PY_FUNCTION(create_table)
 }
 
 PyMethodDef py_catalog_functions[] = {
-    PY_ENTRY(open_catalog, NULL),
-    PY_ENTRY(list_tables, NULL),
-    PY_ENTRY(load_table, NULL),
-    PY_ENTRY(create_table, NULL),
-    {0},
+    PY_ENTRY(open_catalog, NULL),   PY_ENTRY(list_tables, NULL),
+    PY_ENTRY(load_table, NULL),     PY_ENTRY(create_table, NULL),
+    PY_ENTRY(register_table, NULL), PY_ENTRY(open_metadata, NULL),
+    PY_ENTRY(drop_table, NULL),     {0},
 };

@@ -143,6 +143,33 @@ bool py_to_optional_number(void *out, PyObject *value, py_call *call)
     return true;
 }
 
+static bool to_vector_column(vb_vector_column *out, PyObject *pair, py_call *call)
+{
+    PyObject *name;
+    PyObject *given;
+    uint64_t dimension = 0;
+    if (!PyArg_UnpackTuple(pair, call->parameter, 2, 2, &name, &given) ||
+        !py_to_text((void *)&out->name, name, call) ||
+        (given != Py_None && !py_to_positive(&dimension, given, call)))
+        return false;
+    out->dimension = (int32_t)Py_MIN(dimension, INT32_MAX);
+    return true;
+}
+
+bool py_to_vector_columns(void *out, PyObject *value, py_call *call)
+{
+    Py_ssize_t count = PyTuple_Size(value);
+    vb_vector_column *columns = count < 0 ? NULL : py_scratch(call, count, sizeof *columns);
+    if (!columns)
+        return false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!to_vector_column(&columns[i], PyTuple_GetItem(value, i), call))
+            return false;
+    }
+    *(py_vector_columns *)out = (py_vector_columns){columns, (size_t)count};
+    return true;
+}
+
 PyObject *py_from_text(const char *text)
 {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");

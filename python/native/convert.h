@@ -16,6 +16,11 @@ typedef struct py_optional_number {
     double value;
 } py_optional_number;
 
+typedef struct py_vector_columns {
+    const vb_vector_column *items;
+    size_t count;
+} py_vector_columns;
+
 /* Each is a py_converter, and its comment names what `out` points to. */
 bool py_to_text(void *out, PyObject *value, py_call *call);     /* const char * */
 bool py_to_names(void *out, PyObject *value, py_call *call);    /* vb_names; a str is one name */
@@ -28,6 +33,7 @@ bool py_to_threads(void *out, PyObject *value, py_call *call);     /* int */
 bool py_to_snapshot_id(void *out, PyObject *value, py_call *call); /* int64_t */
 bool py_to_time(void *out, PyObject *value, py_call *call);        /* const char * */
 bool py_to_params(void *out, PyObject *value, py_call *call); /* vb_params, from a mapping */
+bool py_to_vector_columns(void *out, PyObject *value, py_call *call); /* from (name, dimension)s */
 
 /* Converts with a function of `vecberg._arguments`. The call holds the result. */
 PyObject *py_normalize(py_call *call, py_import *function, PyObject *value);

@@ -22,8 +22,13 @@ static bool add_type(PyObject *module, PyType_Spec *spec)
 
 static bool fill(PyObject *module)
 {
-    PyMethodDef *const groups[] = {py_arrow_functions, py_catalog_functions, py_index_functions,
-                                   py_table_functions, py_write_functions,   NULL};
+    PyMethodDef *const groups[] = {py_arrow_functions,
+                                   py_catalog_functions,
+                                   py_index_functions,
+                                   py_life_functions,
+                                   py_table_functions,
+                                   py_write_functions,
+                                   NULL};
     for (PyMethodDef *const *group = groups; *group; group++) {
         if (PyModule_AddFunctions(module, *group) != 0)
             return false;

@@ -10,7 +10,7 @@ from vecberg import _native
 from vecberg._catalog import Catalog, load_catalog
 from vecberg._files import Files, read_files
 from vecberg._hits import Hits
-from vecberg._reports import Commit, IndexStatus, Snapshot
+from vecberg._reports import Commit, Expiry, IndexStatus, Orphan, Ref, Snapshot
 from vecberg._scan import Scan
 from vecberg._table import Table
 from vecberg.exceptions import (
@@ -35,6 +35,7 @@ __all__ = [
     "CommitFailedException",
     "CommitStateUnknownException",
     "CorruptDataError",
+    "Expiry",
     "Files",
     "Hits",
     "IndexStatus",
@@ -42,7 +43,9 @@ __all__ = [
     "InvalidInputError",
     "NoSuchTableError",
     "NotFoundError",
+    "Orphan",
     "OutOfMemoryError",
+    "Ref",
     "Scan",
     "Snapshot",
     "StorageError",

@@ -19,6 +19,7 @@ Names: TypeAlias = str | Sequence[str]
 Properties: TypeAlias = Mapping[str, Path | int | float]
 Params: TypeAlias = Mapping[str, object]
 Time: TypeAlias = datetime | str | int
+Age: TypeAlias = timedelta | datetime | str
 Metric: TypeAlias = Literal["l2", "cosine", "dot"]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -97,6 +98,13 @@ def time_text(parameter: str, time: Time) -> str:
         raise TypeError(
             f"{parameter} takes a datetime, text or milliseconds, not {type(time).__name__}"
         ) from None
+
+
+def age_text(age: Age | None) -> str | None:
+    """Spell an age, or the time at which it starts, as the library takes it."""
+    if isinstance(age, timedelta):
+        return f"{age // MILLISECOND}ms"
+    return age.isoformat() if isinstance(age, datetime) else age
 
 
 def query_floats(query: ArrayLike) -> NDArray[np.float32]:

@@ -1,5 +1,6 @@
 """Catalogs name tables."""
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
@@ -71,6 +72,19 @@ class Catalog:
             threads=threads,
             memory_limit=memory_limit,
         )
+
+    def register_table(self, identifier: str, metadata_location: Path) -> Table:
+        """Enter an existing table in the catalog, by its current metadata file."""
+        return _native.register_table(self._handle, identifier, os.fspath(metadata_location))
+
+    def drop_table(self, identifier: str) -> None:
+        """Remove a table from the catalog, and leave its files."""
+        _native.drop_table(self._handle, identifier)
+
+    def purge_table(self, identifier: str, *, dry_run: bool = False) -> list[str]:
+        """Drop a table and delete its files, which it returns. A dry run does neither."""
+        report = _native.drop_table(self._handle, identifier, purge=True, dry_run=dry_run)
+        return list(report["files"])
 
     def __repr__(self) -> str:
         return f"<Catalog {self._name}>"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from vecberg._arguments import EPOCH, MILLISECOND, Metric
 
@@ -66,3 +66,35 @@ class IndexStatus(_Report):
     segments: int
     bytes: int
     reasons: list[str]
+
+
+@dataclass(frozen=True)
+class Ref(_Report):
+    """A branch or a tag. A limit that is None is left to the table's properties."""
+
+    name: str
+    type: Literal["branch", "tag"]
+    snapshot_id: int
+    max_ref_age_ms: int | None
+    max_snapshot_age_ms: int | None
+    min_snapshots_to_keep: int | None
+
+
+@dataclass(frozen=True)
+class Expiry:
+    """The snapshots and refs that have expired, and the files deleted with them."""
+
+    snapshot_ids: list[int]
+    refs: list[str]
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class Orphan:
+    """A file that nothing reaches. One that is `too_young` may be a running writer's."""
+
+    path: str
+    bytes: int
+    modified_at: datetime
+    too_young: bool
+    deleted: bool

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import threading
+import os
 from typing import TYPE_CHECKING, Any, Self
 
 from vecberg import _native
-from vecberg._arguments import Metric, Names, Params, Properties, Time, plain_params
+from vecberg._arguments import Metric, Names, Params, Path, Properties, Time, plain_params
 from vecberg._input import Data, export_rows
+from vecberg._life import TableLife
 from vecberg._reports import Commit, IndexStatus, Snapshot
 from vecberg._rows import import_schema
 from vecberg._scan import Scan
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class Table(_native.Table):
+class Table(TableLife):
     """An Iceberg table, from `Catalog.load_table` or `Catalog.create_table`.
 
     A handle stays on its snapshot until it writes or is refreshed. Threads may share it: reads
@@ -26,8 +27,11 @@ class Table(_native.Table):
     ISO 8601 text or milliseconds since 1970). Long calls take `threads` and `memory_limit` (bytes).
     """
 
-    def __init__(self) -> None:
-        self._write_lock = threading.Lock()
+    @staticmethod
+    def from_metadata(metadata_location: Path, properties: Properties | None = None) -> Table:
+        """Open a table read-only by its metadata file, with `properties` such as `s3.endpoint`."""
+        catalog = _native.open_catalog(name=None, properties=properties or {}, cache_bytes=None)
+        return _native.open_metadata(catalog, os.fspath(metadata_location))
 
     def name(self) -> str:
         """Return `namespace.table`."""

@@ -1,6 +1,7 @@
 #include "api/columns.h"
 
 #include "column/conform.h"
+#include "column/type_text.h"
 
 static void drop_pandas_index(vb_field *columns)
 {
@@ -39,36 +40,26 @@ static vb_status find_column(vb_field **out, vb_field *columns, const char *name
     return VB_OK;
 }
 
-/* Keeps the nullability of the elements, and a fixed length, if it is a list already. */
-static vb_status make_list(vb_field *field, vb_arena *arena, vb_error *error)
+/* A list keeps the nullability of its elements, and a fixed length. */
+static void change_type(vb_field *field, const vb_field *type)
 {
-    if (field->kind == VB_KIND_LIST)
-        return VB_OK;
-    vb_field element = {.name = "element", .id = VB_NO_FIELD_ID};
-    *field = without_type(field, VB_KIND_LIST);
-    field->children = vb_arena_copy(arena, &element, sizeof element);
-    field->child_count = 1;
-    VB_TRY_ALLOC(field->children, error);
-    return VB_OK;
+    if (field->kind == VB_KIND_LIST && type->kind == VB_KIND_LIST) {
+        change_type(field->children, type->children);
+        return;
+    }
+    vb_field changed = *type;
+    changed.name = field->name;
+    changed.id = field->id;
+    changed.required = field->required;
+    changed.doc = field->doc;
+    *field = changed;
 }
 
-static vb_status set_type(vb_field *field, vb_arena *arena, const char *type, vb_error *error)
+static vb_status set_type(vb_field *field, vb_arena *arena, const char *text, vb_error *error)
 {
-    vb_bytes text = vb_bytes_of_text(type);
-    vb_bytes list = vb_bytes_of_text("list<");
-    const char *primitive = type;
-    if (vb_bytes_starts_with(text, list) && type[text.size - 1] == '>') {
-        VB_TRY(make_list(field, arena, error));
-        field = &field->children[0];
-        primitive = vb_arena_text(arena, vb_bytes_of(type + list.size, text.size - list.size - 1));
-        VB_TRY_ALLOC(primitive, error);
-    }
-    *field = without_type(field, VB_KIND_UNKNOWN);
-    if (!vb_field_parse_type(field, primitive))
-        return VB_FAIL(error, VB_INVALID_INPUT,
-                       "\"%s\" is no type; use one of Iceberg's, such as int, long, double, "
-                       "decimal(9, 2), string, date, timestamptz or list<string>",
-                       type);
+    vb_field type;
+    VB_TRY(vb_type_from_text(&type, arena, text, error));
+    change_type(field, &type);
     return VB_OK;
 }
 

@@ -1,10 +1,8 @@
 #include "api/handle.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
-#include "column/calendar.h"
-#include "column/utf8.h"
+#include "api/times.h"
 
 vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
                         vb_error *error)
@@ -66,26 +64,7 @@ void vb_table_end_write(vb_table *table)
     vb_metadata_release(replaced);
 }
 
-static vb_status parse_time(int64_t *milliseconds, const char *text, vb_error *error)
-{
-    char *end = NULL;
-    errno = 0;
-    *milliseconds = strtoll(text, &end, 10);
-    if (end != text && !*end && errno == 0)
-        return VB_OK;
-    int64_t microseconds = 0;
-    vb_bytes bytes = vb_bytes_of_text(text);
-    const char *reason = vb_temporal_parse(&microseconds, VB_KIND_TIMESTAMPTZ, bytes);
-    if (reason)
-        return VB_FAIL(error, VB_INVALID_INPUT,
-                       "the time \"%s\" %s; write it as 2026-12-22T09:00Z, or in milliseconds "
-                       "since 1970",
-                       vb_excerpt_of(bytes).text, reason);
-    *milliseconds = microseconds / 1000 - (microseconds % 1000 < 0);
-    return VB_OK;
-}
-
-static vb_status choose_snapshot(vb_snapshot_choice *out, const vb_read_at *at, vb_error *error)
+vb_status vb_choose_snapshot(vb_snapshot_choice *out, const vb_read_at *at, vb_error *error)
 {
     *out = (vb_snapshot_choice){.by_id = at->snapshot_id != 0,
                                 .snapshot_id = at->snapshot_id,
@@ -93,7 +72,7 @@ static vb_status choose_snapshot(vb_snapshot_choice *out, const vb_read_at *at, 
                                 .ref = at->ref};
     if (out->by_id + out->by_time + (out->ref != NULL) > 1)
         return VB_FAIL(error, VB_INVALID_INPUT, "give only one of a snapshot id, a ref and a time");
-    return at->as_of ? parse_time(&out->as_of_ms, at->as_of, error) : VB_OK;
+    return at->as_of ? vb_parse_time(&out->as_of_ms, at->as_of, error) : VB_OK;
 }
 
 vb_status vb_table_pin(vb_table_state *out, vb_table *table, const vb_read_at *at, vb_error *error)
@@ -101,7 +80,7 @@ vb_status vb_table_pin(vb_table_state *out, vb_table *table, const vb_read_at *a
     vb_snapshot_choice choice = {0};
     *out = (vb_table_state){0};
     if (at)
-        VB_TRY(choose_snapshot(&choice, at, error));
+        VB_TRY(vb_choose_snapshot(&choice, at, error));
     pthread_mutex_lock(&table->reading);
     const vb_metadata *metadata = vb_metadata_retain(table->metadata);
     pthread_mutex_unlock(&table->reading);

@@ -37,6 +37,8 @@ bool vb_table_hold(vb_arena *arena, vb_table *table);
 void vb_table_begin_write(vb_table *table);
 void vb_table_end_write(vb_table *table);
 
+vb_status vb_choose_snapshot(vb_snapshot_choice *out, const vb_read_at *at, vb_error *error);
+
 /* The state that a read works on. */
 typedef struct vb_table_state {
     const vb_metadata *metadata; /* retained: the caller releases it */

@@ -14,4 +14,6 @@ vb_status vb_settings_read(vb_properties *out, vb_arena *arena, vb_pairs pairs, 
 vb_status vb_settings_read_for_table(vb_properties *out, vb_arena *arena, vb_pairs pairs,
                                      vb_error *error);
 
+vb_status vb_settings_check_unreserved(const char *key, vb_error *error);
+
 #endif

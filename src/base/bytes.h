@@ -46,4 +46,10 @@ static inline bool vb_bytes_starts_with(vb_bytes bytes, vb_bytes prefix)
            vb_bytes_equal(vb_bytes_of(bytes.data, prefix.size), prefix);
 }
 
+static inline bool vb_bytes_ends_with(vb_bytes bytes, vb_bytes suffix)
+{
+    return bytes.size >= suffix.size &&
+           vb_bytes_equal(vb_bytes_of(bytes.data + bytes.size - suffix.size, suffix.size), suffix);
+}
+
 #endif

@@ -7,6 +7,9 @@
 #include "iceberg/spec/snapshot.h"
 #include "io/io.h"
 
+/* In the metadata folder of a table that has no catalog: names the current metadata file. */
+#define VB_VERSION_HINT "version-hint.text"
+
 typedef struct vb_log_entry {
     int64_t timestamp_ms;
     int64_t snapshot_id; /* in the snapshot log */

@@ -195,8 +195,15 @@ static vb_status check_field(const vb_partition_field *fields, size_t index,
             return VB_FAIL(error, VB_INVALID_INPUT, "the partition field %s repeats %s",
                            field->name, other->name);
     }
+    return vb_partition_field_check_name(field, schema, error);
+}
+
+vb_status vb_partition_field_check_name(const vb_partition_field *field, const vb_schema *schema,
+                                        vb_error *error)
+{
     const vb_field *column = vb_field_child(&schema->root, vb_bytes_of_text(field->name));
-    bool may_share_name = is_void || field->transform.kind == VB_TRANSFORM_IDENTITY;
+    bool may_share_name = field->transform.kind == VB_TRANSFORM_VOID ||
+                          field->transform.kind == VB_TRANSFORM_IDENTITY;
     if (column && !(may_share_name && column->id == field->source_id))
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "a partition field and a column would both be named \"%s\"", field->name);

@@ -42,6 +42,10 @@ void vb_partition_field_write(vb_buffer *out, const vb_partition_field *field,
 /* Whether they have one source and one transform. */
 bool vb_partition_field_same(const vb_partition_field *a, const vb_partition_field *b);
 
+/* Refuses a field that has the name of a column whose values it does not hold. */
+vb_status vb_partition_field_check_name(const vb_partition_field *field, const vb_schema *schema,
+                                        vb_error *error);
+
 /* A spec of the given fields. Refuses those that repeat one another or take a column's name. */
 vb_status vb_partition_spec_of(vb_partition_spec *out, vb_arena *arena, int32_t id,
                                const vb_partition_field *fields, size_t count,

@@ -48,6 +48,32 @@ vb_status vb_properties_boolean(bool *out, const vb_properties *properties, cons
     return VB_OK;
 }
 
+static vb_kind kind_of_value(vb_bytes key)
+{
+    static const char *const owners[] = {"commit.", "gc.", "history.", "read.", "write."};
+    static const char *const endings[] = {"-ms",      "-bytes",    "-retries", "-max",
+                                          "-to-keep", "-to-merge", "-limit"};
+    bool is_icebergs = false;
+    for (size_t i = 0; i < VB_COUNT(owners); i++)
+        is_icebergs |= vb_bytes_starts_with(key, vb_bytes_of_text(owners[i]));
+    for (size_t i = 0; is_icebergs && i < VB_COUNT(endings); i++)
+        if (vb_bytes_ends_with(key, vb_bytes_of_text(endings[i])))
+            return VB_KIND_LONG;
+    return is_icebergs && vb_bytes_ends_with(key, vb_bytes_of_text(".enabled")) ? VB_KIND_BOOLEAN
+                                                                                : VB_KIND_STRING;
+}
+
+vb_status vb_properties_check(const vb_properties *properties, vb_error *error)
+{
+    for (size_t i = 0; i < properties->count; i++) {
+        const char *key = properties->items[i].key;
+        vb_kind kind = kind_of_value(vb_bytes_of_text(key));
+        if (kind != VB_KIND_STRING)
+            VB_TRY(parse_as(&(vb_value){0}, kind, properties, key, error));
+    }
+    return VB_OK;
+}
+
 vb_status vb_properties_set(vb_properties *properties, vb_arena *arena, const char *key,
                             const char *value, vb_error *error)
 {

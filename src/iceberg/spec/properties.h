@@ -20,6 +20,10 @@ vb_status vb_properties_integer(int64_t *out, const vb_properties *properties, c
 vb_status vb_properties_boolean(bool *out, const vb_properties *properties, const char *key,
                                 bool fallback, vb_error *error);
 
+/* Refuses a value that engines would fail on later: Iceberg's own keys tell their type by their
+ * ending. */
+vb_status vb_properties_check(const vb_properties *properties, vb_error *error);
+
 /* Adds or replaces a key, copying both texts into `arena`. */
 vb_status vb_properties_set(vb_properties *properties, vb_arena *arena, const char *key,
                             const char *value, vb_error *error);

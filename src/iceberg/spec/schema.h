@@ -25,6 +25,11 @@ vb_status vb_schema_new(vb_schema *out, vb_arena *arena, const vb_field *fields,
 vb_status vb_schema_field_to_json(json_t **out, vb_arena *arena, const vb_field *field,
                                   int32_t *last_id, vb_error *error);
 
+/* Finds the column `name`, refuses it unless it may be part of a key, and appends its id to the
+ * JSON array `ids`. */
+vb_status vb_schema_add_key(const vb_field **out, json_t *ids, const vb_field *root,
+                            const char *name, vb_error *error);
+
 /* The highest id at or below `field`. */
 int32_t vb_schema_last_id(const vb_field *field);
 
@@ -39,6 +44,10 @@ typedef enum vb_default_kind {
 /* The default of a primitive field; null if it has none. That of a list or map is refused. */
 vb_status vb_schema_default(vb_value *out, vb_arena *arena, const vb_schema *schema,
                             int32_t field_id, vb_default_kind kind, vb_error *error);
+
+/* A literal of the primitive `field`, in the form that a default is stored in. */
+vb_status vb_schema_default_to_json(json_t **out, vb_arena *arena, const vb_field *field,
+                                    const char *literal, vb_error *error);
 
 /* The object in the JSON of a struct `type` that describes the struct member with that id, at any
  * depth, or NULL. */

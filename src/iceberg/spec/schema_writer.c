@@ -1,7 +1,11 @@
 /* The half of schema.h that numbers new fields and writes them as JSON. */
 #include "iceberg/spec/schema.h"
 
+#include <math.h>
+
 #include "base/map.h"
+#include "column/calendar.h"
+#include "column/literal.h"
 
 static vb_status check_names(const vb_field *parent, vb_arena *arena, vb_error *error)
 {
@@ -107,11 +111,11 @@ static vb_status require_path(json_t *json, const vb_field *parent, int32_t id, 
     return VB_OK;
 }
 
-static vb_status add_key(json_t *json, json_t *ids, const vb_field *root, const char *name,
-                         vb_error *error)
+vb_status vb_schema_add_key(const vb_field **out, json_t *ids, const vb_field *root,
+                            const char *name, vb_error *error)
 {
-    const vb_field *key = NULL;
-    VB_TRY(vb_field_resolve(&key, root, name, error));
+    VB_TRY(vb_field_resolve(out, root, name, error));
+    const vb_field *key = *out;
     if (key->kind == VB_KIND_UNKNOWN || key->kind > VB_KIND_FIXED || vb_kind_is_real(key->kind))
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "\"%s\" cannot be a key: a key is a single value, and not a float", name);
@@ -119,7 +123,7 @@ static vb_status add_key(json_t *json, json_t *ids, const vb_field *root, const 
         if (json_integer_value(json_array_get(ids, i)) == key->id)
             return VB_FAIL(error, VB_INVALID_INPUT, "the key names \"%s\" twice", name);
     VB_TRY_ALLOC(json_array_append_new(ids, json_integer(key->id)) == 0, error);
-    return require_path(json, root, key->id, error);
+    return VB_OK;
 }
 
 vb_status vb_schema_new(vb_schema *out, vb_arena *arena, const vb_field *fields,
@@ -135,7 +139,38 @@ vb_status vb_schema_new(vb_schema *out, vb_arena *arena, const vb_field *fields,
     VB_TRY_ALLOC(json_object_set_new(json, "schema-id", json_integer(0)) == 0 &&
                      json_object_set(json, "identifier-field-ids", ids) == 0,
                  error);
-    for (size_t i = 0; i < key_count; i++)
-        VB_TRY(add_key(json, ids, &out->root, keys[i], error));
+    for (size_t i = 0; i < key_count; i++) {
+        const vb_field *key = NULL;
+        VB_TRY(vb_schema_add_key(&key, ids, &out->root, keys[i], error));
+        VB_TRY(require_path(json, &out->root, key->id, error));
+    }
     return vb_schema_from_json(out, arena, json, error);
+}
+
+vb_status vb_schema_default_to_json(json_t **out, vb_arena *arena, const vb_field *field,
+                                    const char *literal, vb_error *error)
+{
+    vb_kind kind = field->kind;
+    if (kind == VB_KIND_UNKNOWN || kind > VB_KIND_FIXED)
+        return VB_FAIL(error, VB_UNSUPPORTED, "a default of type %s is not supported",
+                       vb_field_type_text(arena, field));
+    vb_value value;
+    VB_TRY(vb_literal_parse(&value, arena, field, vb_bytes_of_text(literal), error));
+    if (vb_kind_is_real(kind) && !isfinite(value.real))
+        return VB_FAIL(error, VB_INVALID_INPUT, "a default must be a finite number");
+    if (vb_kind_is_real(kind))
+        return vb_json_pack(out, arena, error, "f", value.real);
+    if (kind == VB_KIND_BOOLEAN)
+        return vb_json_pack(out, arena, error, "b", (int)value.integer);
+    if (kind == VB_KIND_INT || kind == VB_KIND_LONG)
+        return vb_json_pack(out, arena, error, "I", (json_int_t)value.integer);
+    /* The specification spells UTC as an offset. */
+    bool has_zone = vb_kind_has_zone(kind);
+    vb_field local = *field;
+    if (has_zone)
+        local.kind = kind == VB_KIND_TIMESTAMPTZ ? VB_KIND_TIMESTAMP : VB_KIND_TIMESTAMP_NS;
+    vb_buffer text = {0};
+    vb_literal_write(&text, &local, value);
+    vb_buffer_append_text(&text, has_zone ? "+00:00" : "");
+    return vb_json_pack(out, arena, error, "s", (const char *)vb_buffer_finish(&text, arena));
 }

@@ -27,8 +27,8 @@ vb_status vb_updates_add(json_t *updates, vb_error *error, const char *format, .
     return VB_OK;
 }
 
-static vb_status read_format_version(int *out, const vb_properties *properties, int fallback,
-                                     vb_error *error)
+vb_status vb_format_version_of(int *out, const vb_properties *properties, int fallback,
+                               vb_error *error)
 {
     int64_t version = 0;
     VB_TRY(vb_properties_integer(&version, properties, FORMAT_VERSION, fallback, error));
@@ -43,7 +43,7 @@ static vb_status add_properties(json_t *updates, vb_arena *arena, const vb_metad
                                 const vb_properties *changes, vb_error *error)
 {
     int version = 0;
-    VB_TRY(read_format_version(&version, changes, base->format_version, error));
+    VB_TRY(vb_format_version_of(&version, changes, base->format_version, error));
     if (version != base->format_version)
         VB_TRY(vb_updates_add(updates, error, "{ss si}", "action", "upgrade-format-version",
                               FORMAT_VERSION, version));
@@ -161,7 +161,7 @@ static vb_status create(const vb_metadata **out, vb_arena *arena,
     const vb_schema *schema = definition->schema;
     const vb_partition_spec *spec = definition->spec;
     int version = 0;
-    VB_TRY(read_format_version(&version, definition->properties, USUAL_FORMAT_VERSION, error));
+    VB_TRY(vb_format_version_of(&version, definition->properties, USUAL_FORMAT_VERSION, error));
     VB_TRY(vb_schema_check_version(&schema->root, version, error));
     json_t *properties = NULL;
     VB_TRY(vb_properties_to_json(&properties, arena, definition->properties, error));
@@ -211,9 +211,7 @@ vb_status vb_metadata_new(const vb_metadata **out, const vb_table_definition *de
 
 vb_status vb_metadata_store(const vb_metadata *metadata, vb_io *io, vb_error *error)
 {
-    size_t length = strlen(metadata->file);
-    size_t ending = strlen(GZIP_ENDING);
-    if (length < ending || strcmp(metadata->file + length - ending, GZIP_ENDING) != 0)
+    if (!vb_bytes_ends_with(vb_bytes_of_text(metadata->file), vb_bytes_of_text(GZIP_ENDING)))
         return vb_io_store(io, metadata->file, vb_metadata_text(metadata), error);
     vb_buffer packed = {0};
     vb_status status = vb_compress(&packed, VB_CODEC_GZIP, vb_metadata_text(metadata), error);

@@ -13,6 +13,10 @@ vb_status vb_updates_add(json_t *updates, vb_error *error, const char *format, .
 vb_status vb_updates_add_properties(json_t *updates, const vb_metadata *base,
                                     const vb_properties *changes, vb_error *error);
 
+/* The `format-version` among `properties`, which may be NULL, or else `fallback`. */
+vb_status vb_format_version_of(int *out, const vb_properties *properties, int fallback,
+                               vb_error *error);
+
 /* Appends the update that creates or moves a ref. */
 vb_status vb_updates_add_ref(json_t *updates, const vb_ref *ref, vb_error *error);
 

@@ -1,0 +1,66 @@
+#include "api/cleanup.h"
+
+#include "api/report.h"
+#include "base/clock.h"
+#include "column/utf8.h"
+
+vb_status vb_cleanup_check_current(const vb_iceberg_table *table, vb_error *error)
+{
+    if (!table->catalog)
+        return VB_FAIL(
+            error, VB_INVALID_INPUT,
+            "%s is read-only, and later versions may use other files: clean the table up "
+            "through its catalog",
+            table->name.full);
+    return VB_OK;
+}
+
+vb_status vb_cleanup_visit_index(vb_garbage *garbage, const vb_metadata *metadata, vb_list_fn visit,
+                                 vb_error *error)
+{
+    vb_index_files files = {0};
+    VB_TRY(vb_index_garbage(&files, garbage->arena, garbage->io, metadata, error));
+    for (size_t i = 0; i < files.count; i++)
+        VB_TRY(visit(garbage, &files.items[i], error));
+    return VB_OK;
+}
+
+json_t *vb_cleanup_report_path(const char *path)
+{
+    vb_buffer text = {0};
+    for (vb_bytes rest = vb_bytes_of_text(path); rest.size;) {
+        uint32_t character = 0;
+        size_t size = vb_utf8_decode(&character, rest);
+        vb_utf8_append(&text, size ? character : '?');
+        size += !size;
+        rest = vb_bytes_of(rest.data + size, rest.size - size);
+    }
+    return vb_report_text(&text);
+}
+
+json_t *vb_cleanup_report(const vb_garbage *garbage)
+{
+    json_t *paths = json_array();
+    for (size_t i = 0; i < garbage->files.count; i++)
+        paths = vb_report_push(paths, vb_cleanup_report_path(garbage->files.items[i].path));
+    return paths;
+}
+
+vb_status vb_cleanup_sweep_index(vb_index_files *out, vb_arena *arena, vb_table *table,
+                                 bool dry_run, const vb_run *run, vb_error *error)
+{
+    int64_t cutoff_ms = vb_clock_now_ms() - VB_ORPHAN_AGE_MS;
+    vb_table_state state;
+    vb_error disabled;
+    VB_TRY(vb_cleanup_check_current(table->iceberg, error));
+    VB_TRY(vb_table_refresh(table, error));
+    VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
+    if (vb_garbage_check_enabled(state.metadata, &disabled) != VB_OK)
+        return VB_OK;
+    vb_garbage garbage = {.arena = arena, .io = table->iceberg->io, .run = run};
+    VB_TRY(vb_cleanup_visit_index(&garbage, state.metadata, vb_garbage_add, error));
+    for (size_t i = 0; i < garbage.files.count; i++)
+        if (garbage.files.items[i].modified_ms < cutoff_ms)
+            VB_TRY_ALLOC(VB_PUSH(arena, out, garbage.files.items[i]), error);
+    return dry_run ? VB_OK : vb_garbage_delete(&garbage, cutoff_ms, error);
+}
