@@ -15,6 +15,7 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
+add_subdirectory(server)
 add_subdirectory(cli)
 if(VECBERG_PYTHON OR SKBUILD)
   add_subdirectory(python)

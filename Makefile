@@ -6,9 +6,9 @@ WITH_PYTHON := -DVECBERG_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 WITH_ASAN := -DVECBERG_SANITIZE=address,undefined
 WITH_TSAN := -DVECBERG_SANITIZE=thread
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
-C_FILES = $(shell find include src cli python tests examples -name '*.[ch]')
+C_FILES = $(shell find include src server cli python tests examples -name '*.[ch]')
 PACKAGE_FILES = pyproject.toml CMakeLists.txt \
-	$(shell find cmake include src cli python -name __pycache__ -prune -o -print)
+	$(shell find cmake include src server cli python -name __pycache__ -prune -o -print)
 
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)

@@ -9,6 +9,7 @@ from pathlib import Path
 LAYERS = [
     ["base"],
     ["column"],
+    ["telemetry"],
     ["http", "sql"],
     ["io"],
     ["avro", "parquet", "puffin"],

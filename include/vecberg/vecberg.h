@@ -13,6 +13,7 @@
 #include <vecberg/maintain.h>
 #include <vecberg/search.h>
 #include <vecberg/table.h>
+#include <vecberg/telemetry.h>
 #include <vecberg/write.h>
 
 #endif

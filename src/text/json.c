@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "column/escape.h"
 #include "column/literal.h"
-#include "text/escape.h"
 
 static void write_string(vb_buffer *out, const vb_field *field, vb_value value)
 {

@@ -1,6 +1,6 @@
 #include "base/json.h"
+#include "column/escape.h"
 #include "column/real.h"
-#include "text/escape.h"
 #include "text/sheet.h"
 #include "text/write.h"
 

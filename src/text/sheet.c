@@ -4,8 +4,8 @@
 #include <wchar.h>
 
 #include "base/arithmetic.h"
+#include "column/escape.h"
 #include "column/utf8.h"
-#include "text/escape.h"
 
 enum {
     MEASURED_ROWS = 1000, /* at a time; columns only widen from one such page to the next */

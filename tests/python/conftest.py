@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from serving import Server
 from support import item_rows
 
 import vecberg
@@ -78,3 +80,12 @@ COMMAND_PATH = _find_command()
 def cli():
     assert COMMAND_PATH, "the vecberg command is neither beside the interpreter nor on the PATH"
     return Command(COMMAND_PATH)
+
+
+@pytest.fixture
+def serve(cli):
+    """Starts `vecberg serve` with the given arguments, as often as it is called."""
+    with contextlib.ExitStack() as servers:
+        yield lambda *arguments: servers.enter_context(
+            contextlib.closing(Server(cli.path, *arguments))
+        )

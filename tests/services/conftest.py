@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import servers
-from python.conftest import _isolate, catalog, cli, items, pyiceberg_catalog, warehouse  # noqa: F401
+from python.conftest import _isolate, catalog, cli, items, pyiceberg_catalog, serve, warehouse  # noqa: F401
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["SPARK_LOCAL_IP"] = servers.HOST

@@ -1,4 +1,4 @@
-#include "text/escape.h"
+#include "column/escape.h"
 
 #include "column/real.h"
 #include "column/utf8.h"

@@ -1,6 +1,6 @@
 /* Untrusted text, made safe for where it is going. */
-#ifndef VB_TEXT_ESCAPE_H
-#define VB_TEXT_ESCAPE_H
+#ifndef VB_COLUMN_ESCAPE_H
+#define VB_COLUMN_ESCAPE_H
 
 #include "base/buffer.h"
 

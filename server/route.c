@@ -1,0 +1,176 @@
+#include "route.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mhd.h"
+
+static const server_api *const apis[] = {&server_status_api};
+
+/* Decodes in place. The path is split first, so that %2F stays inside its segment. */
+static bool decode(char *text)
+{
+    size_t size = mhd.http_unescape(text);
+    if (size != strlen(text))
+        return false;
+    json_t *as_utf8 = json_stringn(text, size);
+    json_decref(as_utf8);
+    return as_utf8 != NULL;
+}
+
+static vb_status read_path(server_request *request, const char *path, vb_error *error)
+{
+    char *rest = strdup(path);
+    SERVER_TRY(server_own(request, free, rest, error));
+    for (char *segment; (segment = strsep(&rest, "/"));) {
+        if (!*segment)
+            continue;
+        if (request->segment_count == SERVER_MAX_SEGMENTS)
+            return SERVER_REFUSE(request, MHD_HTTP_NOT_FOUND, error, "there is no such path");
+        if (!decode(segment))
+            return SERVER_REFUSE(request, MHD_HTTP_BAD_REQUEST, error,
+                                 "the path is not UTF-8 text");
+        request->segments[request->segment_count++] = segment;
+    }
+    return VB_OK;
+}
+
+static enum MHD_Result read_argument(void *context, enum MHD_ValueKind kind, const char *key,
+                                     const char *value)
+{
+    (void)kind;
+    server_request *request = context;
+    vb_error ignored;
+    char *copy = strdup(value ? value : "");
+    if (server_own(request, free, copy, &ignored) != VB_OK || !decode(copy) ||
+        request->argument_count == SERVER_MAX_ARGUMENTS)
+        return MHD_NO;
+    request->arguments[request->argument_count++] = (vb_pair){key, copy};
+    return MHD_YES;
+}
+
+static vb_status read_query(server_request *request, vb_error *error)
+{
+    int count = mhd.get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_argument,
+                                          request);
+    if (count == (int)request->argument_count)
+        return VB_OK;
+    return SERVER_REFUSE(request, MHD_HTTP_BAD_REQUEST, error,
+                         "the query is not UTF-8 text, or has over %d arguments",
+                         SERVER_MAX_ARGUMENTS);
+}
+
+/* Whether `text` is all of the pattern's next segment, up to one of `ends`. */
+static bool spells(const char *pattern, const char *ends, const char *text)
+{
+    size_t size = strcspn(pattern, ends);
+    return strncmp(pattern, text, size) == 0 && text[size] == '\0';
+}
+
+static bool path_matches(const char *pattern, const server_request *request)
+{
+    for (size_t i = 0; i < request->segment_count; i++) {
+        if (!pattern[0] || !pattern[1])
+            return false;
+        if (pattern[1] != '{' && !spells(pattern + 1, "/", request->segments[i]))
+            return false;
+        pattern = strchrnul(pattern + 1, '/');
+    }
+    return !pattern[0] || !pattern[1];
+}
+
+const char *server_parameter(const server_request *request, const char *name)
+{
+    const char *pattern = request->route->path;
+    for (size_t i = 0; i < request->segment_count; i++, pattern = strchrnul(pattern + 1, '/')) {
+        if (pattern[1] == '{' && spells(pattern + 2, "}", name))
+            return request->segments[i];
+    }
+    return NULL;
+}
+
+static vb_status refuse_method(server_request *request, const char *allowed, vb_error *error)
+{
+    char *header = strdup(allowed);
+    SERVER_TRY(server_own(request, free, header, error));
+    server_reply_header(request, MHD_HTTP_HEADER_ALLOW, header);
+    return SERVER_REFUSE(request, MHD_HTTP_METHOD_NOT_ALLOWED, error, "this path takes only %s",
+                         allowed);
+}
+
+vb_status server_route_request(server_request *request, const char *path, vb_error *error)
+{
+    request->api = apis[0];
+    SERVER_TRY(read_path(request, path, error));
+    SERVER_TRY(read_query(request, error));
+    const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
+    char allowed[64] = "";
+    for (size_t i = 0; i < SERVER_COUNT(apis); i++) {
+        for (const server_route *route = apis[i]->routes; route->path; route++) {
+            if (!path_matches(route->path, request))
+                continue;
+            request->api = apis[i];
+            if (strcmp(route->method, method) == 0) {
+                request->route = route;
+                return VB_OK;
+            }
+            size_t used = strlen(allowed);
+            snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "",
+                     route->method);
+        }
+    }
+    if (*allowed)
+        return refuse_method(request, allowed, error);
+    return SERVER_REFUSE(request, MHD_HTTP_NOT_FOUND, error, "there is no such path");
+}
+
+static unsigned http_status_of(vb_status status)
+{
+    switch (status) {
+    case VB_INVALID_INPUT:
+        return MHD_HTTP_BAD_REQUEST;
+    case VB_NO_SUCH_TABLE:
+    case VB_NOT_FOUND:
+        return MHD_HTTP_NOT_FOUND;
+    case VB_TABLE_EXISTS:
+    case VB_COMMIT_FAILED:
+    case VB_CONFLICT:
+        return MHD_HTTP_CONFLICT;
+    case VB_UNSUPPORTED:
+        return MHD_HTTP_UNPROCESSABLE_CONTENT;
+    case VB_CANCELLED:
+    case VB_INDEX_UNAVAILABLE:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    default:
+        return MHD_HTTP_INTERNAL_SERVER_ERROR;
+    }
+}
+
+/* A message may have been cut inside a character, or quote bytes that are not text. */
+static json_t *message_of(vb_error error)
+{
+    json_t *message = json_string(error.message);
+    if (message)
+        return message;
+    for (char *at = error.message; *at; at++)
+        *at = (unsigned char)*at < 0x80 ? *at : '?';
+    return json_string(error.message);
+}
+
+void server_explain(server_request *request, const vb_error *error)
+{
+    server_reply *reply = &request->reply;
+    if (reply->status < MHD_HTTP_BAD_REQUEST)
+        reply->status = http_status_of(error->status);
+    reply->content_type = NULL;
+    reply->size = 0;
+    vb_error ignored;
+    server_reply_json(request, request->api->explain(request, error, message_of(*error)), &ignored);
+}
+
+json_t *server_explain_plainly(server_request *request, const vb_error *error, json_t *message)
+{
+    (void)error;
+    return json_pack("{s{si so}}", "error", "status", (int)request->reply.status, "message",
+                     message);
+}
