@@ -23,21 +23,27 @@ static int64_t floor_divide(int64_t value, int64_t divisor)
     return value / divisor - (value % divisor < 0);
 }
 
+/* Counted from whole cycles earlier, as unsigned numbers divide faster. */
 static int64_t days_before_year(int64_t year)
 {
-    return year * 365 + floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
+    const int64_t cycles = INT64_C(1) << 40;
+    uint64_t years = (uint64_t)(year + cycles * 400);
+    uint64_t centuries = years / 100;
+    return (int64_t)(years * 365 + years / 4 - centuries + centuries / 4) -
+           cycles * DAYS_IN_400_YEARS;
 }
 
 /* From March, the lengths of months repeat every five, which last 153 days. */
 static int64_t days_before_month(int64_t months_since_march)
 {
-    return (153 * months_since_march + 2) / 5;
+    return (int64_t)((153 * (uint64_t)months_since_march + 2) / 5);
 }
 
 int64_t vb_date_to_days(vb_date date)
 {
     return days_before_year((int64_t)date.year - (date.month <= 2)) +
-           days_before_month((date.month + 9) % 12) + date.day - 1 - DAYS_FROM_YEAR_0_TO_1970;
+           days_before_month(date.month + (date.month <= 2 ? 9 : -3)) + date.day - 1 -
+           DAYS_FROM_YEAR_0_TO_1970;
 }
 
 vb_date vb_date_from_days(int64_t days)

@@ -44,44 +44,52 @@ size_t vb_csv_cut(const vb_csv_dialect *dialect, vb_bytes text, size_t least)
     return 0;
 }
 
-/* Finds where cells end, a block of text at a time. */
-typedef struct end_finder {
-    uint8_t separator;
-    uint8_t *block;
-    uint64_t stops; /* a bit for each separator or control code up to CR in the block */
-} end_finder;
-
-static inline void look_at(end_finder *finder, uint8_t *block)
+/* A bit for each separator in a block, and for each control code up to CR. */
+static inline uint64_t find_stops(const uint8_t *block, uint8_t separator)
 {
-    finder->block = block;
-    finder->stops = 0;
+    uint64_t stops = 0;
 #ifdef __SSE2__
     for (size_t i = 0; i < VB_CSV_BLOCK_SIZE; i += sizeof(__m128i)) {
         __m128i bytes = _mm_loadu_si128((const void *)(block + i));
         __m128i controls = _mm_cmpeq_epi8(bytes, _mm_min_epu8(bytes, _mm_set1_epi8('\r')));
-        __m128i separators = _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)finder->separator));
-        finder->stops |= (uint64_t)_mm_movemask_epi8(_mm_or_si128(controls, separators)) << i;
+        __m128i separators = _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)separator));
+        stops |= (uint64_t)_mm_movemask_epi8(_mm_or_si128(controls, separators)) << i;
     }
 #else
     for (size_t i = 0; i < VB_CSV_BLOCK_SIZE; i++)
-        finder->stops |= (uint64_t)(block[i] <= '\r' || block[i] == finder->separator) << i;
+        stops |= (uint64_t)(block[i] <= '\r' || block[i] == separator) << i;
 #endif
+    return stops;
 }
 
-static inline uint8_t *end_of_bare_cell(end_finder *finder, uint8_t *next, const uint8_t *end)
+static inline void add_cell(vb_csv_record *record, vb_bytes cell)
 {
-    for (;;) {
-        if (next - finder->block >= VB_CSV_BLOCK_SIZE)
-            look_at(finder, next);
-        uint64_t stops = finder->stops >> (next - finder->block);
-        if (!stops) {
-            next = finder->block + VB_CSV_BLOCK_SIZE;
-            continue;
+    if (record->count < record->capacity)
+        record->cells[record->count] = cell;
+    else if (vb_trim(cell).size)
+        record->used = record->count + 1;
+    record->count++;
+}
+
+/* Adds cells up to the end of the record, or until one may be quoted or spaced. Returns where the
+ * last of them ends. */
+static uint8_t *split_bare(vb_csv_record *out, uint8_t separator, bool is_spaced, uint8_t *start,
+                           const uint8_t *end)
+{
+    vb_csv_record record = *out;
+    for (uint8_t *block = start;; block += VB_CSV_BLOCK_SIZE) {
+        for (uint64_t stops = find_stops(block, separator); stops; stops &= stops - 1) {
+            uint8_t *stop = block + __builtin_ctzll(stops);
+            bool is_last = *stop != separator;
+            if (is_last && !is_line_end(*stop) && stop != end)
+                continue;
+            add_cell(&record, vb_bytes_of(stop > start ? start : NULL, (size_t)(stop - start)));
+            start = stop + 1;
+            if (is_last || *start == '"' || is_spaced) {
+                *out = record;
+                return stop;
+            }
         }
-        next += __builtin_ctzll(stops);
-        if (*next == finder->separator || is_line_end(*next) || next == end)
-            return next;
-        next++;
     }
 }
 
@@ -118,35 +126,21 @@ static vb_status split_quoted(vb_bytes *out, uint8_t separator, uint8_t **next, 
 vb_status vb_csv_split(vb_csv_record *out, const vb_csv_dialect *dialect, uint8_t **next,
                        const uint8_t *end, vb_error *error)
 {
-    const vb_csv_dialect how = *dialect;
     uint8_t *at = *next;
-    size_t count = 0;
-    size_t used = 0;
-    end_finder finder = {.separator = how.separator};
-    look_at(&finder, at);
+    out->count = out->used = 0;
     do {
-        vb_bytes cell;
-        while (how.is_spaced && *at == ' ')
+        while (dialect->is_spaced && *at == ' ')
             at++;
-        if (*at == '"' && how.has_quotes) {
-            vb_bytes quoted;
-            *next = at;
-            VB_TRY(split_quoted(&quoted, how.separator, next, end, error));
-            cell = quoted;
-            at = *next;
+        if (*at == '"' && dialect->has_quotes) {
+            vb_bytes cell;
+            VB_TRY(split_quoted(&cell, dialect->separator, &at, end, error));
+            add_cell(out, cell);
         } else {
-            uint8_t *start = at;
-            at = end_of_bare_cell(&finder, start, end);
-            cell = vb_bytes_of(at > start ? start : NULL, (size_t)(at - start));
+            at = split_bare(out, dialect->separator, dialect->is_spaced, at, end);
         }
-        if (count < out->capacity)
-            out->cells[count] = cell;
-        count++;
-        if (cell.data && cell.size && (cell.data[0] > ' ' || vb_trim(cell).size))
-            used = count;
-    } while (at < end && *at++ == how.separator);
+    } while (at < end && *at++ == dialect->separator);
     *next = at + (at < end && at[-1] == '\r' && *at == '\n');
-    out->count = count;
-    out->used = used;
+    for (size_t i = VB_MIN(out->count, out->capacity); i > 0 && out->used == 0; i--)
+        out->used = vb_trim(out->cells[i - 1]).size ? i : 0;
     return VB_OK;
 }

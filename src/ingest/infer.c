@@ -23,7 +23,9 @@ static unsigned forms_of_items(vb_number_list *list)
     return vb_number_list_is_even(list) ? forms : VB_FORM_TEXT;
 }
 
-static vb_status infer_list(vb_survey *survey, vb_number_list *list, vb_error *error)
+/* Not inlined, which would slow every other cell. */
+__attribute__((noinline)) static vb_status infer_list(vb_survey *survey, vb_number_list *list,
+                                                      vb_error *error)
 {
     vb_survey *element = NULL;
     /* If all are empty, there is no element, and the column is text. */
