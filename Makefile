@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-load bench-recall lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-load bench-writes bench-recall lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -48,6 +48,9 @@ bench-commits: needs-test .venv/installed
 
 bench-load: needs-bench .venv/installed
 	$(BIN)/python bench/load.py
+
+bench-writes: needs-test .venv/installed
+	$(BIN)/python bench/writes.py $(if $(QUICK),--quick)
 
 bench-recall: needs-bench .venv/installed
 	$(BIN)/python bench/recall.py $(if $(SETS),--sets $(SETS))

@@ -74,9 +74,10 @@ static vb_status report_commit(const cli_call *call, const vb_commit_result *com
                                vb_error *error)
 {
     json_t *report = json_pack(
-        "{ss so sI sI sI}", "table", vb_table_name(call->table), "snapshot_id",
+        "{ss so sI sI sI sI sb}", "table", vb_table_name(call->table), "snapshot_id",
         cli_json_id(commit->snapshot_id), "added_rows", (json_int_t)commit->added_rows,
-        "added_files", (json_int_t)commit->added_files, "retries", (json_int_t)commit->retries);
+        "added_files", (json_int_t)commit->added_files, "retries", (json_int_t)commit->retries,
+        "deleted_rows", (json_int_t)commit->deleted_rows, "repeated", commit->repeated);
     vb_status status = cli_print_json(call, report, (vb_names){0}, error);
     json_decref(report);
     return status;
@@ -92,6 +93,11 @@ vb_status cli_print_commit(cli_call *call, const vb_commit_result *commit, vb_er
     }
 
     cli_progress_clear();
+    if (commit->repeated) {
+        printf("Nothing to do: snapshot %" PRId64 " has this idempotency key.\n",
+               commit->snapshot_id);
+        return VB_OK;
+    }
     va_list arguments;
     va_start(arguments, format);
     vprintf(format, arguments);

@@ -99,12 +99,27 @@ const cli_option cli_snapshot_property_option = {
     .placeholder = "KEY=VALUE",
     .help = "Record this in the snapshot's summary",
 };
+const cli_option cli_idempotency_key_option = {
+    .name = "idempotency-key",
+    .kind = CLI_TEXT,
+    .placeholder = "KEY",
+    .help = "Commit nothing if a write with this key has already landed",
+};
+const cli_option cli_based_on_option = {
+    .name = "based-on",
+    .kind = CLI_INTEGER,
+    .placeholder = "SNAPSHOT",
+    .help = "Fail if others have changed the rows since this snapshot",
+    .minimum = 1,
+};
 
 vb_write_options cli_write_options(const cli_call *call)
 {
     return (vb_write_options){
         .branch = cli_get(call, &cli_branch_option)->text,
         .snapshot_properties = cli_get(call, &cli_snapshot_property_option)->pairs,
+        .idempotency_key = cli_get(call, &cli_idempotency_key_option)->text,
+        .based_on = cli_get(call, &cli_based_on_option)->integer,
         .run = cli_run(call),
     };
 }

@@ -193,7 +193,8 @@ PyObject *py_from_commit(const vb_commit_result *commit)
     static py_import type = {"vecberg._reports", "Commit", NULL};
     if (!py_resolve(&type))
         return NULL;
-    return PyObject_CallFunction(type.object, "NLLL", py_from_id(commit->snapshot_id),
+    return PyObject_CallFunction(type.object, "NLLLLO", py_from_id(commit->snapshot_id),
                                  (long long)commit->added_rows, (long long)commit->added_files,
-                                 (long long)commit->retries);
+                                 (long long)commit->retries, (long long)commit->deleted_rows,
+                                 commit->repeated ? Py_True : Py_False);
 }

@@ -32,7 +32,7 @@ bool py_to_optional_number(void *out, PyObject *value, py_call *call);
 bool py_to_threads(void *out, PyObject *value, py_call *call);     /* int */
 bool py_to_snapshot_id(void *out, PyObject *value, py_call *call); /* int64_t */
 bool py_to_time(void *out, PyObject *value, py_call *call);        /* const char * */
-bool py_to_params(void *out, PyObject *value, py_call *call); /* vb_params, from a mapping */
+bool py_to_params(void *out, PyObject *value, py_call *call);      /* vb_params, from a mapping */
 bool py_to_vector_columns(void *out, PyObject *value, py_call *call); /* from (name, dimension)s */
 
 /* Converts with a function of `vecberg._arguments`. The call holds the result. */
@@ -53,6 +53,8 @@ PyObject *py_normalize(py_call *call, py_import *function, PyObject *value);
 #define PY_WRITE_PARAMETERS(options)                                                               \
     {"branch", py_to_text, &(options).branch},                                                     \
     {"snapshot_properties", py_to_pairs, &(options).snapshot_properties},                          \
+    {"idempotency_key", py_to_text, &(options).idempotency_key},                                   \
+    {"based_on", py_to_snapshot_id, &(options).based_on},                                          \
     PY_RUN_PARAMETERS((options).run)
 /* clang-format on */
 

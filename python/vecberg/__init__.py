@@ -13,6 +13,7 @@ from vecberg._hits import Hits
 from vecberg._reports import Commit, Expiry, IndexStatus, Orphan, Ref, Snapshot
 from vecberg._scan import Scan
 from vecberg._table import Table
+from vecberg._writes import Transaction
 from vecberg.exceptions import (
     CommitFailedException,
     CommitStateUnknownException,
@@ -51,6 +52,7 @@ __all__ = [
     "StorageError",
     "Table",
     "TableAlreadyExistsError",
+    "Transaction",
     "UnsupportedError",
     "ValidationException",
     "VecbergError",

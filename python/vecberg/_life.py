@@ -1,6 +1,5 @@
 """The methods of `Table` that change what a table is, and that clean up after it."""
 
-import threading
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Self
@@ -9,17 +8,15 @@ from vecberg import _native
 from vecberg._arguments import Age, Names, Properties, Time, age_text
 from vecberg._input import ArrowSchema, export_schema
 from vecberg._reports import Expiry, Orphan, Ref
+from vecberg._writes import Writes
 
 
 def _milliseconds(age: int | None) -> str | None:
     return None if age is None else f"{age}ms"
 
 
-class TableLife(_native.Table):
+class TableLife(Writes):
     """Each change is one commit on the table's latest version, and moves the handle there."""
-
-    def __init__(self) -> None:
-        self._write_lock = threading.Lock()
 
     def alter(
         self,

@@ -20,12 +20,28 @@ class _Report:
 
 @dataclass(frozen=True)
 class Commit:
-    """What a write did. `snapshot_id` is None if there was nothing to commit."""
+    """What a write did. `snapshot_id` is None if there was nothing to commit.
+
+    A replaced row counts both as added and as deleted. `repeated` tells that the idempotency key
+    had been used before, by `snapshot_id`.
+    """
 
     snapshot_id: int | None
     added_rows: int
     added_files: int
     retries: int
+    deleted_rows: int
+    repeated: bool
+
+    @property
+    def rows_updated(self) -> int:
+        """The rows of an upsert or update that replaced one."""
+        return min(self.added_rows, self.deleted_rows)
+
+    @property
+    def rows_inserted(self) -> int:
+        """The rows of an upsert that replaced none."""
+        return self.added_rows - self.rows_updated
 
 
 @dataclass(frozen=True)

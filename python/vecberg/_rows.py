@@ -43,6 +43,14 @@ def _import_batches(stream: object) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch(_Exported(_native.stream_schema(stream), array))
 
 
+def import_stream(stream: object) -> pa.RecordBatchReader:
+    """Turn a capsule into a PyArrow reader that raises Vecberg's exceptions."""
+    import pyarrow as pa
+
+    schema = import_schema(_native.stream_schema(stream))
+    return pa.RecordBatchReader.from_batches(schema, _import_batches(stream))
+
+
 class Rows:
     """Rows that can be read any number of times, also by DuckDB, Polars or PyArrow directly."""
 
@@ -57,11 +65,7 @@ class Rows:
 
     def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
         """Read a batch at a time, in bounded memory."""
-        import pyarrow as pa
-
-        stream = self._open()
-        schema = import_schema(_native.stream_schema(stream))
-        return pa.RecordBatchReader.from_batches(schema, _import_batches(stream))
+        return import_stream(self._open())
 
     def to_arrow(self) -> pa.Table:
         """Read all rows into a PyArrow table."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 from vecberg import _native
 from vecberg._arguments import Metric, Names, Params, Path, Properties, Time, plain_params
-from vecberg._input import Data, export_rows
 from vecberg._life import TableLife
 from vecberg._reports import Commit, IndexStatus, Snapshot
 from vecberg._rows import import_schema
@@ -92,31 +91,6 @@ class Table(TableLife):
             ref=ref,
             as_of=as_of,
         )
-
-    def append(
-        self,
-        rows: Data,
-        *,
-        branch: str | None = None,
-        snapshot_properties: Properties | None = None,
-        threads: int | None = None,
-        memory_limit: int | None = None,
-    ) -> Commit:
-        """Add rows, and index their vectors, in one commit. Columns match by name.
-
-        If another writer commits first, the append is rebased. If a row is refused, it raises
-        `InvalidInputError` and commits nothing.
-        """
-        stream = export_rows(rows, self)
-        with self._write_lock:
-            return _native.append(
-                self,
-                stream,
-                branch=branch,
-                snapshot_properties=snapshot_properties,
-                threads=threads,
-                memory_limit=memory_limit,
-            )
 
     def create_index(
         self,

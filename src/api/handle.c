@@ -9,8 +9,10 @@ vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *i
 {
     vb_table *table = malloc(sizeof *table);
     vb_searcher *searcher = vb_searcher_new(catalog->budget);
-    if (!table || !searcher) {
+    vb_bases *bases = vb_bases_new();
+    if (!table || !searcher || !bases) {
         free(table);
+        vb_bases_release(bases);
         vb_searcher_release(searcher);
         vb_iceberg_table_close(iceberg);
         return VB_FAIL_MEMORY(error);
@@ -20,6 +22,7 @@ vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *i
                         .reading = PTHREAD_MUTEX_INITIALIZER,
                         .metadata = vb_metadata_retain(iceberg->metadata),
                         .searcher = searcher,
+                        .bases = bases,
                         .references = 1};
     *out = table;
     return VB_OK;
@@ -29,6 +32,7 @@ void vb_table_close(vb_table *table)
 {
     if (!table || atomic_fetch_sub_explicit(&table->references, 1, memory_order_acq_rel) != 1)
         return;
+    vb_bases_release(table->bases);
     vb_searcher_release(table->searcher);
     vb_plan_release(table->latest_plan);
     vb_metadata_release(table->metadata);

@@ -8,6 +8,7 @@
 
 #include "iceberg/catalog/catalog.h"
 #include "iceberg/scan/plan.h"
+#include "iceberg/write/bases.h"
 #include "vector/searcher.h"
 
 struct vb_catalog {
@@ -22,6 +23,7 @@ struct vb_table {
     const vb_metadata *metadata; /* the version that reads see */
     const vb_plan *latest_plan;  /* or NULL; its manifests need not be read again */
     vb_searcher *searcher;
+    vb_bases *bases;
     atomic_size_t references; /* the user's, and one for each open stream */
 };
 

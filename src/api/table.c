@@ -24,6 +24,12 @@ vb_status vb_table_schema(struct ArrowSchema *out, vb_table *table, vb_error *er
     return status;
 }
 
+static bool reads_the_present(const vb_metadata *metadata, const vb_read_at *at)
+{
+    const vb_ref *ref = at->ref ? vb_metadata_ref(metadata, at->ref) : NULL;
+    return !at->snapshot_id && !at->as_of && !(ref && ref->is_tag);
+}
+
 static vb_status open_scan(vb_stream **out, vb_arena *keep, vb_table *table,
                            const vb_scan_options *options, vb_error *error)
 {
@@ -34,11 +40,19 @@ static vb_status open_scan(vb_stream **out, vb_arena *keep, vb_table *table,
                                .keep = keep};
     VB_TRY_ALLOC(vb_table_hold(keep, table), error);
     VB_TRY(vb_table_pin_in(&state, keep, table, &options->at, error));
-    VB_TRY(vb_expr_compile(&request.filter, keep, &options->row_filter, &state.schema->root, error));
+    VB_TRY(
+        vb_expr_compile(&request.filter, keep, &options->row_filter, &state.schema->root, error));
     VB_TRY(vb_table_plan_for(&request.plan, table, &state, request.filter, NULL, error));
     vb_status status = vb_scan_open(out, &request, error);
     vb_plan_release(request.plan);
-    return status;
+    if (status != VB_OK || !reads_the_present(state.metadata, &options->at))
+        return status;
+    const vb_scan_note note = {.branch = options->at.ref,
+                               .snapshot_id = state.snapshot ? state.snapshot->id : VB_NO_SNAPSHOT,
+                               .filter = &options->row_filter,
+                               .schema = &state.schema->root,
+                               .limit = request.limited ? request.limit : INT64_MAX};
+    return vb_bases_watch(out, table->bases, *out, &note, error);
 }
 
 vb_status vb_table_scan(struct ArrowArrayStream *out, vb_table *table,

@@ -1,140 +1,170 @@
 #include "api/transaction.h"
 
-#include "column/arrow.h"
-#include "column/conform.h"
-#include "vector/check.h"
+#include <stdlib.h>
 
-static vb_status set_summary(vb_transaction *transaction, vb_pairs pairs, vb_error *error)
+#include "api/settings.h"
+
+static vb_status keep_text(const char **out, vb_arena *arena, const char *text, vb_error *error)
 {
-    for (size_t i = 0; i < pairs.count; i++) {
-        const vb_pair pair = pairs.items[i];
-        if (!pair.key || !pair.value)
-            return VB_FAIL(error, VB_INVALID_INPUT, "a snapshot property needs a key and a value");
-        if (vb_vector_key_is_reserved(pair.key))
-            return VB_FAIL(error, VB_INVALID_INPUT, "the snapshot property \"%s\" is reserved",
-                           pair.key);
-        VB_TRY(vb_properties_set(&transaction->change.summary, &transaction->arena, pair.key,
-                                 pair.value, error));
-    }
+    *out = text ? vb_arena_strdup(arena, text) : NULL;
+    VB_TRY_ALLOC(*out || !text, error);
     return VB_OK;
 }
 
-static vb_status prepare_writing(vb_transaction *transaction, vb_error *error)
+static vb_status start(vb_transaction *transaction, const vb_write_options *options,
+                       vb_error *error)
 {
     vb_arena *arena = &transaction->arena;
-    const vb_metadata *metadata = transaction->metadata;
-    vb_io *io = transaction->table->iceberg->io;
-    vb_vector_definitions *vectors = &transaction->vectors;
-    VB_TRY(
-        vb_vector_definitions_read(vectors, arena, &metadata->properties, metadata->schema, error));
-    int32_t *ids = VB_NEW_ARRAY(arena, int32_t, vectors->count);
-    VB_TRY_ALLOC(ids, error);
-    for (size_t i = 0; i < vectors->count; i++)
-        ids[i] = vectors->items[i].field->id;
+    vb_table *table = transaction->table;
+    vb_change *change = &transaction->indexed.change;
+    if (options->based_on < 0)
+        return VB_FAIL(error, VB_INVALID_INPUT, "based_on is not a snapshot id");
+    VB_TRY_ALLOC(vb_table_hold(arena, table), error);
+    vb_table_state state;
+    VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
+    transaction->metadata = state.metadata;
 
+    const char *branch;
+    VB_TRY(keep_text(&branch, arena, options->branch, error));
+    VB_TRY(vb_indexed_change_begin(&transaction->indexed, arena, table->iceberg->io, state.metadata,
+                                   branch, &transaction->run, error));
+    VB_TRY(keep_text(&change->idempotency.key, arena, options->idempotency_key, error));
     VB_TRY(
-        vb_index_writer_new(&transaction->index, arena, io, metadata, &transaction->change, error));
-    transaction->writing = (vb_data_writer_options){
-        .io = io,
-        .metadata = metadata,
-        .run = &transaction->run,
-        .observer = vb_index_writer_observer(transaction->index),
-        .vector_ids = vectors->count ? ids : NULL,
-        .vector_id_count = vectors->count,
-    };
+        vb_settings_read_for_table(&change->summary, arena, options->snapshot_properties, error));
+    return vb_pending_new(&transaction->pending, arena, &transaction->indexed.writing, error);
+}
+
+vb_status vb_transaction_begin(vb_transaction **out, vb_table *table,
+                               const vb_write_options *options, vb_error *error)
+{
+    static const vb_write_options defaults;
+    options = options ? options : &defaults;
+    *out = NULL;
+    vb_transaction *transaction = malloc(sizeof *transaction);
+    VB_TRY_ALLOC(transaction, error);
+    *transaction =
+        (vb_transaction){.table = table, .run = options->run, .based_on = options->based_on};
+    const vb_status status = start(transaction, options, error);
+    if (status == VB_OK)
+        *out = transaction;
+    else
+        vb_transaction_close(transaction);
+    return status;
+}
+
+void vb_transaction_close(vb_transaction *transaction)
+{
+    if (!transaction)
+        return;
+    vb_arena_release(&transaction->arena);
+    free(transaction);
+}
+
+vb_status vb_transaction_check_open(const vb_transaction *transaction, vb_error *error)
+{
+    if (transaction->ended)
+        return VB_FAIL(error, VB_INVALID_INPUT, "the transaction %s", transaction->ended);
     return VB_OK;
 }
 
-vb_status vb_transaction_init(vb_transaction *out, vb_table *table, const vb_write_options *options,
-                              vb_error *error)
+static vb_status move_steps(vb_transaction *transaction, const vb_metadata *metadata,
+                            vb_error *error)
 {
-    *out = (vb_transaction){.table = table, .run = options->run};
-    vb_table_state state;
-    VB_TRY(vb_table_pin(&state, table, NULL, error));
-    const bool held = vb_metadata_hold(&out->arena, state.metadata);
-    vb_metadata_release(state.metadata);
-    VB_TRY_ALLOC(held, error);
-    out->metadata = state.metadata;
-
-    VB_TRY(vb_change_begin(&out->change, out->metadata, error));
-    out->change.schema = out->metadata->schema;
-    out->change.run = &out->run;
-    if (options->branch) {
-        out->change.branch = vb_arena_strdup(&out->arena, options->branch);
-        VB_TRY_ALLOC(out->change.branch, error);
-    }
-    VB_TRY(set_summary(out, options->snapshot_properties, error));
-    return prepare_writing(out, error);
-}
-
-static vb_status write_stream(vb_transaction *transaction, vb_arena *arena,
-                              struct ArrowArrayStream *rows, vb_error *error)
-{
-    const vb_schema *schema = transaction->metadata->schema;
-    vb_stream *source, *stream;
-    VB_TRY(vb_arrow_import_stream(&source, rows, error));
-    VB_TRY(vb_stream_conform(&stream, source, &schema->root, error));
-    VB_TRY_ALLOC(vb_stream_give(arena, stream), error);
-    vb_data_writer *writer;
-    VB_TRY(vb_data_writer_new(&writer, arena, &transaction->writing, error));
-
-    for (int64_t done = 0;;) {
-        vb_batch *batch;
-        VB_TRY(stream->next(&batch, stream, error));
-        if (!batch)
-            break;
-        done += (int64_t)batch->rows.length;
-        vb_status status = vb_vectors_check(&batch->rows, &transaction->vectors, schema, stream,
-                                            vb_table_name(transaction->table), error);
-        if (status == VB_OK)
-            status = vb_data_writer_append(writer, &batch->rows, error);
-        vb_batch_release(batch);
-        VB_TRY(status);
-        VB_TRY(vb_run_report(&transaction->run, "writing rows", done, 0, error));
-    }
-    return vb_data_writer_finish(&transaction->change.added, &transaction->arena, writer, error);
-}
-
-vb_status vb_transaction_append(vb_transaction *transaction, struct ArrowArrayStream *rows,
-                                vb_error *error)
-{
-    vb_arena arena = {0};
-    const vb_status status = write_stream(transaction, &arena, rows, error);
-    vb_arena_release(&arena);
+    const vb_table_state state = {
+        metadata, vb_metadata_head(metadata, transaction->indexed.change.branch), metadata->schema};
+    const vb_plan *plan;
+    VB_TRY(vb_table_plan(&plan, transaction->table, &state, &transaction->run, error));
+    /* Checked first, as a replay may be long and call the user's functions. */
+    vb_status status = VB_OK;
+    for (size_t i = 0; status == VB_OK && i < transaction->guards.count; i++)
+        status = vb_guard_check(&transaction->guards.items[i], plan, transaction->metadata,
+                                transaction->table->bases, &transaction->run, error);
+    if (status == VB_CONFLICT)
+        vb_error_prefix(error, "the write to %s conflicts", vb_table_name(transaction->table));
+    const vb_plan *before = vb_pending_plan(transaction->pending);
+    if (status == VB_OK && (!before || before->metadata != metadata))
+        status = vb_pending_rebase(transaction->pending, plan, error);
+    vb_plan_release(plan);
     return status;
+}
+
+vb_status vb_transaction_plan(vb_transaction *transaction, vb_error *error)
+{
+    return vb_pending_plan(transaction->pending)
+               ? VB_OK
+               : move_steps(transaction, transaction->metadata, error);
+}
+
+/* Rows that were read or rewritten in the old schema would lose the values of new columns. */
+static vb_status check_current(vb_transaction *transaction, const vb_metadata *now, vb_error *error)
+{
+    const vb_metadata *then = transaction->metadata;
+    transaction->is_outdated =
+        now->schema->id != then->schema->id || now->format_version != then->format_version;
+    if (!transaction->is_outdated)
+        return VB_OK;
+    return VB_FAIL(error, VB_CONFLICT,
+                   "the write to %s conflicts: another writer has changed the table's %s; nothing "
+                   "was committed, so read the rows again and write once more",
+                   vb_table_name(transaction->table),
+                   now->schema->id != then->schema->id ? "columns" : "format version");
+}
+
+static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)
+{
+    vb_transaction *transaction = context;
+    if (vb_pending_plan(transaction->pending)) {
+        VB_TRY(check_current(transaction, attempt->metadata, error));
+        VB_TRY(move_steps(transaction, attempt->metadata, error));
+    }
+    VB_TRY(vb_pending_settle(&transaction->result, transaction->pending, error));
+    attempt->change->added = transaction->result.added;
+    attempt->change->removed = transaction->result.removed;
+    return VB_OK;
+}
+
+static vb_commit_result result_of(const vb_commit_outcome *outcome,
+                                  const vb_pending_result *pending)
+{
+    vb_commit_result result = {.retries = outcome->retries, .repeated = outcome->is_repeat};
+    if (outcome->snapshot_id != VB_NO_SNAPSHOT)
+        result.snapshot_id = outcome->snapshot_id;
+    if (outcome->is_repeat)
+        return result;
+    result.added_rows = pending->added_rows;
+    result.deleted_rows = pending->removed_rows;
+    for (size_t i = 0; i < pending->added.count; i++)
+        result.added_files += pending->added.items[i].content == VB_CONTENT_DATA;
+    return result;
+}
+
+static vb_status commit(vb_commit_result *out, vb_transaction *transaction, vb_error *error)
+{
+    vb_table *table = transaction->table;
+    const char *branch = transaction->indexed.change.branch;
+    const vb_participant participant = {.prepare = prepare, .context = transaction};
+    vb_commit_outcome outcome;
+    bool kept;
+    const vb_status status = vb_indexed_change_commit(&outcome, &kept, &transaction->indexed,
+                                                      table->iceberg, participant, error);
+    if (kept)
+        vb_pending_keep(transaction->pending);
+    VB_TRY(status);
+    *out = result_of(&outcome, &transaction->result);
+    if (out->snapshot_id && !out->repeated) {
+        vb_bases_note_commit(table->bases, branch, outcome.parent_id, outcome.snapshot_id);
+        vb_index_upkeep(table->iceberg, branch, out->added_rows, &transaction->run);
+    }
+    return VB_OK;
 }
 
 vb_status vb_transaction_commit(vb_commit_result *out, vb_transaction *transaction, vb_error *error)
 {
-    vb_change *change = &transaction->change;
-    vb_iceberg_table *iceberg = transaction->table->iceberg;
-    const vb_participant participant = vb_index_writer_participant(transaction->index);
-    change->participants = &participant;
-    change->participant_count = 1;
-    vb_commit_result result = {.added_files = (int64_t)change->added.count};
-    for (size_t i = 0; i < change->added.count; i++)
-        result.added_rows += change->added.items[i].record_count;
-
+    VB_TRY(vb_transaction_check_open(transaction, error));
+    transaction->ended = "has ended";
+    vb_commit_result ignored;
     vb_table_begin_write(transaction->table);
-    vb_commit_outcome outcome;
-    const vb_status status = vb_commit(&outcome, iceberg, change, error);
-    transaction->kept = status == VB_OK || status == VB_COMMIT_UNKNOWN;
-    if (transaction->kept)
-        vb_index_writer_keep(transaction->index);
-    if (status == VB_OK && outcome.snapshot_id != VB_NO_SNAPSHOT) {
-        result.snapshot_id = outcome.snapshot_id;
-        result.retries = outcome.retries;
-        vb_index_upkeep(iceberg, change->branch, result.added_rows, change->run);
-    }
+    const vb_status status = commit(out ? out : &ignored, transaction, error);
     vb_table_end_write(transaction->table);
-    if (status == VB_OK && out)
-        *out = result;
     return status;
-}
-
-void vb_transaction_release(vb_transaction *transaction)
-{
-    if (!transaction->kept)
-        vb_data_files_remove(transaction->table->iceberg->io, &transaction->change.added);
-    vb_arena_release(&transaction->arena);
 }

@@ -1,35 +1,30 @@
-/* Composes writes with their index: every write of rows is a transaction, of one step or more. */
+/* Every write of rows is a transaction, of one step or more. */
 #ifndef VB_API_TRANSACTION_H
 #define VB_API_TRANSACTION_H
 
 #include "api/handle.h"
-#include "vector/definition.h"
-#include "vector/index_writer.h"
+#include "api/indexed_change.h"
+#include "iceberg/write/conflict.h"
+#include "iceberg/write/pending.h"
 
-typedef struct vb_transaction {
+struct vb_transaction {
     vb_arena arena;
     vb_table *table;
-    const vb_metadata *metadata; /* that the rows are written for */
+    const vb_metadata *metadata; /* the handle's version at the start; rows are written for it */
     vb_run run;
-    vb_vector_definitions vectors;
-    vb_change change;
-    vb_index_writer *index;
-    vb_data_writer_options writing;
-    bool kept; /* the commit has landed, or may have, so its files must stay */
-} vb_transaction;
+    int64_t based_on;
+    vb_indexed_change indexed;
+    vb_pending *pending;
+    VB_LIST(vb_guard) guards;
+    vb_pending_result result; /* of the latest attempt */
+    const char *ended;        /* why it takes no more calls, or NULL */
+    bool is_outdated;         /* it failed only because the schema or format version has changed */
+};
 
-/* The transaction needs releasing, also after a failure. */
-vb_status vb_transaction_init(vb_transaction *out, vb_table *table, const vb_write_options *options,
-                              vb_error *error);
+/* Fails unless the transaction takes more calls. */
+vb_status vb_transaction_check_open(const vb_transaction *transaction, vb_error *error);
 
-/* Takes `rows`, also on failure. */
-vb_status vb_transaction_append(vb_transaction *transaction, struct ArrowArrayStream *rows,
-                                vb_error *error);
-
-vb_status vb_transaction_commit(vb_commit_result *out, vb_transaction *transaction,
-                                vb_error *error);
-
-/* Removes the files that no commit can have taken. */
-void vb_transaction_release(vb_transaction *transaction);
+/* Makes sure that the pending write is on a snapshot. */
+vb_status vb_transaction_plan(vb_transaction *transaction, vb_error *error);
 
 #endif

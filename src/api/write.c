@@ -1,18 +1,95 @@
 /* The writes that are a transaction of one step. */
 #include "api/transaction.h"
 
+/* The arguments of any of them. */
+typedef struct request {
+    enum {
+        APPEND,
+        DELETE,
+        UPDATE,
+        UPSERT,
+        OVERWRITE
+    } kind;
+    struct ArrowArrayStream *rows;
+    const vb_filter *filter;
+    const vb_update *update;
+    vb_names join_cols;
+} request;
+
+static vb_status run_step(vb_transaction *transaction, const request *step, vb_error *error)
+{
+    switch (step->kind) {
+    case APPEND:
+        return vb_transaction_append(transaction, step->rows, error);
+    case DELETE:
+        return vb_transaction_delete(transaction, step->filter, error);
+    case UPDATE:
+        return vb_transaction_update(transaction, step->update, error);
+    case UPSERT:
+        return vb_transaction_upsert(transaction, step->rows, step->join_cols, error);
+    default:
+        return vb_transaction_overwrite(transaction, step->rows, step->filter, error);
+    }
+}
+
+static vb_status write_once(vb_commit_result *out, bool *is_outdated, vb_table *table,
+                            const request *step, const vb_write_options *options, vb_error *error)
+{
+    /* These apply to the head, so work on an older snapshot would only be redone. */
+    if (step->kind == DELETE || step->kind == UPDATE || step->kind == UPSERT)
+        VB_TRY(vb_table_refresh(table, error));
+    vb_transaction *transaction;
+    VB_TRY(vb_transaction_begin(&transaction, table, options, error));
+    vb_status status = run_step(transaction, step, error);
+    if (status == VB_OK)
+        status = vb_transaction_commit(out, transaction, error);
+    *is_outdated = transaction->is_outdated;
+    vb_transaction_close(transaction);
+    return status;
+}
+
+static vb_status write_step(vb_commit_result *out, vb_table *table, request step,
+                            const vb_write_options *options, vb_error *error)
+{
+    vb_status status;
+    bool is_outdated;
+    /* With no stream to consume, a write can start again on the table's new schema. */
+    do {
+        is_outdated = false;
+        status = write_once(out, &is_outdated, table, &step, options, error);
+    } while (is_outdated && !step.rows);
+    if (step.rows && step.rows->release)
+        step.rows->release(step.rows);
+    return status;
+}
+
 vb_status vb_table_append(vb_commit_result *out, vb_table *table, struct ArrowArrayStream *rows,
                           const vb_write_options *options, vb_error *error)
 {
-    vb_transaction transaction;
-    vb_status status =
-        vb_transaction_init(&transaction, table, options ? options : &(vb_write_options){0}, error);
-    if (status == VB_OK)
-        status = vb_transaction_append(&transaction, rows, error);
-    else if (rows->release)
-        rows->release(rows);
-    if (status == VB_OK)
-        status = vb_transaction_commit(out, &transaction, error);
-    vb_transaction_release(&transaction);
-    return status;
+    return write_step(out, table, (request){APPEND, .rows = rows}, options, error);
+}
+
+vb_status vb_table_delete(vb_commit_result *out, vb_table *table, const vb_filter *filter,
+                          const vb_write_options *options, vb_error *error)
+{
+    return write_step(out, table, (request){DELETE, .filter = filter}, options, error);
+}
+
+vb_status vb_table_update(vb_commit_result *out, vb_table *table, const vb_update *update,
+                          const vb_write_options *options, vb_error *error)
+{
+    return write_step(out, table, (request){UPDATE, .update = update}, options, error);
+}
+
+vb_status vb_table_upsert(vb_commit_result *out, vb_table *table, struct ArrowArrayStream *rows,
+                          vb_names join_cols, const vb_write_options *options, vb_error *error)
+{
+    return write_step(out, table, (request){UPSERT, rows, .join_cols = join_cols}, options, error);
+}
+
+vb_status vb_table_overwrite(vb_commit_result *out, vb_table *table, struct ArrowArrayStream *rows,
+                             const vb_filter *filter, const vb_write_options *options,
+                             vb_error *error)
+{
+    return write_step(out, table, (request){OVERWRITE, rows, .filter = filter}, options, error);
 }

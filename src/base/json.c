@@ -66,3 +66,11 @@ vb_status vb_json_unpack(const json_t *json, vb_error *error, const char *format
     va_end(arguments);
     return result == 0 ? VB_OK : VB_FAIL(error, VB_CORRUPT, "%s", cause.text);
 }
+
+json_t *vb_json_push(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}

@@ -12,6 +12,9 @@ vb_status vb_json_parse(json_t **out, vb_arena *arena, vb_bytes text, vb_error *
 /* Gives one reference to `arena`. Returns `json`, or NULL if that is NULL or memory has run out. */
 json_t *vb_json_own(vb_arena *arena, json_t *json);
 
+/* `array` with `item` at its end. Takes both, and is NULL if either is or memory has run out. */
+json_t *vb_json_push(json_t *array, json_t *item);
+
 /* Appends compact JSON. */
 void vb_json_write(vb_buffer *out, const json_t *json);
 

@@ -9,6 +9,7 @@
 
 #include "base/checksum.h"
 #include "base/clock.h"
+#include "column/row_key.h"
 #include "column/utf8.h"
 
 #define SUMMARY_KEY "vecberg.idempotency-key"
@@ -28,55 +29,15 @@ typedef struct key_use {
     const char *digest;
 } key_use;
 
-void vb_idempotency_add_text(vb_idempotency *idempotency, const char *text)
+void vb_idempotency_add_bytes(vb_idempotency *idempotency, vb_bytes bytes)
 {
-    const uint64_t parts[] = {idempotency->digest, vb_hash(vb_bytes_of_text(text ? text : ""))};
+    const uint64_t parts[] = {idempotency->digest, vb_hash(bytes)};
     idempotency->digest = vb_hash(vb_bytes_of(parts, sizeof parts));
 }
 
-static void write_cell(vb_buffer *out, const vb_column *column, size_t row);
-
-static void write_items(vb_buffer *out, const vb_column *column, size_t row)
+void vb_idempotency_add_text(vb_idempotency *idempotency, const char *text)
 {
-    size_t first = (size_t)column->offsets[row];
-    size_t count = (size_t)column->offsets[row + 1] - first;
-    vb_buffer_append_u64(out, count);
-    for (size_t child = 0; child < column->field->child_count; child++) {
-        const vb_column *items = &column->children[child];
-        if (items->field->kind == VB_KIND_FLOAT) { /* vectors, which are most of the bytes */
-            for (size_t i = first; i < first + count; i++) {
-                uint32_t bits = UINT32_MAX;
-                if (!vb_column_is_null(items, i))
-                    memcpy(&bits, (const float *)items->values + i, sizeof bits);
-                vb_buffer_append_u32(out, bits);
-            }
-            continue;
-        }
-        for (size_t i = first; i < first + count; i++)
-            write_cell(out, items, i);
-    }
-}
-
-static void write_cell(vb_buffer *out, const vb_column *column, size_t row)
-{
-    vb_kind kind = column->field->kind;
-    bool is_null = vb_column_is_null(column, row);
-    vb_buffer_append_u8(out, is_null);
-    if (is_null)
-        return;
-    if (kind == VB_KIND_LIST || kind == VB_KIND_MAP) {
-        write_items(out, column, row);
-    } else if (kind == VB_KIND_STRUCT) {
-        for (size_t i = 0; i < column->field->child_count; i++) {
-            if (vb_column_is_null(&column->children[i], row))
-                continue;
-            vb_buffer_append_u32(out, (uint32_t)column->children[i].field->id);
-            write_cell(out, &column->children[i], row);
-        }
-        vb_buffer_append_u32(out, 0);
-    } else {
-        vb_value_write_key(out, kind, vb_column_value(column, row));
-    }
+    vb_idempotency_add_bytes(idempotency, vb_bytes_of_text(text ? text : ""));
 }
 
 vb_status vb_idempotency_add_rows(vb_idempotency *idempotency, const vb_column *rows,
@@ -85,7 +46,7 @@ vb_status vb_idempotency_add_rows(vb_idempotency *idempotency, const vb_column *
     vb_buffer cell = {0};
     for (size_t row = 0; idempotency->key && row < rows->length; row++) {
         cell.size = 0;
-        write_cell(&cell, rows, row);
+        vb_column_write_key(&cell, rows, row);
         idempotency->digest += vb_hash(vb_buffer_view(&cell));
     }
     vb_status status = vb_buffer_check(&cell, error);

@@ -15,6 +15,7 @@ typedef struct vb_idempotency {
 
 /* Starts each step of a write, and adds its arguments: the kind, a filter, a parameter. */
 void vb_idempotency_add_text(vb_idempotency *idempotency, const char *text);
+void vb_idempotency_add_bytes(vb_idempotency *idempotency, vb_bytes bytes);
 
 /* Adds rows that the caller gave, in the table's schema. Their order, their division into batches
  * and columns that are null make no difference. */

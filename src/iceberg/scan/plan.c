@@ -226,7 +226,8 @@ vb_status vb_plan_new(const vb_plan **out, const vb_plan_request *request, vb_er
     *self = (whole_plan){.plan = {.io = request->io,
                                   .metadata = vb_metadata_retain(request->metadata),
                                   .snapshot = request->snapshot,
-                                  .schema = schema, .is_filtered = request->filter != NULL},
+                                  .schema = schema,
+                                  .is_filtered = request->filter != NULL},
                          .references = 1};
     if (make_plan(self, request, error) != VB_OK) {
         vb_plan_release(&self->plan);
@@ -268,4 +269,13 @@ const vb_planned_file *vb_plan_find(const vb_plan *plan, const char *path)
 {
     const vb_map_entry *found = vb_map_find(&whole_of(plan)->files_by_path, vb_bytes_of_text(path));
     return found ? found->pointer : NULL;
+}
+
+vb_status vb_plan_new_in(const vb_plan **out, vb_arena *arena, const vb_plan_request *request,
+                         vb_error *error)
+{
+    VB_TRY(vb_plan_new(out, request, error));
+    const bool held = vb_plan_hold(arena, *out);
+    vb_plan_release(*out);
+    return held ? VB_OK : VB_FAIL_MEMORY(error);
 }

@@ -50,6 +50,10 @@ typedef struct vb_plan_request {
 /* With one reference. */
 vb_status vb_plan_new(const vb_plan **out, const vb_plan_request *request, vb_error *error);
 
+/* The same, for `arena` to release. */
+vb_status vb_plan_new_in(const vb_plan **out, vb_arena *arena, const vb_plan_request *request,
+                         vb_error *error);
+
 const vb_plan *vb_plan_retain(const vb_plan *plan);
 
 /* Accepts NULL. */

@@ -241,3 +241,36 @@ vb_status vb_data_writer_finish(vb_data_files *out, vb_arena *arena, vb_data_wri
     writer->finished.count = 0;
     return VB_OK;
 }
+
+static vb_status append_stream(vb_data_writer *writer, vb_stream *rows, vb_error *error)
+{
+    for (int64_t done = 0;;) {
+        vb_batch *batch;
+        VB_TRY(rows->next(&batch, rows, error));
+        if (!batch)
+            return VB_OK;
+        done += (int64_t)batch->rows.length;
+        const vb_status status = vb_data_writer_append(writer, &batch->rows, error);
+        vb_batch_release(batch);
+        VB_TRY(status);
+        VB_TRY(vb_run_report(writer->options.run, "writing rows", done, 0, error));
+    }
+}
+
+vb_status vb_data_files_write(vb_data_files *out, vb_arena *arena,
+                              const vb_data_writer_options *options, vb_stream *rows,
+                              vb_error *error)
+{
+    vb_data_writer_options for_rows = *options;
+    for_rows.schema = rows->schema;
+    vb_arena scratch = {0};
+    vb_data_writer *writer;
+    vb_status status = vb_data_writer_new(&writer, &scratch, &for_rows, error);
+    if (status == VB_OK)
+        status = append_stream(writer, rows, error);
+    if (status == VB_OK)
+        status = vb_data_writer_finish(out, arena, writer, error);
+    vb_arena_release(&scratch);
+    vb_stream_close(rows);
+    return status;
+}

@@ -3,11 +3,18 @@
 #define VB_ICEBERG_WRITE_DATA_WRITER_H
 
 #include "base/run.h"
-#include "column/column.h"
+#include "column/batch.h"
 #include "iceberg/spec/data_file.h"
 #include "iceberg/spec/metadata.h"
 
 typedef VB_LIST(vb_data_file) vb_data_files;
+
+/* A view of the files from `first` on, which holds while the list grows. */
+static inline vb_data_files vb_data_files_from(const vb_data_files *files, size_t first)
+{
+    const size_t count = files->count - first;
+    return (vb_data_files){count ? &files->items[first] : NULL, count, count};
+}
 
 /* Sees what is written, so that it need not be read back. One file is written at a time: all its
  * rows come in order, then `finished`, then those of the next. Each function is optional, runs on
@@ -44,6 +51,11 @@ vb_status vb_data_writer_append(vb_data_writer *writer, const vb_column *rows, v
 /* Appends the synced files to `out`, in `arena`. They are then the caller's to commit or remove. */
 vb_status vb_data_writer_finish(vb_data_files *out, vb_arena *arena, vb_data_writer *writer,
                                 vb_error *error);
+
+/* The three calls above for all of `rows`, in that stream's schema. Takes it, also on failure. */
+vb_status vb_data_files_write(vb_data_files *out, vb_arena *arena,
+                              const vb_data_writer_options *options, vb_stream *rows,
+                              vb_error *error);
 
 /* Removes files that no commit can have taken, as far as it can: what stays is an orphan. */
 void vb_data_files_remove(vb_io *io, const vb_data_files *files);
