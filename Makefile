@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-load bench-writes bench-recall lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-scan bench-load bench-writes bench-recall lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -42,6 +42,9 @@ bench: needs-bench .venv/installed
 
 bench-parquet: needs-test .venv/installed
 	$(BIN)/python bench/parquet.py
+
+bench-scan: needs-test .venv/installed
+	$(BIN)/python bench/scan.py
 
 bench-commits: needs-test .venv/installed
 	$(BIN)/python bench/commits.py $(if $(QUICK),--quick)

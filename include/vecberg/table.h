@@ -5,6 +5,7 @@
 
 #include <vecberg/catalog.h>
 #include <vecberg/filter.h>
+#include <vecberg/run.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -49,6 +50,7 @@ typedef struct vb_scan_options {
     vb_names selected_fields; /* none, or `*`: all */
     bool has_limit;
     uint64_t limit;
+    vb_run run; /* `progress` is called only until the stream is returned */
 } vb_scan_options;
 
 /* Streams rows in bounded memory. The caller releases `out`. `options` may be NULL. */

@@ -124,6 +124,7 @@ PY_FUNCTION(scan)
         {"selected_fields", py_to_names, &options.selected_fields},
         {"limit", py_to_optional_count, &limit},
         PY_READ_AT_PARAMETERS(options.at),
+        PY_RUN_PARAMETERS(options.run),
         {0},
     };
     if (!py_parse(call, parameters, 1, 1))
@@ -131,7 +132,7 @@ PY_FUNCTION(scan)
     options.has_limit = limit.given;
     options.limit = limit.value;
     struct ArrowArrayStream rows;
-    py_begin(call, NULL);
+    py_begin(call, &options.run);
     vb_status status = vb_table_scan(&rows, table, &options, &call->error);
     return py_end(call, status) ? py_from_stream(&rows) : NULL;
 }

@@ -79,6 +79,8 @@ class Table(TableLife):
         snapshot_id: int | None = None,
         ref: str | None = None,
         as_of: Time | None = None,
+        threads: int | None = None,
+        memory_limit: int | None = None,
     ) -> Scan:
         """Read the rows that match, with all columns unless `selected_fields` names some."""
         return Scan(
@@ -90,6 +92,8 @@ class Table(TableLife):
             snapshot_id=snapshot_id,
             ref=ref,
             as_of=as_of,
+            threads=threads,
+            memory_limit=memory_limit,
         )
 
     def create_index(

@@ -37,12 +37,13 @@ static vb_status open_scan(vb_stream **out, vb_arena *keep, vb_table *table,
     vb_scan_request request = {.columns = options->selected_fields,
                                .limited = options->has_limit,
                                .limit = (int64_t)VB_MIN(options->limit, (uint64_t)INT64_MAX),
+                               .run = &options->run,
                                .keep = keep};
     VB_TRY_ALLOC(vb_table_hold(keep, table), error);
     VB_TRY(vb_table_pin_in(&state, keep, table, &options->at, error));
     VB_TRY(
         vb_expr_compile(&request.filter, keep, &options->row_filter, &state.schema->root, error));
-    VB_TRY(vb_table_plan_for(&request.plan, table, &state, request.filter, NULL, error));
+    VB_TRY(vb_table_plan_for(&request.plan, table, &state, request.filter, &options->run, error));
     vb_status status = vb_scan_open(out, &request, error);
     vb_plan_release(request.plan);
     if (status != VB_OK || !reads_the_present(state.metadata, &options->at))

@@ -2,6 +2,7 @@
 
 #include "iceberg/scan/deletion_vector.h"
 #include "iceberg/scan/file_reader.h"
+#include "iceberg/scan/fill.h"
 #include "iceberg/scan/select.h"
 
 typedef VB_LIST(int64_t) position_list;
@@ -44,7 +45,7 @@ static vb_status visit_rows(vb_arena *scratch, const vb_plan *plan, const vb_del
     vb_file_reader reader;
     VB_TRY(vb_file_reader_open(&reader, scratch, plan, &planned, error));
     for (size_t i = 0; i < projection->child_count; i++)
-        if (!vb_file_reader_stores(&reader, &projection->children[i]))
+        if (!vb_stored_child(reader.stored, projection, i))
             return VB_FAIL(error, VB_CORRUPT, "%s: the column \"%s\" is missing", file->data->path,
                            projection->children[i].name);
     return vb_file_rows_visit(&reader, projection, NULL, visit, context, error);

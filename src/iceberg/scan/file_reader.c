@@ -1,6 +1,7 @@
 #include "iceberg/scan/file_reader.h"
 
 #include "column/builder.h"
+#include "iceberg/scan/avro_rows.h"
 #include "iceberg/scan/fill.h"
 #include "iceberg/scan/metadata_columns.h"
 #include "iceberg/spec/name_mapping.h"
@@ -10,7 +11,8 @@ vb_status vb_data_file_open(vb_file **out, vb_arena *arena, vb_io *io, const vb_
 {
     if (data->key_metadata.size)
         return VB_FAIL(error, VB_UNSUPPORTED, "%s: encryption is not supported", data->path);
-    if (data->format != VB_FILE_PARQUET && data->content_offset == VB_ABSENT)
+    if (data->format == VB_FILE_ORC ||
+        (data->format == VB_FILE_PUFFIN && data->content != VB_CONTENT_POSITION_DELETES))
         return VB_FAIL(error, VB_UNSUPPORTED,
                        "%s: %s files are not supported; rewrite them as Parquet", data->path,
                        vb_file_format_name(data->format));
@@ -53,21 +55,43 @@ static vb_status map_names(vb_field *stored, vb_arena *arena, const vb_metadata 
     return VB_OK;
 }
 
+static vb_status fail_row_count(const vb_file_reader *reader, int64_t row_count, vb_error *error)
+{
+    return VB_FAIL(error, VB_CORRUPT, "%s: it has %jd rows, but its manifest says %jd",
+                   reader->file->path, (intmax_t)row_count,
+                   (intmax_t)reader->planned->data->record_count);
+}
+
+static vb_status read_schema(vb_file_reader *reader, vb_arena *arena, vb_error *error)
+{
+    const vb_data_file *data = reader->planned->data;
+    if (data->format == VB_FILE_AVRO) {
+        VB_TRY_ALLOC(reader->stored = VB_NEW(arena, vb_field), error);
+        VB_TRY_AT(vb_avro_file_schema(reader->stored, arena, reader->file, error), error, "%s",
+                  data->path);
+        return VB_OK;
+    }
+    VB_TRY(vb_parquet_open(&reader->parquet, arena, reader->file, error));
+    reader->stored = vb_parquet_schema(reader->parquet);
+    int64_t row_count = vb_parquet_row_count(reader->parquet);
+    return row_count == data->record_count ? VB_OK : fail_row_count(reader, row_count, error);
+}
+
 vb_status vb_file_reader_open(vb_file_reader *out, vb_arena *arena, const vb_plan *plan,
                               const vb_planned_file *planned, vb_error *error)
 {
-    const vb_data_file *data = planned->data;
     *out = (vb_file_reader){.plan = plan, .planned = planned};
-    VB_TRY(vb_data_file_open(&out->file, arena, plan->io, data, error));
-    VB_TRY(vb_parquet_open(&out->parquet, arena, out->file, error));
-    int64_t row_count = vb_parquet_row_count(out->parquet);
-    if (row_count != data->record_count)
-        return VB_FAIL(error, VB_CORRUPT, "%s: it has %jd rows, but its manifest says %jd",
-                       data->path, (intmax_t)row_count, (intmax_t)data->record_count);
-    vb_field *stored = vb_parquet_schema(out->parquet);
-    if (!has_ids(stored))
-        VB_TRY_AT(map_names(stored, arena, plan->metadata, error), error, "%s", data->path);
+    VB_TRY(vb_data_file_open(&out->file, arena, plan->io, planned->data, error));
+    VB_TRY(read_schema(out, arena, error));
+    if (!has_ids(out->stored))
+        VB_TRY_AT(map_names(out->stored, arena, plan->metadata, error), error, "%s",
+                  out->file->path);
     return VB_OK;
+}
+
+size_t vb_file_reader_group_count(const vb_file_reader *reader)
+{
+    return reader->parquet ? vb_parquet_group_count(reader->parquet) : 1;
 }
 
 static bool holds_all(const vb_field *stored, const vb_field *field)
@@ -80,8 +104,8 @@ static bool holds_all(const vb_field *stored, const vb_field *field)
 
 bool vb_file_reader_stores(const vb_file_reader *reader, const vb_field *field)
 {
-    return !vb_field_by_id(vb_metadata_columns(), field->id) &&
-           holds_all(vb_field_by_id(vb_parquet_schema(reader->parquet), field->id), field);
+    return reader->parquet && !vb_field_by_id(vb_metadata_columns(), field->id) &&
+           holds_all(vb_field_by_id(reader->stored, field->id), field);
 }
 
 /* ---- Rows ---- */
@@ -92,10 +116,13 @@ struct vb_file_rows {
     const vb_fill *fill;
     const uint8_t *selection;
     size_t next_group;
+    size_t end_group;
     vb_parquet_scan *scan;
+    vb_avro_rows *avro;
+    int64_t next_avro_row;
 };
 
-static void end_group(void *context)
+static void close_group(void *context)
 {
     vb_file_rows *rows = context;
     vb_parquet_scan_close(rows->scan);
@@ -107,20 +134,31 @@ vb_status vb_file_rows_open(vb_file_rows **out, vb_arena *arena, const vb_file_r
 {
     vb_file_rows *rows = VB_NEW(arena, vb_file_rows);
     VB_TRY_ALLOC(rows, error);
-    *rows = (vb_file_rows){.reader = reader, .selection = selection};
+    *rows = (vb_file_rows){
+        .reader = reader, .selection = selection, .end_group = vb_file_reader_group_count(reader)};
     VB_TRY_AT(vb_fill_plan(&rows->fill, &rows->request, arena, reader->plan, reader->planned,
-                           vb_parquet_schema(reader->parquet), projection, error),
+                           reader->stored, projection, error),
               error, "%s", reader->file->path);
-    VB_TRY_ALLOC(vb_arena_defer(arena, end_group, rows), error);
+    if (!reader->parquet)
+        VB_TRY_AT(vb_avro_rows_open(&rows->avro, arena, reader->file, reader->stored, rows->request,
+                                    error),
+                  error, "%s", reader->file->path);
+    VB_TRY_ALLOC(vb_arena_defer(arena, close_group, rows), error);
     *out = rows;
     return VB_OK;
+}
+
+void vb_file_rows_keep_to_group(vb_file_rows *rows, size_t group)
+{
+    rows->next_group = group;
+    rows->end_group = group + 1;
 }
 
 /* Leaves no scan open if no selected row is left. */
 static vb_status start_group(vb_file_rows *rows, vb_error *error)
 {
     const vb_parquet *parquet = rows->reader->parquet;
-    while (rows->next_group < vb_parquet_group_count(parquet)) {
+    while (rows->next_group < rows->end_group) {
         size_t index = rows->next_group++;
         vb_row_group group = vb_parquet_group(parquet, index);
         size_t end = (size_t)(group.first_row + group.row_count);
@@ -131,21 +169,41 @@ static vb_status start_group(vb_file_rows *rows, vb_error *error)
     return VB_OK;
 }
 
-vb_status vb_file_rows_next(vb_batch **out, int64_t *first_row, vb_file_rows *rows, vb_error *error)
+static vb_status next_of_parquet(vb_batch **out, int64_t *first_row, vb_file_rows *rows,
+                                 vb_error *error)
 {
-    vb_batch *batch = *out = NULL;
-    while (!batch) {
+    while (!*out) {
         if (!rows->scan)
             VB_TRY(start_group(rows, error));
         if (!rows->scan)
-            return VB_OK;
-        VB_TRY(vb_parquet_scan_next(&batch, first_row, rows->scan, error));
-        if (!batch)
-            end_group(rows);
+            break;
+        VB_TRY(vb_parquet_scan_next(out, first_row, rows->scan, error));
+        if (!*out)
+            close_group(rows);
     }
-    vb_status status =
-        rows->fill ? vb_fill_apply(&batch->rows, &batch->arena, rows->fill, *first_row, error)
-                   : VB_OK;
+    return VB_OK;
+}
+
+/* Avro has no count of rows to check before they are read. */
+static vb_status next_of_avro(vb_batch **out, int64_t *first_row, vb_file_rows *rows,
+                              vb_error *error)
+{
+    const vb_file_reader *reader = rows->reader;
+    VB_TRY_AT(vb_avro_rows_next(out, rows->avro, error), error, "%s", reader->file->path);
+    *first_row = rows->next_avro_row;
+    rows->next_avro_row += *out ? (int64_t)(*out)->rows.length : 0;
+    int64_t left = reader->planned->data->record_count - rows->next_avro_row;
+    return left < 0 || (left > 0 && !*out) ? fail_row_count(reader, rows->next_avro_row, error)
+                                           : VB_OK;
+}
+
+vb_status vb_file_rows_next(vb_batch **out, int64_t *first_row, vb_file_rows *rows, vb_error *error)
+{
+    vb_batch *batch = *out = NULL;
+    vb_status status = rows->avro ? next_of_avro(&batch, first_row, rows, error)
+                                  : next_of_parquet(&batch, first_row, rows, error);
+    if (status == VB_OK && batch && rows->fill)
+        status = vb_fill_apply(&batch->rows, &batch->arena, rows->fill, *first_row, error);
     return vb_batch_deliver(out, batch, status);
 }
 

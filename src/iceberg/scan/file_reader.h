@@ -12,11 +12,12 @@ typedef struct vb_file_reader {
     const vb_plan *plan;
     const vb_planned_file *planned;
     vb_file *file;
-    vb_parquet *parquet; /* with the name mapping applied */
+    vb_parquet *parquet; /* NULL for an Avro file */
+    vb_field *stored;    /* its own schema, with the name mapping applied */
 } vb_file_reader;
 
-/* Opens a file without reading it; it closes with `arena`. Formats other than Parquet, and
- * encryption, are VB_UNSUPPORTED. A size other than the manifest's is VB_CORRUPT. */
+/* Opens a file without reading it; it closes with `arena`. ORC and encryption are
+ * VB_UNSUPPORTED. A size other than the manifest's is VB_CORRUPT. */
 vb_status vb_data_file_open(vb_file **out, vb_arena *arena, vb_io *io, const vb_data_file *data,
                             vb_error *error);
 
@@ -24,8 +25,11 @@ vb_status vb_data_file_open(vb_file **out, vb_arena *arena, vb_io *io, const vb_
 vb_status vb_file_reader_open(vb_file_reader *out, vb_arena *arena, const vb_plan *plan,
                               const vb_planned_file *planned, vb_error *error);
 
-/* Whether the file itself holds all of `field`, so that a page map gives its true values. */
+/* Whether a page map gives the true values of `field`: the file is Parquet, and holds all of it. */
 bool vb_file_reader_stores(const vb_file_reader *reader, const vb_field *field);
+
+/* How many stretches of the file can be read independently. */
+size_t vb_file_reader_group_count(const vb_file_reader *reader);
 
 /* The rows of a file in order, for one thread at a time. */
 typedef struct vb_file_rows vb_file_rows;
@@ -35,6 +39,9 @@ typedef struct vb_file_rows vb_file_rows;
  * stretches with no bit set are then skipped. Batches hold consecutive rows, selected or not. */
 vb_status vb_file_rows_open(vb_file_rows **out, vb_arena *arena, const vb_file_reader *reader,
                             const vb_field *projection, const uint8_t *selection, vb_error *error);
+
+/* Leaves out all groups but one. Only before the first batch. */
+void vb_file_rows_keep_to_group(vb_file_rows *rows, size_t group);
 
 /* Gives the caller a batch and the position of its first row, or NULL at the end. */
 vb_status vb_file_rows_next(vb_batch **out, int64_t *first_row, vb_file_rows *rows,

@@ -22,12 +22,14 @@ typedef struct vb_scan_request {
     const vb_expr *filter; /* optional */
     bool limited;
     int64_t limit;
+    const vb_run *run; /* optional; its progress is not used */
     /* Optional: the stream takes what this arena holds, also on failure. Put in it the filter, and
      * whatever keeps the plan's `io` alive. */
     vb_arena *keep;
 } vb_scan_request;
 
-/* The live, matching rows, in the plan's order. One file is open at a time. */
+/* The live, matching rows, in the plan's order. While none match, an empty batch comes every so
+ * often, so that the reader can stop. */
 vb_status vb_scan_open(vb_stream **out, const vb_scan_request *request, vb_error *error);
 
 #endif
