@@ -64,10 +64,7 @@ static vb_status fit_to(vb_column *out, vb_arena *arena, vb_column values, const
         (target->kind == VB_KIND_DECIMAL || vb_kind_is_real(target->kind)))
         VB_TRY(cast_numbers(&values, arena, target, error));
     size_t bad_row;
-    VB_TRY(vb_column_conform(out, &bad_row, arena, &values, target, error));
-    if (target->required && out->null_count)
-        return VB_FAIL(error, VB_INVALID_INPUT, "a result is null, but the column is required");
-    return VB_OK;
+    return vb_column_conform(out, &bad_row, arena, &values, target, error);
 }
 
 static vb_status bind_value(assignment *out, vb_binder *binder, const vb_syntax *value)

@@ -60,7 +60,7 @@ static void what_does_not_fit_is_refused(void **state)
         {"n = n DIV 0", "division by zero"},
         {"n = 1.5", "too many digits after the point"},
         {"n = NULL", "is required"},
-        {"n = n + NULL", "the column is required"},
+        {"n = n + NULL", "has a null"},
         {"p = p * 1000", "out of range for decimal(3, 1)"},
         {"x = x * 1e300", "out of range"},
         {"n = 1, n = 2", "set twice"},

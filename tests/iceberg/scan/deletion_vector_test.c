@@ -58,7 +58,10 @@ static void the_published_bitmaps_read_right(void **state)
     assert_string_equal(runs_in(framed(corpus_file("64mapempty.bin"))), "");
     assert_string_equal(runs_in(framed(corpus_file("64map32bitvals.bin"))), "0-9 ");
     assert_string_equal(runs_in(framed(corpus_file("64mapspreadvals.bin"))), "0-9 ");
-    assert_string_equal(runs_in(framed(corpus_file("64maphighvals.bin"))), "");
+    /* This one has passed through a text decoder, which replaced its high bytes. */
+    ASSERT_FAILS(vb_deletion_vector_read(&(uint8_t){0}, 1, framed(corpus_file("64maphighvals.bin")),
+                                         &test_error),
+                 VB_CORRUPT, "Roaring");
 }
 
 /* An array, bits, nothing, runs, a full container, and a short one. */
