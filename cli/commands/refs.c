@@ -13,6 +13,10 @@ static const cli_option replace_option = {
     .name = "replace",
     .help = "Move it, if it exists",
 };
+static const cli_option fast_forward_option = {
+    .name = "fast-forward",
+    .help = "Move it, unless it would lose commits",
+};
 static const cli_option max_ref_age_option = {
     .name = "max-ref-age",
     .kind = CLI_TEXT,
@@ -74,6 +78,7 @@ static vb_status create_ref(cli_call *call, vb_ref_kind kind, const char *name, 
     const vb_ref_options options = {
         .at = cli_read_at(call),
         .replace = cli_get(call, &replace_option)->given,
+        .fast_forward = cli_get(call, &fast_forward_option)->given,
         .max_ref_age = cli_get(call, &max_ref_age_option)->text,
         .max_snapshot_age = cli_get(call, &max_snapshot_age_option)->text,
         .min_snapshots_to_keep = cli_get(call, &min_snapshots_option)->integer,
@@ -118,10 +123,11 @@ const cli_command cli_branch_command = {
     .summary = "List, create, move or remove branches",
     .details = "Without NAME it lists them. A branch starts at the current snapshot unless another "
                "is given. Write to it with --branch, and read it with --ref.",
-    .options = CLI_OPTIONS(CLI_READ_AT_OPTIONS, &replace_option, &delete_option,
-                           &max_ref_age_option, &max_snapshot_age_option, &min_snapshots_option),
+    .options =
+        CLI_OPTIONS(CLI_READ_AT_OPTIONS, &fast_forward_option, &replace_option, &delete_option,
+                    &max_ref_age_option, &max_snapshot_age_option, &min_snapshots_option),
     .examples =
-        CLI_EXAMPLES("branch shop.items trial", "branch shop.items main --ref trial --replace",
+        CLI_EXAMPLES("branch shop.items trial", "branch shop.items main --ref trial --fast-forward",
                      "branch shop.items trial --delete"),
     .writes = true,
     .run = branch,

@@ -51,6 +51,7 @@ typedef enum vb_ref_kind {
 typedef struct vb_ref_options {
     vb_read_at at;
     bool replace;                  /* moves an existing ref, which keeps its other limits */
+    bool fast_forward;             /* moves a branch, but is VB_CONFLICT if it would lose commits */
     const char *max_ref_age;       /* expiry removes the ref once its snapshot is older */
     const char *max_snapshot_age;  /* of a branch: expiry keeps its younger snapshots */
     int64_t min_snapshots_to_keep; /* of a branch: and this many, however old */

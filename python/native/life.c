@@ -51,6 +51,7 @@ PY_FUNCTION(create_ref)
         {"is_tag", py_to_flag, &is_tag},
         PY_READ_AT_PARAMETERS(options.at),
         {"replace", py_to_flag, &options.replace},
+        {"fast_forward", py_to_flag, &options.fast_forward},
         {"max_ref_age", py_to_text, &options.max_ref_age},
         {"max_snapshot_age", py_to_text, &options.max_snapshot_age},
         {"min_snapshots_to_keep", py_to_positive, &options.min_snapshots_to_keep},

@@ -143,6 +143,12 @@ class TableLife(Writes):
             )
         return self
 
+    def fast_forward_branch(self, name: str, to_ref: str) -> Self:
+        """Move a branch up to another, or raise `ValidationException` if it would lose commits."""
+        with self._write_lock:
+            _native.create_ref(self, name, ref=to_ref, fast_forward=True)
+        return self
+
     def remove_branch(self, name: str) -> Self:
         """Remove a branch. Its snapshots stay until they expire."""
         with self._write_lock:
@@ -171,7 +177,7 @@ class TableLife(Writes):
     def set_current_snapshot(
         self, snapshot_id: int | None = None, ref_name: str | None = None
     ) -> Self:
-        """Move main to any snapshot, as to undo a rollback or to publish a branch."""
+        """Move main to any snapshot, as to undo a rollback."""
         return self._roll_back(snapshot_id=snapshot_id, ref=ref_name, force=True)
 
     def expire_snapshots(

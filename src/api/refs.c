@@ -11,6 +11,7 @@ typedef struct ref_change {
     vb_ref ref; /* its snapshot is found on each attempt */
     vb_snapshot_choice choice;
     bool is_forced;
+    bool is_fast_forward;
 } ref_change;
 
 static bool is_chosen(const vb_snapshot_choice *choice)
@@ -35,6 +36,9 @@ static vb_status create_ref(void *context, json_t *updates, vb_arena *arena,
     (void)arena;
     ref_change *change = context;
     VB_TRY(find_target(change, metadata, error));
+    if (change->is_fast_forward)
+        VB_TRY(
+            vb_refs_check_fast_forward(metadata, change->ref.name, change->ref.snapshot_id, error));
     return vb_refs_create(updates, metadata, &change->ref, change->is_forced, error);
 }
 
@@ -93,7 +97,8 @@ vb_status vb_table_create_ref(int64_t *snapshot_id, vb_table *table, vb_ref_kind
     ref_change change = {.ref = {.name = name,
                                  .is_tag = kind == VB_TAG,
                                  .min_snapshots_to_keep = given.min_snapshots_to_keep},
-                         .is_forced = given.replace};
+                         .is_forced = given.replace || given.fast_forward,
+                         .is_fast_forward = given.fast_forward};
     VB_TRY(read_age(&change.ref.max_ref_age_ms, given.max_ref_age, error));
     VB_TRY(read_age(&change.ref.max_snapshot_age_ms, given.max_snapshot_age, error));
     VB_TRY(vb_choose_snapshot(&change.choice, &given.at, error));

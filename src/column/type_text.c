@@ -1,5 +1,7 @@
 #include "column/type_text.h"
 
+#include "column/utf8.h"
+
 typedef struct type_reader {
     vb_arena *arena;
     const char *next;
@@ -77,6 +79,6 @@ vb_status vb_type_from_text(vb_field *out, vb_arena *arena, const char *text, vb
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "\"%s\" is no type; use one of Iceberg's, such as int, long, double, "
                        "decimal(9, 2), string, date, timestamptz or list<string>",
-                       text);
+                       vb_excerpt_of(vb_bytes_of_text(text)).text);
     return VB_OK;
 }

@@ -220,7 +220,7 @@ def test_the_command_alters_in_one_commit(cli, orders):
     )
     assert result.stdout == "Altered shop.orders.\n"
     table = cli.json("describe", "shop.orders")
-    assert [column["name"] for column in table["columns"]] == ["id", "total", "home", "weights", "spot"]
+    assert orders.refresh().schema().names == ["id", "total", "home", "weights", "spot"]
     assert (table["key"], table["partition_by"]) == ([], ["home.city"])
     assert table["columns"][3]["dimension"] == 1
     assert len(stored(orders.refresh())["metadata-log"]) == versions + 1

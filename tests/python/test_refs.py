@@ -24,9 +24,17 @@ def test_a_branch_diverges_until_it_is_published(items, pyiceberg_catalog):
     }
     assert (theirs["launch"].max_ref_age_ms, theirs["trial"].min_snapshots_to_keep) == (10**9, 3)
 
-    items.set_current_snapshot(ref_name="trial").remove_branch("trial").remove_tag("launch")
+    items.fast_forward_branch("main", "trial").remove_branch("trial").remove_tag("launch")
     assert count(items) == 505
     assert list(items.refs()) == ["main"]
+
+
+def test_publishing_a_branch_never_discards_a_commit(items, catalog):
+    items.create_branch("trial").append(item_rows(500, 5), branch="trial")
+    catalog.load_table("shop.items").append(item_rows(600, 1))
+    with pytest.raises(vecberg.ValidationException, match="main has commits"):
+        items.fast_forward_branch("main", "trial")
+    assert count(items.set_current_snapshot(ref_name="trial")) == 505
 
 
 def test_a_tag_names_what_the_handle_has_seen(items, catalog):
@@ -107,7 +115,8 @@ def test_the_commands_manage_refs(cli, items):
     assert (tag["name"], tag["max_ref_age_ms"]) == ("launch", 90 * 86_400_000)
     assert cli.json("rollback", "shop.items", "--ref", "launch")["snapshot_id"] == first
     assert "use force" in cli("rollback", "shop.items", "--ref", "trial", status=1).stderr
-    cli("branch", "shop.items", "main", "--ref", "trial", "--replace")
+    cli("branch", "shop.items", "main", "--ref", "trial", "--fast-forward")
+    cli("branch", "shop.items", "main", "--ref", "launch", "--fast-forward", status=3)
     cli("branch", "shop.items", "trial", "--delete")
     assert [branch["name"] for branch in cli.json("branch", "shop.items")] == ["main"]
     assert count(items.refresh()) == 505

@@ -75,6 +75,20 @@ vb_status vb_refs_remove(json_t *updates, const vb_metadata *metadata, const cha
                           name);
 }
 
+vb_status vb_refs_check_fast_forward(const vb_metadata *metadata, const char *branch,
+                                     int64_t snapshot_id, vb_error *error)
+{
+    const vb_ref *ref = NULL;
+    VB_TRY(find_ref(&ref, metadata, branch, false, error));
+    if (!vb_metadata_descends(metadata, vb_metadata_snapshot(metadata, snapshot_id),
+                              ref->snapshot_id))
+        return VB_FAIL(error, VB_CONFLICT,
+                       "%s has commits that snapshot %" PRId64
+                       " lacks, so it cannot be fast-forwarded; replacing it would discard them",
+                       branch, snapshot_id);
+    return VB_OK;
+}
+
 vb_status vb_refs_roll_back(json_t *updates, const vb_metadata *metadata, const char *branch,
                             int64_t snapshot_id, bool anywhere, vb_error *error)
 {

@@ -12,6 +12,10 @@ vb_status vb_refs_create(json_t *updates, const vb_metadata *metadata, const vb_
 vb_status vb_refs_remove(json_t *updates, const vb_metadata *metadata, const char *name,
                          bool is_tag, vb_error *error);
 
+/* Fails with VB_CONFLICT unless the branch can move to the snapshot without losing a commit. */
+vb_status vb_refs_check_fast_forward(const vb_metadata *metadata, const char *branch,
+                                     int64_t snapshot_id, vb_error *error);
+
 /* Moves `branch` to a snapshot, which must be an ancestor of its head unless `anywhere`. */
 vb_status vb_refs_roll_back(json_t *updates, const vb_metadata *metadata, const char *branch,
                             int64_t snapshot_id, bool anywhere, vb_error *error);
