@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-scan bench-load bench-writes bench-recall lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-storage bench-scan bench-load bench-writes bench-recall lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -39,6 +39,9 @@ demo: needs-demo .venv/installed
 bench: needs-bench .venv/installed
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 		$(BIN)/python bench/search.py $(if $(QUICK),--quick) $(if $(SETS),--sets $(SETS))
+
+bench-storage: needs-bench needs-services .venv/installed
+	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/python bench/storage.py
 
 bench-parquet: needs-test .venv/installed
 	$(BIN)/python bench/parquet.py

@@ -55,7 +55,7 @@ void vb_arena_absorb(vb_arena *arena, vb_arena *other);
 /* Appends a value to a VB_LIST, which may move its items. False if memory has run out. */
 #define VB_PUSH(arena, list, ...)                                                                  \
     (vb_arena_grow(arena, &(list)->items, &(list)->capacity, (list)->count,                        \
-                   sizeof(*(list)->items)) &&                                                      \
+                   sizeof(__typeof__(*(list)->items))) &&                                          \
      ((list)->items[(list)->count] = (__VA_ARGS__), ++(list)->count))
 
 /* Makes room for one more item in the array that the pointer at `items` refers to. */

@@ -24,9 +24,9 @@ typedef struct vb_http_options {
 
 typedef struct vb_http_response {
     int status;       /* 0 if no whole reply came */
+    bool was_sent;    /* if false, the server surely did nothing; set on failure too */
     vb_pairs headers; /* with names in lower case */
     vb_bytes body;    /* terminated, unless it lies in the request's `into` */
-    bool was_sent;    /* if false, the server surely did nothing; set on failure too */
 } vb_http_response;
 
 typedef struct vb_http_request vb_http_request;

@@ -104,9 +104,9 @@ static vb_status end_page(vb_leaf_writer *writer, vb_error *error)
     size_t known = entries->size;
     VB_TRY(vb_page_builder_write_levels(body, page, error));
     VB_TRY(encode_values(&encoding, body, writer, error));
-    vb_bytes unseen = encoding == VB_ENCODING_PLAIN
-                          ? vb_buffer_view(&page->values)
-                          : vb_bytes_of(entries->data + known, entries->size - known);
+    vb_bytes unseen = vb_buffer_view(&page->values);
+    if (encoding != VB_ENCODING_PLAIN && entries->data)
+        unseen = vb_bytes_of(entries->data + known, entries->size - known);
     VB_TRY(vb_tally_add_page(&writer->chunk_tally, page, unseen, error));
     size_t start = writer->pages.size;
     VB_TRY(append_page(&writer->pages, writer, vb_buffer_view(body), VB_PAGE_DATA,

@@ -4,7 +4,7 @@
 
 enum {
     LOCAL_READ_AHEAD = 128 << 10, /* small enough to be still in cache when it is decoded */
-    REMOTE_READ_AHEAD = 8 << 20,
+    REMOTE_READ_AHEAD = 16 << 20,
     TOTAL_READ_AHEAD = 32 << 20,
 };
 

@@ -11,7 +11,8 @@ enum {
     BATCH_ROWS = 64 << 10,
     STEP_GROWTH = 16,
     MAX_STEP_ROWS = 8 << 10,
-    SKIP_BYTES = 128 << 10, /* a shorter stretch costs less to read than to seek past */
+    SKIP_BYTES = 128 << 10,         /* a shorter stretch costs less to read than to seek past */
+    SELECTIVE_READ_AHEAD = 1 << 20, /* a selection may skip most of what lies ahead */
 };
 
 struct vb_parquet_scan {
@@ -46,8 +47,7 @@ static vb_status fetch_first_windows(vb_parquet_scan *scan, vb_error *error)
     for (size_t i = 0; i < scan->projection.readers.count; i++) {
         vb_page_reader *pages = &scan->projection.readers.items[i]->pages;
         uint64_t size = pages->end - pages->next;
-        /* A selection may skip most of a long chunk. */
-        if (!scan->selection || size <= SKIP_BYTES * 8)
+        if (!scan->selection || size <= SELECTIVE_READ_AHEAD)
             VB_TRY(vb_wave_add(wave, pages->file, pages->next, VB_MIN(size, pages->read_ahead),
                                error));
         pages->file = view;
@@ -67,7 +67,8 @@ static vb_status start(vb_parquet_scan *scan, const vb_field *projection, vb_err
     for (size_t i = 0; i < count; i++) {
         vb_leaf_reader *reader = scan->projection.readers.items[i];
         const vb_parquet_chunk *chunk = chunk_of(scan, reader);
-        reader->pages.read_ahead = vb_parquet_read_ahead(parquet->file, count);
+        reader->pages.read_ahead = VB_MIN(vb_parquet_read_ahead(parquet->file, count),
+                                          scan->selection ? SELECTIVE_READ_AHEAD : SIZE_MAX);
         vb_leaf_reader_seek(
             reader, &(vb_page_span){.pages = chunk->pages, .compression = chunk->compression});
         stored_size += chunk->pages.size;

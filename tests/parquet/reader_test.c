@@ -31,7 +31,7 @@ static void fields_match_by_id_and_are_promoted(void **state)
 {
     (void)state;
     vb_parquet *parquet = file_of("a: int, b: float, c: decimal(4, 1)", "[-1, 0.5, '-2.5']");
-    const char *text;
+    const char *text = "";
     ASSERT_OK(
         read_as(&text, parquet, test_schema("b: long, a: double, c: decimal(30, 1), d: int")));
     assert_string_equal(text, "[-1, 0.5, '-2.5', null]");

@@ -1,4 +1,4 @@
-"""Tables in a real S3 server, shared with PyIceberg, and reached through a proxy that misbehaves."""
+"""Tables in a real S3 server, shared with PyIceberg, and behind a proxy that misbehaves."""
 
 import multiprocessing
 import random

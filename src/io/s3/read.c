@@ -199,7 +199,7 @@ static vb_status deliver(vb_arena *arena, const fetch *fetched, const vb_http_re
         return fail_range(error);
     for (size_t i = 0; i < fetched->part_count; i++) {
         const vb_read *part = &fetched->parts[i];
-        if (!whole->out)
+        if (fetched->part_count > 1)
             memcpy(part->out, response->body.data + (part->offset - whole->offset), part->size);
         if (file->identity)
             vb_range_cache_put(((vb_s3 *)whole->file->io)->cache, file->identity, part);
