@@ -1,57 +1,22 @@
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "filter.h"
 #include "output.h"
 #include "progress.h"
 #include "query.h"
+#include "search_options.h"
 #include "shared_options.h"
 
-static const cli_option query_option = {
-    .name = "query",
-    .letter = 'q',
-    .kind = CLI_PATH,
-    .placeholder = "FILE|VECTOR",
-    .help = "A .npy, .fvecs or JSON file of one vector or more, or numbers: 0.1,0.2",
-};
-static const cli_option k_option = {
-    .name = "k",
-    .letter = 'k',
-    .kind = CLI_INTEGER,
-    .placeholder = "N",
-    .help = "Rows to find for each query (default: 10)",
-    .minimum = 1,
-};
-static const cli_option column_option = {
-    .name = "column",
+static const cli_option like_option = {
+    .name = "like",
     .kind = CLI_TEXT,
-    .placeholder = "COLUMN",
-    .help = "The vector column, if the table has several",
+    .placeholder = "FILTER",
+    .help = "Instead of --query, take the vector of the one row that matches",
 };
-static const cli_option recall_option = {
-    .name = "recall",
-    .kind = CLI_NUMBER,
-    .placeholder = "SHARE",
-    .help = "The share of the true neighbours to aim for (default: 0.95)",
-};
-static const cli_option exact_option = {
-    .name = "exact",
-    .help = "Compare with every row, even if there is an index",
-};
-static const cli_option max_distance_option = {
-    .name = "max-distance",
-    .kind = CLI_NUMBER,
-    .placeholder = "DISTANCE",
-    .help = "Leave out rows that are farther away",
-};
-
-enum {
-    FALLBACK_SCAN,
-    FALLBACK_ERROR
-};
-static const cli_option fallback_option = {
-    .name = "fallback",
-    .kind = CLI_CHOICE,
-    .placeholder = "scan|error",
-    .help = "What to do about files that no index covers (default: scan)",
+static const cli_option explain_option = {
+    .name = "explain",
+    .help = "Tell the plan, the segments, the files scanned and where the time went",
 };
 
 /* Prints the members that come before the rows. */
@@ -85,6 +50,28 @@ static void remark_provenance(const vb_hits_info *info)
         cli_remark("  %s", info->reasons.items[i]);
 }
 
+/* Each member is an object, or a list of them, and makes a table of its own. */
+static vb_status remark_explanation(const char *explanation, vb_error *error)
+{
+    json_t *parts = json_loads(explanation, 0, NULL);
+    vb_status status = parts ? VB_OK : CLI_FAIL_MEMORY(error);
+    const char *name;
+    json_t *part;
+    json_object_foreach(parts, name, part) {
+        if (status != VB_OK || (json_is_array(part) && json_array_size(part) == 0))
+            continue;
+        char *json = json_dumps(part, JSON_COMPACT);
+        fprintf(stderr, "\n%s:\n", name);
+        if (json)
+            status = vb_write_report(stderr, json, (vb_names){0}, VB_FORMAT_TABLE, error);
+        else
+            status = CLI_FAIL_MEMORY(error);
+        free(json);
+    }
+    json_decref(parts);
+    return status;
+}
+
 static vb_status print_rows(const cli_call *call, const vb_hits *hits, vb_error *error)
 {
     struct ArrowArrayStream rows;
@@ -99,11 +86,13 @@ static vb_status print_hits(const cli_call *call, const vb_hits *hits, vb_error 
         CLI_TRY(print_rows(call, hits, error));
         fflush(stdout);
         remark_provenance(info);
-        return VB_OK;
+        return info->explanation ? remark_explanation(info->explanation, error) : VB_OK;
     }
     cli_progress_clear();
     putchar('{');
     CLI_TRY(print_provenance(info, error));
+    if (info->explanation)
+        printf(", \"explanation\": %s", info->explanation);
     fputs(", \"rows\": ", stdout);
     CLI_TRY(print_rows(call, hits, error));
     puts("}");
@@ -112,27 +101,33 @@ static vb_status print_hits(const cli_call *call, const vb_hits *hits, vb_error 
 
 static vb_status find_hits(vb_hits **out, cli_queries *queries, cli_call *call, vb_error *error)
 {
-    const cli_value *query = cli_get(call, &query_option);
-    const cli_value *recall = cli_get(call, &recall_option);
-    const cli_value *max_distance = cli_get(call, &max_distance_option);
-    if (!query->given)
-        return CLI_MISUSE(call, error, "search needs --query");
-    if (recall->given && (recall->number <= 0 || recall->number > 1))
-        return CLI_MISUSE(call, error, "--recall must be above 0 and at most 1");
-    CLI_TRY(cli_queries_read(queries, call, query->text, error));
+    const cli_value *query = cli_get(call, &cli_query_option);
+    const cli_value *like = cli_get(call, &like_option);
+    const cli_value *max_distance = cli_get(call, &cli_max_distance_option);
+    if (query->given == like->given)
+        return CLI_MISUSE(call, error, "search needs --query or --like, and not both");
+    double recall;
+    vb_filter filter;
+    CLI_TRY(cli_share(&recall, call, &cli_recall_option, error));
+    CLI_TRY(cli_filter(&filter, call, error));
+    if (query->given)
+        CLI_TRY(cli_queries_read(queries, call, query->text, error));
     CLI_TRY(cli_open_table(call, error));
 
     const vb_search_options options = {
         .queries = queries->matrix.values,
         .query_count = queries->matrix.rows,
         .dimension = queries->matrix.dimension,
-        .batch = !queries->matrix.flat,
-        .k = (size_t)cli_get(call, &k_option)->integer,
-        .column = cli_get(call, &column_option)->text,
+        .like = like->text,
+        .filter = filter,
+        .explain = cli_get(call, &explain_option)->given,
+        .batch = query->given && !queries->matrix.flat,
+        .k = (size_t)cli_get(call, &cli_k_option)->integer,
+        .column = cli_get(call, &cli_column_option)->text,
         .metric = cli_get(call, &cli_metric_option)->text,
-        .recall = recall->number,
-        .exact = cli_get(call, &exact_option)->given,
-        .refuse_scan = cli_get(call, &fallback_option)->integer == FALLBACK_ERROR,
+        .recall = recall,
+        .exact = cli_get(call, &cli_exact_option)->given,
+        .refuse_scan = cli_refuses_scan(call),
         .has_max_distance = max_distance->given,
         .max_distance = max_distance->number,
         .selected_fields = cli_get(call, &cli_select_option)->names,
@@ -161,11 +156,12 @@ const cli_command cli_search_command = {
     .details = "Rows come by ascending _distance, with every column but the vectors. A matrix of "
                "queries adds the column _query. The snapshot, the index version and the reasons "
                "for any scanning go to standard error, or into the reply with --format json.",
-    .options = CLI_OPTIONS(&query_option, &k_option, &cli_select_option, &column_option,
-                           &cli_metric_option, &recall_option, &exact_option, &max_distance_option,
-                           &fallback_option, CLI_READ_AT_OPTIONS, &cli_output_option),
+    .options = CLI_OPTIONS(&cli_query_option, &like_option, &cli_k_option, CLI_FILTER_OPTIONS, &explain_option, &cli_select_option, &cli_column_option,
+                           &cli_metric_option, &cli_recall_option, &cli_exact_option, &cli_max_distance_option,
+                           &cli_fallback_option, CLI_READ_AT_OPTIONS, &cli_output_option),
     .examples = CLI_EXAMPLES("search shop.items --query q.npy -k 5 --select id,title",
                              "search shop.items --query 0.1,0.7,0.2 --exact --format json",
-                             "search shop.items --query q.npy --as-of 2026-12-22T09:00Z"),
+                             "search shop.items --query q.npy --where \"tenant = 'acme'\"",
+                             "search shop.items --like 'id = 7' --as-of 2026-12-22T09:00Z --explain"),
     .run = search,
 };

@@ -69,6 +69,15 @@ static PyObject *get_reasons(PyObject *self, void *Py_UNUSED(closure))
     return list;
 }
 
+static PyObject *get_explanation(PyObject *self, void *Py_UNUSED(closure))
+{
+    static py_import loads = {"json", "loads", NULL};
+    const char *json = info_of(self)->explanation;
+    if (!json)
+        return Py_NewRef(Py_None);
+    return py_resolve(&loads) ? PyObject_CallFunction(loads.object, "s", json) : NULL;
+}
+
 /* A borrowed NumPy dtype for an Arrow format of vb_numbers. */
 static PyObject *dtype_of(char format)
 {
@@ -147,6 +156,7 @@ static PyGetSetDef hits_attributes[] = {
     {"index_version", get_index_version, NULL, "The index used; None if none was.", NULL},
     {"mode", get_mode, NULL, "'index', 'mixed' or 'scan'.", NULL},
     {"reasons", get_reasons, NULL, "Why files were scanned.", NULL},
+    {"explanation", get_explanation, NULL, "With `explain`: the plan, the work and the times.", NULL},
     {0},
 };
 

@@ -1,5 +1,6 @@
 #include "convert.h"
 #include "module.h"
+#include "search.h"
 
 PY_FUNCTION(create_index)
 {
@@ -9,6 +10,7 @@ PY_FUNCTION(create_index)
         {"table", py_to_table, &table},
         {"column", py_to_text, &options.column},
         {"metric", py_to_text, &options.metric},
+        {"by_partition", py_to_flag, &options.by_partition},
         PY_RUN_PARAMETERS(options.run),
         {0},
     };
@@ -37,8 +39,80 @@ PY_FUNCTION(index_status)
     return py_end(call, status) ? py_from_report(json) : NULL;
 }
 
+PY_FUNCTION(drop_index)
+{
+    vb_table *table;
+    const char *column = NULL;
+    const py_parameter parameters[] = {
+        {"table", py_to_table, &table},
+        {"column", py_to_text, &column},
+        {0},
+    };
+    if (!py_parse(call, parameters, 1, 2))
+        return NULL;
+    py_begin(call, NULL);
+    vb_status status = vb_table_drop_index(table, column, &call->error);
+    return py_end(call, status) ? Py_NewRef(Py_None) : NULL;
+}
+
+PY_FUNCTION(check_index)
+{
+    vb_table *table;
+    vb_check_options options = {0};
+    vb_search_options given = {0};
+    uint64_t samples = 0;
+    uint64_t k = 0;
+    const py_parameter parameters[] = {
+        {"table", py_to_table, &table},
+        {"column", py_to_text, &options.column},
+        {"queries", py_to_queries, &given},
+        {"samples", py_to_positive, &samples},
+        {"k", py_to_positive, &k},
+        {"recall", py_to_share, &options.recall},
+        {"group_by", py_to_text, &options.group_by},
+        {"fail_below", py_to_share, &options.fail_below},
+        {"dry_run", py_to_flag, &options.dry_run},
+        PY_RUN_PARAMETERS(options.run),
+        {0},
+    };
+    if (!py_parse(call, parameters, 1, 1))
+        return NULL;
+    options.queries = given.queries;
+    options.query_count = given.queries ? given.query_count : samples;
+    options.dimension = given.dimension;
+    options.k = k;
+    char *json;
+    py_begin(call, &options.run);
+    vb_status status = vb_table_check_index(&json, table, &options, &call->error);
+    return py_end(call, status) ? py_from_report(json) : NULL;
+}
+
+PY_FUNCTION(optimize)
+{
+    vb_table *table;
+    vb_optimize_options options = {0};
+    const py_parameter parameters[] = {
+        {"table", py_to_table, &table},
+        {"branch", py_to_text, &options.branch},
+        {"dry_run", py_to_flag, &options.dry_run},
+        {"purge_deleted", py_to_flag, &options.purge_deleted},
+        {"index_only", py_to_flag, &options.index_only},
+        PY_RUN_PARAMETERS(options.run),
+        {0},
+    };
+    if (!py_parse(call, parameters, 1, 1))
+        return NULL;
+    char *json;
+    py_begin(call, &options.run);
+    vb_status status = vb_table_optimize(&json, table, &options, &call->error);
+    return py_end(call, status) ? py_from_report(json) : NULL;
+}
+
 PyMethodDef py_index_functions[] = {
     PY_ENTRY(create_index, NULL),
     PY_ENTRY(index_status, NULL),
+    PY_ENTRY(drop_index, NULL),
+    PY_ENTRY(check_index, NULL),
+    PY_ENTRY(optimize, NULL),
     {0},
 };

@@ -10,7 +10,17 @@ from vecberg import _native
 from vecberg._catalog import Catalog, load_catalog
 from vecberg._files import Files, read_files
 from vecberg._hits import Hits
-from vecberg._reports import Commit, Expiry, IndexStatus, Orphan, Ref, Snapshot
+from vecberg._join import Join
+from vecberg._reports import (
+    Commit,
+    Expiry,
+    IndexStatus,
+    OptimizeStep,
+    Orphan,
+    RecallCheck,
+    Ref,
+    Snapshot,
+)
 from vecberg._scan import Scan
 from vecberg._table import Table
 from vecberg._writes import Transaction
@@ -42,10 +52,13 @@ __all__ = [
     "IndexStatus",
     "IndexUnavailableError",
     "InvalidInputError",
+    "Join",
     "NoSuchTableError",
     "NotFoundError",
+    "OptimizeStep",
     "Orphan",
     "OutOfMemoryError",
+    "RecallCheck",
     "Ref",
     "Scan",
     "Snapshot",

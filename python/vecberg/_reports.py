@@ -78,10 +78,44 @@ class IndexStatus(_Report):
     covered_files: int
     rows: int
     covered_rows: int
-    skipped_vectors: int
+    lag_seconds: int
     segments: int
+    deltas: int
+    stale_segments: int
+    dead_rows: int
+    skipped_vectors: int
     bytes: int
+    unreferenced_blobs: int | None
+    unreferenced_bytes: int | None
     reasons: list[str]
+
+
+@dataclass(frozen=True)
+class RecallCheck(_Report):
+    """The recall of an index within one group of rows, or within all if `group` is None."""
+
+    column: str
+    metric: Metric
+    snapshot_id: int | None
+    index_version: int | None
+    k: int
+    group: str | None
+    neighbours: int
+    recall: float
+    passed: bool
+    marked_stale: int
+
+
+@dataclass(frozen=True)
+class OptimizeStep(_Report):
+    """Something that `optimize` did or, in a dry run, would do."""
+
+    action: str
+    column: str | None
+    reason: str
+    files: int
+    rows: int | None
+    snapshot_id: int | None
 
 
 @dataclass(frozen=True)

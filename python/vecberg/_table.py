@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from vecberg import _native
 from vecberg._arguments import Metric, Names, Params, Path, Properties, Time, plain_params
+from vecberg._join import Join
 from vecberg._life import TableLife
-from vecberg._reports import Commit, IndexStatus, Snapshot
+from vecberg._reports import Commit, IndexStatus, OptimizeStep, RecallCheck, Snapshot
 from vecberg._rows import import_schema
 from vecberg._scan import Scan
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from numpy.typing import ArrayLike
 
 
 class Table(TableLife):
@@ -101,17 +103,122 @@ class Table(TableLife):
         column: str | None = None,
         *,
         metric: Metric | None = None,
+        by_partition: bool = False,
         threads: int | None = None,
         memory_limit: int | None = None,
     ) -> Commit:
         """Index a vector column, replacing any index that it had. Appends keep it up to date.
 
-        `column` may be left out if there is only one. `metric` becomes the column's.
+        `column` may be left out if there is only one. `metric` becomes the column's. With
+        `by_partition`, each partition has segments of its own.
         """
         with self._write_lock:
             return _native.create_index(
-                self, column=column, metric=metric, threads=threads, memory_limit=memory_limit
+                self,
+                column=column,
+                metric=metric,
+                by_partition=by_partition,
+                threads=threads,
+                memory_limit=memory_limit,
             )
+
+    def drop_index(self, column: str | None = None) -> None:
+        """Remove a column's index. Its searches then scan, by the same metric."""
+        with self._write_lock:
+            _native.drop_index(self, column)
+
+    def check_index(
+        self,
+        column: str | None = None,
+        *,
+        queries: ArrayLike | None = None,
+        samples: int | None = None,
+        k: int = 10,
+        recall: float | None = None,
+        group_by: str | None = None,
+        fail_below: float = 0.9,
+        dry_run: bool = False,
+        threads: int | None = None,
+    ) -> list[RecallCheck]:
+        """Measure recall against exact search: of each index, then of each of its groups.
+
+        Without `queries`, `samples` rows of the table are the queries. Groups are partitions, or
+        the values of the column `group_by`. What falls below `fail_below` is marked stale, unless
+        it is a `dry_run`: it is then scanned until `optimize` has rebuilt it.
+        """
+        with self._write_lock:
+            reports = _native.check_index(
+                self,
+                column=column,
+                queries=queries,
+                samples=samples,
+                k=k,
+                recall=recall,
+                group_by=group_by,
+                fail_below=fail_below,
+                dry_run=dry_run,
+                threads=threads,
+            )
+        return [RecallCheck._from_json(report) for report in reports]
+
+    def optimize(
+        self,
+        *,
+        dry_run: bool = False,
+        purge_deleted: bool = False,
+        index_only: bool = False,
+        branch: str | None = None,
+        threads: int | None = None,
+        memory_limit: int | None = None,
+    ) -> list[OptimizeStep]:
+        """Do whatever upkeep is due to the data files and the indexes, and tell what that was.
+
+        `purge_deleted` rewrites both so that, after expiry, nothing of a deleted row is left.
+        """
+        with self._write_lock:
+            steps = _native.optimize(
+                self,
+                dry_run=dry_run,
+                purge_deleted=purge_deleted,
+                index_only=index_only,
+                branch=branch,
+                threads=threads,
+                memory_limit=memory_limit,
+            )
+        return [OptimizeStep._from_json(step) for step in steps]
+
+    def join(
+        self,
+        other: Table | None = None,
+        *,
+        k: int | None = None,
+        max_distance: float | None = None,
+        column: str | None = None,
+        row_filter: str | None = None,
+        selected_fields: Names | None = None,
+        right_column: str | None = None,
+        right_filter: str | None = None,
+        right_selected_fields: Names | None = None,
+        params: Params | None = None,
+        metric: Metric | None = None,
+        recall: float | None = None,
+        exact: bool = False,
+        fallback: Literal["scan", "error"] = "scan",
+        snapshot_id: int | None = None,
+        ref: str | None = None,
+        as_of: Time | None = None,
+        right_snapshot_id: int | None = None,
+        threads: int | None = None,
+    ) -> Join:
+        """Pair each row with its `k` nearest rows in `other`, or with other rows of this table.
+
+        With `max_distance` and no `k`, it finds every pair that near; within one table, each once.
+        Columns are prefixed `left_` and `right_`. Within one table, the right side's column, filter
+        and fields are the left's unless they are given.
+        """
+        options = {name: value for name, value in locals().items() if name != "self"}
+        options["params"] = params and plain_params("params", params)
+        return Join(self, **options)
 
     def index_status(
         self, *, snapshot_id: int | None = None, ref: str | None = None, as_of: Time | None = None

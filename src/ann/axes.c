@@ -178,8 +178,11 @@ static void orthonormalise(iteration *state)
     for (size_t at = 0; at < VB_MIN(state->width, state->dimension); at++) {
         float *axis = state->axes + at * length;
         float kept = make_unit(axis, length);
+        size_t rounds = 0;
         do {
-            for (size_t place = 0; kept < 1e-17F && place < state->dimension; place++)
+            /* What is cancelled twice lies within the earlier axes, rounding errors and all. */
+            bool is_spent = kept < 1e-17F || (++rounds % 3 == 0);
+            for (size_t place = 0; is_spent && place < state->dimension; place++)
                 axis[place] = (float)vb_random_unit(&state->random) - 0.5F;
             for (const float *other = state->axes; other < axis; other += length)
                 kernels->add_scaled(axis, other, -kernels->dot(axis, other, length, other), length);

@@ -110,3 +110,12 @@ const uint8_t *vb_slab_keep(vb_slab *slab, vb_slot *slot, vb_bytes unit)
     pthread_mutex_unlock(&slab->lock);
     return kept ? kept : unit.data;
 }
+
+void *vb_slab_take(vb_slab *slab, size_t size)
+{
+    pthread_mutex_lock(&slab->lock);
+    size = vb_round_up(size, VB_CACHE_LINE);
+    void *memory = vb_slab_has_room(slab, size) ? take(slab, size) : NULL;
+    pthread_mutex_unlock(&slab->lock);
+    return memory;
+}

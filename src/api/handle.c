@@ -147,7 +147,7 @@ vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_sta
     return vb_table_plan_for(out, table, state, NULL, run, error);
 }
 
-static vb_status plan_in(const vb_plan **out, vb_arena *arena, vb_table *table,
+vb_status vb_table_plan_in(const vb_plan **out, vb_arena *arena, vb_table *table,
                          const vb_table_state *state, const vb_run *run, vb_error *error)
 {
     VB_TRY(vb_table_plan(out, table, state, run, error));
@@ -161,7 +161,7 @@ vb_status vb_table_plan_at(const vb_plan **out, vb_arena *arena, vb_table *table
 {
     vb_table_state state;
     VB_TRY(vb_table_pin_in(&state, arena, table, at, error));
-    return plan_in(out, arena, table, &state, run, error);
+    return vb_table_plan_in(out, arena, table, &state, run, error);
 }
 
 vb_status vb_table_plan_latest(const vb_plan **out, vb_arena *arena, vb_table *table,
@@ -171,5 +171,5 @@ vb_status vb_table_plan_latest(const vb_plan **out, vb_arena *arena, vb_table *t
     vb_table_state state = {.metadata = table->iceberg->metadata};
     const vb_snapshot_choice choice = {.ref = branch};
     VB_TRY(vb_metadata_resolve(&state.snapshot, &state.schema, state.metadata, &choice, error));
-    return plan_in(out, arena, table, &state, run, error);
+    return vb_table_plan_in(out, arena, table, &state, run, error);
 }

@@ -63,7 +63,11 @@ vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_sta
 vb_status vb_table_plan_for(const vb_plan **out, vb_table *table, const vb_table_state *state,
                             const vb_expr *filter, const vb_run *run, vb_error *error);
 
-/* The same for a read at `at`, which may be NULL; `arena` releases it. */
+/* As vb_table_plan, but `arena` releases it. */
+vb_status vb_table_plan_in(const vb_plan **out, vb_arena *arena, vb_table *table,
+                           const vb_table_state *state, const vb_run *run, vb_error *error);
+
+/* The same for a read at `at`, which may be NULL. */
 vb_status vb_table_plan_at(const vb_plan **out, vb_arena *arena, vb_table *table,
                            const vb_read_at *at, const vb_run *run, vb_error *error);
 

@@ -7,7 +7,7 @@
 
 static const vb_field query_field = {
     .name = "_query", .id = VB_NO_FIELD_ID, .required = true, .kind = VB_KIND_INT};
-static const vb_field distance_field = {
+const vb_field vb_distance_field = {
     .name = "_distance", .id = VB_NO_FIELD_ID, .required = true, .kind = VB_KIND_FLOAT};
 
 static vb_column *add_column(vb_hits *hits, const vb_field *field)
@@ -22,7 +22,7 @@ static vb_column *add_column(vb_hits *hits, const vb_field *field)
 /* A table that was made from hits has columns of these names, which the new ones replace. */
 static bool is_replaced(const vb_field *field, bool numbers_queries)
 {
-    return field->name[0] == '_' && (strcmp(field->name, distance_field.name) == 0 ||
+    return field->name[0] == '_' && (strcmp(field->name, vb_distance_field.name) == 0 ||
                                      (numbers_queries && strcmp(field->name, query_field.name) == 0));
 }
 
@@ -49,6 +49,7 @@ static vb_status fill_rows(vb_hits *hits, const vb_question *question, vb_neares
             queries[row] = (int32_t)query;
         }
     }
+    VB_TRY(vb_fetch_ahead(question->view, columns, nearest->neighbours, count, error));
     if (numbers_queries)
         add_column(hits, &query_field)->values = queries;
     for (size_t i = 0; i < columns->child_count; i++) {
@@ -61,17 +62,17 @@ static vb_status fill_rows(vb_hits *hits, const vb_question *question, vb_neares
         VB_TRY(vb_fetch_column(column, arena, question->view, column->field, nearest->neighbours,
                                count, error));
     }
-    add_column(hits, &distance_field)->values = distances;
+    add_column(hits, &vb_distance_field)->values = distances;
     return VB_OK;
 }
 
-static vb_status describe(vb_hits *hits, const vb_view *view, const vb_route *route, vb_error *error)
+vb_status vb_hits_info_of(vb_hits_info *out, vb_arena *arena, const vb_view *view,
+                          const vb_route *route, vb_error *error)
 {
     vb_reasons reasons;
-    VB_TRY(vb_reasons_of(&reasons, &hits->batch->arena, &route->scans, error));
+    VB_TRY(vb_reasons_of(&reasons, arena, &route->scans, error));
     const char *with_scans = route->probes.count ? "mixed" : "scan";
-    hits->info = (vb_hits_info){
-        .row_count = hits->batch->rows.length,
+    *out = (vb_hits_info){
         .snapshot_id = view->key.snapshot ? view->key.snapshot->id : 0,
         .index_version = route->has_index ? view->survey.version : 0,
         .mode = route->has_index && !route->scans.count ? "index" : with_scans,
@@ -80,25 +81,29 @@ static vb_status describe(vb_hits *hits, const vb_view *view, const vb_route *ro
     return VB_OK;
 }
 
+static vb_status fill_hits(vb_hits **out, vb_batch *batch, const vb_question *question,
+                           vb_answer *answer, const vb_field *columns, bool numbers_queries,
+                           vb_error *error)
+{
+    vb_hits *hits = VB_NEW(&batch->arena, vb_hits);
+    /* The fields of the hits borrow their names and types from the metadata. */
+    VB_TRY_ALLOC(hits && vb_metadata_hold(&batch->arena, question->view->key.metadata), error);
+    hits->batch = batch;
+    VB_TRY(fill_rows(hits, question, &answer->nearest, columns, numbers_queries, error));
+    VB_TRY(vb_hits_info_of(&hits->info, &batch->arena, question->view, &answer->route, error));
+    hits->info.row_count = batch->rows.length;
+    *out = hits;
+    return VB_OK;
+}
+
 vb_status vb_hits_new(vb_hits **out, const vb_question *question, vb_answer *answer,
                       const vb_field *columns, bool numbers_queries, vb_error *error)
 {
     vb_batch *batch = vb_batch_new();
     VB_TRY_ALLOC(batch, error);
-    vb_hits *hits = VB_NEW(&batch->arena, vb_hits);
-    /* The fields of the hits borrow their names and types from the metadata. */
-    vb_status status = hits && vb_metadata_hold(&batch->arena, question->view->key.metadata)
-                           ? VB_OK
-                           : VB_FAIL_MEMORY(error);
-    if (status == VB_OK) {
-        hits->batch = batch;
-        status = fill_rows(hits, question, &answer->nearest, columns, numbers_queries, error);
-    }
-    if (status == VB_OK)
-        status = describe(hits, question->view, &answer->route, error);
+    vb_status status = fill_hits(out, batch, question, answer, columns, numbers_queries, error);
     if (status != VB_OK)
         vb_batch_release(batch);
-    *out = status == VB_OK ? hits : NULL;
     return status;
 }
 

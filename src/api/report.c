@@ -65,3 +65,11 @@ vb_status vb_report_deliver(char **out, json_t *report, vb_error *error)
     *out = (char *)text.data;
     return VB_OK;
 }
+
+json_t *vb_report_texts(const char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = vb_report_push(array, json_string(texts[i]));
+    return array;
+}

@@ -1,102 +1,97 @@
-#include <math.h>
-
-#include "api/handle.h"
+#include "api/explain.h"
 #include "api/hits.h"
+#include "api/question.h"
+#include "base/clock.h"
 #include "iceberg/scan/scan.h"
 
-enum {
-    DEFAULT_K = 10,
-};
-
-static const double DEFAULT_RECALL = 0.95;
-
-static vb_status check_options(const vb_search_options *options, vb_error *error)
+static vb_status read_only_row(vb_batch **out, vb_arena *arena, const vb_scan_request *request,
+                               vb_error *error)
 {
-    if (!options || (!options->queries && options->query_count))
-        return VB_FAIL(error, VB_INVALID_INPUT, "a search needs a query");
-    if (options->query_count > INT32_MAX)
-        return VB_FAIL(error, VB_INVALID_INPUT, "a search takes at most %d queries", INT32_MAX);
-    if (!(options->recall >= 0 && options->recall <= 1))
-        return VB_FAIL(error, VB_INVALID_INPUT, "recall must be above 0 and at most 1");
-    if (options->has_max_distance && isnan(options->max_distance))
-        return VB_FAIL(error, VB_INVALID_INPUT, "max_distance must be a number, not NaN");
-    return VB_OK;
-}
-
-static vb_status open_view(const vb_view **out, vb_arena *arena, vb_table *table,
-                           const vb_table_state *state, const vb_search_options *options,
-                           vb_error *error)
-{
-    const vb_view_key key = {.metadata = state->metadata,
-                             .snapshot = state->snapshot,
-                             .schema = state->schema,
-                             .column = options->column,
-                             .metric = options->metric,
-                             .dimension = options->dimension,
-                             .is_exact = options->exact || options->recall == 1};
-    *out = vb_searcher_find(table->searcher, &key);
-    if (!*out) {
-        const vb_plan *plan;
-        VB_TRY(vb_table_plan(&plan, table, state, &options->run, error));
-        vb_status status = vb_searcher_open(out, table->searcher, &key, plan, error);
-        vb_plan_release(plan);
-        VB_TRY(status);
+    vb_stream *rows;
+    VB_TRY(vb_scan_open(&rows, request, error));
+    VB_TRY_ALLOC(vb_stream_give(arena, rows), error);
+    for (*out = NULL;;) {
+        vb_batch *batch;
+        VB_TRY(rows->next(&batch, rows, error));
+        if (!batch)
+            return *out ? VB_OK : VB_FAIL(error, VB_NOT_FOUND, "no row matches");
+        VB_TRY_ALLOC(vb_batch_give(arena, batch), error);
+        if (batch->rows.length + (*out != NULL) > 1)
+            return VB_FAIL(error, VB_INVALID_INPUT, "several rows match; it must pick one");
+        *out = batch->rows.length ? batch : *out;
     }
-    VB_TRY_ALLOC(vb_shared_give(arena, *out), error);
+}
+
+/* Sets the query of `options` to the vector of the row that its `like` picks. */
+static vb_status resolve_like(vb_search_options *options, vb_arena *arena, vb_table *table,
+                              const vb_table_state *state, vb_error *error)
+{
+    const vb_filter filter = {options->like, options->filter.params};
+    vb_scan_request request = {.limited = true, .limit = 2};
+    vb_vector_definition column;
+    VB_TRY(vb_table_plan_in(&request.plan, arena, table, state, &options->run, error));
+    VB_TRY(vb_vector_column_find(&column, arena, request.plan, options->column, error));
+    VB_TRY(vb_expr_compile(&request.filter, arena, &filter, &state->schema->root, error));
+    request.columns = (vb_names){&column.field->name, 1};
+
+    vb_batch *row;
+    vb_vectors vectors;
+    VB_TRY(read_only_row(&row, arena, &request, error));
+    VB_TRY(vb_vectors_of(&vectors, arena, row->rows.children, column.dimension, error));
+    if (vectors.count == 0)
+        return VB_FAIL(error, VB_INVALID_INPUT, "the row has no vector in \"%s\"",
+                       column.field->name);
+    options->queries = vectors.values;
+    options->query_count = 1;
+    options->dimension = vectors.dimension;
     return VB_OK;
 }
 
-static vb_status open_scope(const vb_scope **out, vb_arena *arena, const vb_view *view,
-                            const vb_search_options *options, vb_error *error)
+static int64_t now_if_explaining(const vb_search_options *options)
 {
-    const vb_bytes key = {0};
-    *out = vb_scope_find(view, key);
-    if (!*out)
-        VB_TRY(vb_scope_open(out, view, key, NULL, &options->run, error));
-    VB_TRY_ALLOC(vb_shared_give(arena, *out), error);
-    return VB_OK;
+    return options->explain ? vb_clock_steady_ns() : 0;
 }
 
 static vb_status search(vb_hits **out, vb_workspace *workspace, vb_table *table,
-                        const vb_search_options *options, vb_error *error)
+                        const vb_table_state *state, vb_search_options options, vb_error *error)
 {
+    VB_TRY_ALLOC(workspace, error);
     vb_arena *arena = &workspace->call;
-    vb_question question = {
-        .searcher = table->searcher,
-        .queries = options->queries,
-        .query_count = options->query_count,
-        .k = options->k ? options->k : DEFAULT_K,
-        .recall = options->recall > 0 ? options->recall : DEFAULT_RECALL,
-        .max_distance = options->has_max_distance ? options->max_distance : INFINITY,
-        .refuses_fallback = options->refuse_scan,
-        .run = &options->run,
-    };
-    vb_table_state state;
-    VB_TRY(vb_table_pin_in(&state, arena, table, &options->at, error));
-    const char *name = vb_table_name(table);
-    VB_TRY_AT(open_view(&question.view, arena, table, &state, options, error), error, "%s", name);
-    VB_TRY(vb_queries_check(question.queries, question.query_count, question.view, error));
-    vb_field columns = question.view->plain_columns;
-    if (options->selected_fields.count)
-        VB_TRY_AT(vb_projection_of_names(&columns, arena, &state.schema->root,
-                                         options->selected_fields, error),
-                  error, "%s", name);
-    VB_TRY(open_scope(&question.scope, arena, question.view, options, error));
+    vb_search_times times = {.started = now_if_explaining(&options)};
+    if (options.like)
+        VB_TRY_AT(resolve_like(&options, arena, table, state, error), error, "like");
+    vb_question question;
+    vb_field columns;
+    VB_TRY(vb_question_of(&question, arena, table, state, &options, error));
+    VB_TRY(vb_question_columns(&columns, arena, &question, options.selected_fields, error));
+    times.planned = now_if_explaining(&options);
 
     vb_answer answer;
-    VB_TRY_AT(vb_search(&answer, workspace, &question, error), error, "%s", name);
-    return vb_hits_new(out, &question, &answer, &columns,
-                       options->batch || options->query_count != 1, error);
+    VB_TRY(vb_search(&answer, workspace, &question, error));
+    times.searched = now_if_explaining(&options);
+    VB_TRY(vb_hits_new(out, &question, &answer, &columns, options.batch || options.query_count != 1,
+                       error));
+    times.fetched = now_if_explaining(&options);
+    return options.explain ? vb_explain(*out, &question, &answer, &times, error) : VB_OK;
 }
 
 vb_status vb_table_search(vb_hits **out, vb_table *table, const vb_search_options *options,
                           vb_error *error)
 {
     *out = NULL;
-    VB_TRY(check_options(options, error));
+    if (!options || (!options->like && !options->queries && options->query_count))
+        return VB_FAIL(error, VB_INVALID_INPUT, "a search needs a query");
+    if (options->like && options->queries)
+        return VB_FAIL(error, VB_INVALID_INPUT, "give either a query or `like`, not both");
+    vb_table_state state;
+    VB_TRY(vb_table_pin(&state, table, &options->at, error));
     vb_workspace *workspace = vb_workspace_take(table->searcher);
-    VB_TRY_ALLOC(workspace, error);
-    vb_status status = search(out, workspace, table, options, error);
+    vb_status status = search(out, workspace, table, &state, *options, error);
     vb_workspace_give_back(table->searcher, workspace);
-    return status;
+    vb_metadata_release(state.metadata);
+    if (status == VB_OK)
+        return VB_OK;
+    vb_hits_release(*out);
+    *out = NULL;
+    return VB_FAIL_AT(error, "%s", vb_table_name(table));
 }

@@ -28,7 +28,8 @@ vb_status vb_filter_key(vb_bytes *out, vb_arena *arena, const vb_filter *filter,
     vb_buffer_append(key, filter->text, strlen(filter->text) + 1);
     for (size_t i = 0; i < filter->params.count; i++) {
         const vb_param *param = &filter->params.items[i];
-        vb_buffer_append(key, param->name, strlen(param->name) + 1);
+        const char *name = param->name ? param->name : "";
+        vb_buffer_append(key, name, strlen(name) + 1);
         write_param_key(key, param);
     }
     *out = vb_buffer_view(key);

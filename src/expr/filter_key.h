@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 
-/* For a filter that has compiled. Empty if it is NULL or has no text. */
+/* Empty if it is NULL or has no text. */
 vb_status vb_filter_key(vb_bytes *out, vb_arena *arena, const vb_filter *filter, vb_error *error);
 
 #endif

@@ -77,10 +77,7 @@ static vb_status list_live_files(rebase *self, vb_error *error)
                                      .snapshot = self->attempt->parent,
                                      .run = change->run};
     const vb_plan *plan;
-    VB_TRY(vb_plan_new(&plan, &request, error));
-    bool is_held = vb_plan_hold(self->arena, plan);
-    vb_plan_release(plan);
-    VB_TRY_ALLOC(is_held, error);
+    VB_TRY(vb_plan_new_in(&plan, self->arena, &request, error));
 
     vb_map removed = {0};
     for (size_t i = 0; i < change->removed.count; i++)

@@ -29,12 +29,14 @@ void vb_cache_budget_release(vb_cache_budget *budget)
         free(budget);
 }
 
-bool vb_cache_budget_take(vb_cache_budget *budget, size_t bytes)
+bool vb_cache_budget_allows(const vb_cache_budget *budget, size_t bytes)
 {
-    if (atomic_fetch_sub(&budget->left, (int64_t)bytes) - (int64_t)bytes >= budget->reserved)
-        return true;
-    vb_cache_budget_return(budget, bytes);
-    return false;
+    return atomic_load(&budget->left) - (int64_t)bytes >= budget->reserved;
+}
+
+void vb_cache_budget_take(vb_cache_budget *budget, size_t bytes)
+{
+    atomic_fetch_sub(&budget->left, (int64_t)bytes);
 }
 
 void vb_cache_budget_return(vb_cache_budget *budget, size_t bytes)

@@ -20,8 +20,11 @@ vb_cache_budget *vb_cache_budget_retain(vb_cache_budget *budget);
 /* Accepts NULL. */
 void vb_cache_budget_release(vb_cache_budget *budget);
 
-/* False, taking nothing, if that would cut into the reserve. */
-bool vb_cache_budget_take(vb_cache_budget *budget, size_t bytes);
+/* Whether pages may take so much, without cutting into the reserve. Threads that ask at once may
+ * overdraw it by a page each. */
+bool vb_cache_budget_allows(const vb_cache_budget *budget, size_t bytes);
+
+void vb_cache_budget_take(vb_cache_budget *budget, size_t bytes);
 void vb_cache_budget_return(vb_cache_budget *budget, size_t bytes);
 
 #endif

@@ -92,3 +92,49 @@ vb_status vb_fetch_column(vb_column *out, vb_arena *arena, const vb_view *view,
         VB_TRY(vb_builder_finish(out, arena, self.builder, error));
     return narrow(out, arena, field, error);
 }
+
+typedef struct look_ahead {
+    const vb_view *view;
+    const vb_field *columns;
+    const vb_neighbour *rows;
+    size_t count;
+} look_ahead;
+
+static vb_status read_ahead(void *context, size_t column, size_t worker, vb_error *error)
+{
+    (void)worker;
+    const look_ahead *ahead = context;
+    vb_arena scratch = {0};
+    vb_column unused;
+    vb_status status = vb_fetch_column(&unused, &scratch, ahead->view,
+                                       &ahead->columns->children[column], ahead->rows, ahead->count,
+                                       error);
+    vb_arena_release(&scratch);
+    return status;
+}
+
+static bool is_in_memory(const look_ahead *ahead)
+{
+    const vb_field *schema = &ahead->view->plan->schema->root;
+    for (size_t i = 0; i < ahead->columns->child_count; i++) {
+        const vb_field *field = child_with_id(schema, ahead->columns->children[i].id);
+        for (size_t j = 0; field && j < ahead->count; j++) {
+            uint64_t id = ahead->rows[j].id;
+            if (!vb_file_page_if_kept(&ahead->view->files[vb_row_id_file(id)],
+                                      (size_t)(field - schema->children), vb_row_id_row(id)))
+                return false;
+        }
+    }
+    return true;
+}
+
+vb_status vb_fetch_ahead(const vb_view *view, const vb_field *columns, const vb_neighbour *rows,
+                         size_t count, vb_error *error)
+{
+    look_ahead ahead = {view, columns, rows, count};
+    if (!view->is_remote || columns->child_count < 2 || count > VB_ROWS_AT_A_TIME ||
+        is_in_memory(&ahead))
+        return VB_OK;
+    const vb_run run = {.threads = VB_REMOTE_THREADS};
+    return vb_run_tasks(&run, "fetching columns", columns->child_count, read_ahead, &ahead, error);
+}

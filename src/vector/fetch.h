@@ -11,4 +11,9 @@ vb_status vb_fetch_column(vb_column *out, vb_arena *arena, const vb_view *view,
                           const vb_field *field, const vb_neighbour *rows, size_t count,
                           vb_error *error);
 
+/* Reads the pages of all `columns`, a struct of such fields, side by side, so that the fetches that
+ * follow wait for no object store. Only worth it, and only done, for a few rows. */
+vb_status vb_fetch_ahead(const vb_view *view, const vb_field *columns, const vb_neighbour *rows,
+                         size_t count, vb_error *error);
+
 #endif

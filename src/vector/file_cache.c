@@ -2,49 +2,50 @@
 
 #include <stdlib.h>
 
+#include "ann/slab.h"
 #include "base/shared.h"
-#include "iceberg/scan/file_reader.h"
 
 enum {
-    SPAN_BYTES = 4 << 20,
-    UNMAPPED_PAGE_ROWS = 16384, /* where the reader has to fill in what the file lacks */
+    SPAN_BYTES = (4 << 20) - (64 << 10), /* so that one fits in two huge pages */
+    PAGE_HEADER_SIZE = 64,
 };
 
-typedef struct loaded_page {
+_Static_assert(offsetof(vb_page, vectors) + sizeof(vb_vectors) <= PAGE_HEADER_SIZE, "it fits");
+
+typedef _Atomic(const vb_page *) page_slot;
+
+/* A page with the memory that it was decoded into. */
+typedef struct decoded_page {
     vb_page page;
     vb_arena arena;
     size_t charge; /* to the budget */
-    struct loaded_page *next_kept;
-} loaded_page;
-
-typedef _Atomic(loaded_page *) page_slot;
+    struct decoded_page *next_kept;
+} decoded_page;
 
 typedef struct cached_column {
-    const vb_page_map *map; /* or NULL */
     page_slot *pages;
-    page_slot *spans;
+    vb_paged_column paged;
+    /* These four are only for the vectors. */
     size_t pages_per_span;
-    size_t page_count;
+    page_slot *spans;
     atomic_bool *span_was_read;
-    int64_t rows;
-    size_t dimension; /* 0 unless it is the searched column */
-    vb_field field;
+    vb_slab *slab;
     vb_arena arena;
 } cached_column;
 
 struct vb_file_cache {
     vb_shared shared;
-    _Atomic(cached_column *) *columns;
+    _Atomic(cached_column *) *columns; /* the vectors, then the schema's */
     size_t column_count;
     size_t searched;
     size_t dimension;
     vb_cache_budget *budget;
-    _Atomic(loaded_page *) kept;
+    _Atomic(decoded_page *) kept;
 };
 
 static void free_page(void *resource)
 {
-    loaded_page *page = resource;
+    decoded_page *page = resource;
     vb_arena_release(&page->arena);
     free(page);
 }
@@ -61,7 +62,7 @@ static void free_column(cached_column *column)
 static void empty_cache(void *resource)
 {
     vb_file_cache *cache = resource;
-    for (loaded_page *page = cache->kept, *next; page; page = next) {
+    for (decoded_page *page = cache->kept, *next; page; page = next) {
         next = page->next_kept;
         vb_cache_budget_return(cache->budget, page->charge);
         free_page(page);
@@ -78,8 +79,8 @@ vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_defini
     vb_file_cache *cache = VB_NEW_SHARED(vb_file_cache);
     if (!cache)
         return NULL;
-    cache->columns = calloc(schema->root.child_count, sizeof *cache->columns);
-    cache->column_count = cache->columns ? schema->root.child_count : 0;
+    cache->columns = calloc(schema->root.child_count + 1, sizeof *cache->columns);
+    cache->column_count = cache->columns ? schema->root.child_count + 1 : 0;
     cache->searched = (size_t)(definition->field - schema->root.children);
     cache->dimension = definition->dimension;
     cache->budget = budget ? vb_cache_budget_retain(budget) : NULL;
@@ -87,59 +88,43 @@ vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_defini
     return vb_shared_if_ok(cache, made ? VB_OK : VB_NO_MEMORY);
 }
 
-static const vb_bytes *stored_map_of(const vb_listed_file *listed, int32_t field_id)
+static vb_status cut_into_spans(cached_column *column, vb_file_cache *cache, vb_error *error)
 {
-    for (size_t i = 0; listed && i < listed->page_maps.count; i++) {
-        if (listed->page_maps.items[i].field_id == field_id)
-            return &listed->page_maps.items[i].bytes;
-    }
-    return NULL;
-}
-
-static vb_status find_map(cached_column *column, vb_arena *scratch, const vb_cached_file *file,
-                          vb_error *error)
-{
-    vb_page_map *map = NULL;
-    const vb_bytes *stored = stored_map_of(file->listed, column->field.id);
-    if (!stored ||
-        vb_page_map_decode(&map, &column->arena, *stored, &column->field, error) != VB_OK ||
-        vb_page_map_row_count(map) != column->rows) {
-        vb_file_reader reader;
-        VB_TRY(vb_file_reader_open(&reader, scratch, file->plan, file->planned, error));
-        map = NULL;
-        if (vb_file_reader_stores(&reader, &column->field))
-            VB_TRY(vb_page_map_build(&map, &column->arena, reader.parquet, &column->field, error));
-    }
-    column->map = map;
-    return VB_OK;
-}
-
-static vb_status fill_column(cached_column *column, vb_arena *scratch, const vb_cached_file *file,
-                             size_t position, vb_error *error)
-{
-    const vb_field *field = &file->plan->schema->root.children[position];
-    VB_TRY(vb_field_copy(&column->field, &column->arena, field, error));
-    column->rows = file->planned->data->record_count;
-    column->dimension = position == file->cache->searched ? file->cache->dimension : 0;
-    VB_TRY(find_map(column, scratch, file, error));
-
-    size_t rows = (size_t)column->rows;
-    column->page_count =
-        column->map ? vb_page_map_piece_count(column->map) : vb_divide_up(rows, UNMAPPED_PAGE_ROWS);
-    size_t page_bytes = rows / VB_MAX(column->page_count, 1U) * column->dimension * sizeof(float);
-    column->pages_per_span = VB_MAX(SPAN_BYTES / (page_bytes + 1), 1U);
-    size_t spans = vb_divide_up(column->page_count, column->pages_per_span);
-    /* Not from the arena, which would touch the slots that are never used. */
-    column->pages = calloc(column->page_count + 1, sizeof(page_slot));
+    const vb_paged_column *paged = &column->paged;
+    size_t row_bytes = cache->dimension * sizeof(float);
+    size_t page_rows = vb_divide_up((size_t)paged->rows, VB_MAX(paged->page_count, 1U));
+    column->pages_per_span = VB_MAX(SPAN_BYTES / row_bytes / VB_MAX(page_rows, 1U), 1U);
+    size_t spans = vb_divide_up(paged->page_count, column->pages_per_span);
     column->spans = vb_arena_zeroed(&column->arena, spans, sizeof(page_slot));
     column->span_was_read = VB_NEW_ARRAY(&column->arena, atomic_bool, spans);
-    VB_TRY_ALLOC(column->pages && column->spans && column->span_was_read, error);
+    if (cache->budget)
+        column->slab =
+            vb_slab_new(&column->arena, &cache->budget->left, (uint64_t)paged->rows * row_bytes);
+    VB_TRY_ALLOC(column->spans && column->span_was_read && (column->slab || !cache->budget), error);
     return VB_OK;
+}
+
+static vb_status fill_column(cached_column *column, const vb_cached_file *file, size_t position,
+                             vb_error *error)
+{
+    const vb_field *fields = file->source.plan->schema->root.children;
+    VB_TRY(vb_paged_column_open(&column->paged, &column->arena, &file->source,
+                                &fields[position == VB_VECTORS ? file->cache->searched : position],
+                                error));
+    /* Not from the arena, which would touch the slots that are never used. */
+    column->pages = calloc(column->paged.page_count + 1, sizeof(page_slot));
+    VB_TRY_ALLOC(column->pages, error);
+    return position == VB_VECTORS ? cut_into_spans(column, file->cache, error) : VB_OK;
+}
+
+static _Atomic(cached_column *) *slot_of(const vb_cached_file *file, size_t position)
+{
+    return &file->cache->columns[position == VB_VECTORS ? 0 : position + 1];
 }
 
 static cached_column *column_if_open(const vb_cached_file *file, size_t position)
 {
-    return atomic_load_explicit(&file->cache->columns[position], memory_order_acquire);
+    return atomic_load_explicit(slot_of(file, position), memory_order_acquire);
 }
 
 static vb_status open_column(cached_column **out, const vb_cached_file *file, size_t position,
@@ -150,109 +135,91 @@ static vb_status open_column(cached_column **out, const vb_cached_file *file, si
         return VB_OK;
     cached_column *column = calloc(1, sizeof *column);
     VB_TRY_ALLOC(column, error);
-    vb_arena scratch = {0};
-    vb_status status = fill_column(column, &scratch, file, position, error);
-    vb_arena_release(&scratch);
-    if (status == VB_OK &&
-        atomic_compare_exchange_strong(&file->cache->columns[position], out, column))
+    vb_status status = fill_column(column, file, position, error);
+    if (status == VB_OK && atomic_compare_exchange_strong(slot_of(file, position), out, column))
         *out = column;
     else
         free_column(column);
     return status;
 }
 
-static size_t page_of(const cached_column *column, int64_t row)
+vb_status vb_file_column(const vb_paged_column **out, const vb_cached_file *file, size_t column,
+                         vb_error *error)
 {
-    return column->map ? vb_page_map_piece_of(column->map, row) : (size_t)row / UNMAPPED_PAGE_ROWS;
-}
-
-static vb_span_extent extent_of(const cached_column *column, size_t first_page, size_t pages)
-{
-    size_t end_page = VB_MIN(first_page + pages, column->page_count);
-    int64_t first = column->map ? vb_page_map_first_row(column->map, first_page)
-                                : (int64_t)first_page * UNMAPPED_PAGE_ROWS;
-    int64_t end = column->map ? vb_page_map_first_row(column->map, end_page)
-                              : VB_MIN((int64_t)end_page * UNMAPPED_PAGE_ROWS, column->rows);
-    return (vb_span_extent){first, (size_t)(end - first), end_page - first_page};
-}
-
-static vb_status read_unmapped(loaded_page *out, vb_arena *scratch, const vb_cached_file *file,
-                               cached_column *column, vb_span_extent extent, vb_error *error)
-{
-    int64_t *positions = vb_arena_alloc(scratch, extent.rows, sizeof *positions);
-    VB_TRY_ALLOC(positions, error);
-    for (size_t i = 0; i < extent.rows; i++)
-        positions[i] = extent.first_row + (int64_t)i;
-    const vb_field projection = {.name = "",
-                                 .id = VB_NO_FIELD_ID,
-                                 .required = true,
-                                 .kind = VB_KIND_STRUCT,
-                                 .children = &column->field,
-                                 .child_count = 1};
-    vb_file_reader reader;
-    vb_column rows;
-    VB_TRY(vb_file_reader_open(&reader, scratch, file->plan, file->planned, error));
-    VB_TRY(vb_file_reader_take(&rows, &out->arena, &reader, &projection, positions, extent.rows,
-                               error));
-    out->page.column = rows.children[0];
+    cached_column *cached;
+    VB_TRY(open_column(&cached, file, column, error));
+    *out = &cached->paged;
     return VB_OK;
 }
 
-static vb_status read_page(loaded_page *out, vb_arena *scratch, const vb_cached_file *file,
-                           cached_column *column, vb_span_extent extent, vb_error *error)
+/* Searches touch vectors at random, so they are copied into huge pages, right after their header. */
+static const vb_page *keep_vectors(const vb_file_cache *cache, vb_slab *slab, page_slot *slot,
+                                   const vb_page *page)
 {
-    vb_page *page = &out->page;
-    page->first_row = extent.first_row;
-    if (column->map) {
-        vb_file *opened;
-        VB_TRY(vb_data_file_open(&opened, scratch, file->plan->io, file->planned->data, error));
-        VB_TRY(vb_page_map_read_rows(&page->column, &out->arena, column->map, opened,
-                                     extent.first_row, extent.rows, error));
-    } else {
-        VB_TRY(read_unmapped(out, scratch, file, column, extent, error));
-    }
-    if (column->dimension)
-        VB_TRY(vb_vectors_of(&page->vectors, &out->arena, &page->column, column->dimension, error));
-    out->charge = sizeof *out + out->arena.held + vb_column_byte_size(&page->column);
-    return VB_OK;
+    const vb_vectors *vectors = &page->vectors;
+    size_t values_size = vectors->count * vectors->dimension * sizeof(float);
+    size_t rows_size = vectors->rows ? vectors->count * sizeof(uint32_t) : 0;
+    size_t size = VB_MAX(PAGE_HEADER_SIZE + values_size + rows_size, sizeof *page);
+    uint8_t *memory = vb_cache_budget_allows(cache->budget, size) ? vb_slab_take(slab, size) : NULL;
+    if (!memory)
+        return NULL;
+    vb_page *copy = (void *)memory;
+    float *values = (void *)(memory + PAGE_HEADER_SIZE);
+    uint32_t *rows = (void *)(memory + PAGE_HEADER_SIZE + values_size);
+    copy->first_row = page->first_row;
+    copy->end_row = page->end_row;
+    copy->vectors = (vb_vectors){values, vectors->rows ? rows : NULL, vectors->count,
+                                 vectors->dimension, vectors->skipped};
+    if (values_size)
+        memcpy(values, vectors->values, values_size);
+    if (rows_size)
+        memcpy(rows, vectors->rows, rows_size);
+    atomic_store_explicit(slot, copy, memory_order_release);
+    return copy;
 }
 
-static bool keep(vb_file_cache *cache, page_slot *slot, loaded_page *page)
+static bool keep_decoded(vb_file_cache *cache, page_slot *slot, decoded_page *page)
 {
-    if (!cache->budget || !vb_cache_budget_take(cache->budget, page->charge))
+    const vb_page *empty = NULL;
+    page->charge = sizeof *page + page->arena.held + vb_column_byte_size(&page->page.column);
+    if (!vb_cache_budget_allows(cache->budget, page->charge) ||
+        !atomic_compare_exchange_strong(slot, &empty, &page->page))
         return false;
-    loaded_page *empty = NULL;
-    if (!atomic_compare_exchange_strong(slot, &empty, page)) {
-        vb_cache_budget_return(cache->budget, page->charge);
-        return false;
-    }
+    vb_cache_budget_take(cache->budget, page->charge);
     page->next_kept = atomic_exchange(&cache->kept, page);
     return true;
 }
 
+static vb_status decode(decoded_page *out, const vb_cached_file *file, vb_file *opened,
+                        const cached_column *column, vb_page_run extent, vb_error *error)
+{
+    vb_column rows;
+    VB_TRY(vb_paged_column_read(&rows, &out->arena, &column->paged, &file->source, opened, extent,
+                                error));
+    out->page = (vb_page){extent.first_row, extent.first_row + (int64_t)extent.rows, .column = rows};
+    return column->spans
+               ? vb_vectors_of(&out->page.vectors, &out->arena, &rows, file->cache->dimension, error)
+               : VB_OK;
+}
+
 /* Reads rows into `slot` if there is one and the budget allows, and else into `scratch`. */
 static vb_status load(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
-                      cached_column *column, vb_span_extent extent, page_slot *slot,
-                      vb_error *error)
+                      vb_file *opened, const cached_column *column, vb_page_run extent,
+                      page_slot *slot, vb_error *error)
 {
-    loaded_page *page = calloc(1, sizeof *page);
+    decoded_page *page = calloc(1, sizeof *page);
     VB_TRY_ALLOC(page, error);
-    vb_arena reading = {0};
-    vb_status status = read_page(page, &reading, file, column, extent, error);
-    vb_arena_release(&reading);
-    if (status != VB_OK) {
+    vb_status status = decode(page, file, opened, column, extent, error);
+    bool may_keep = status == VB_OK && slot && file->cache->budget && !atomic_load(slot);
+    *out = may_keep && column->slab ? keep_vectors(file->cache, column->slab, slot, &page->page) : NULL;
+    if (status != VB_OK || *out) {
         free_page(page);
         return status;
     }
-    VB_TRY_ALLOC((slot && keep(file->cache, slot, page)) || vb_arena_defer(scratch, free_page, page),
-                 error);
+    bool is_kept = may_keep && !column->slab && keep_decoded(file->cache, slot, page);
+    VB_TRY_ALLOC(is_kept || vb_arena_defer(scratch, free_page, page), error);
     *out = &page->page;
     return VB_OK;
-}
-
-static const vb_page *page_in(page_slot *slot)
-{
-    return (const vb_page *)atomic_load_explicit(slot, memory_order_acquire);
 }
 
 const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, int64_t row)
@@ -260,68 +227,96 @@ const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, i
     const cached_column *cached = column_if_open(file, column);
     if (!cached)
         return NULL;
-    size_t page = page_of(cached, row);
-    const vb_page *kept = page_in(&cached->pages[page]);
-    return kept ? kept : page_in(&cached->spans[page / cached->pages_per_span]);
+    size_t page = vb_paged_column_page_of(&cached->paged, row);
+    const vb_page *kept = atomic_load_explicit(&cached->pages[page], memory_order_acquire);
+    if (kept || !cached->spans)
+        return kept;
+    return atomic_load_explicit(&cached->spans[page / cached->pages_per_span], memory_order_acquire);
 }
 
 vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
-                       size_t column, int64_t row, vb_error *error)
+                       vb_file *opened, size_t column, int64_t row, vb_error *error)
 {
     *out = vb_file_page_if_kept(file, column, row);
     if (*out)
         return VB_OK;
     cached_column *cached;
     VB_TRY(open_column(&cached, file, column, error));
-    size_t page = page_of(cached, row);
-    return load(out, scratch, file, cached, extent_of(cached, page, 1), &cached->pages[page], error);
+    size_t page = vb_paged_column_page_of(&cached->paged, row);
+    return load(out, scratch, file, opened, cached, vb_paged_column_extent(&cached->paged, page, 1),
+                &cached->pages[page], error);
 }
 
 vb_status vb_file_span_count(size_t *out, const vb_cached_file *file, vb_error *error)
 {
     cached_column *column;
-    VB_TRY(open_column(&column, file, file->cache->searched, error));
-    *out = vb_divide_up(column->page_count, column->pages_per_span);
+    VB_TRY(open_column(&column, file, VB_VECTORS, error));
+    *out = vb_divide_up(column->paged.page_count, column->pages_per_span);
     return VB_OK;
 }
 
-vb_span_extent vb_file_span_extent(const vb_cached_file *file, size_t span)
+vb_page_run vb_file_span_extent(const vb_cached_file *file, size_t span)
 {
-    const cached_column *column = column_if_open(file, file->cache->searched);
-    return extent_of(column, span * column->pages_per_span, column->pages_per_span);
+    const cached_column *column = column_if_open(file, VB_VECTORS);
+    return vb_paged_column_extent(&column->paged, span * column->pages_per_span,
+                                  column->pages_per_span);
 }
 
 vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
                        size_t span, vb_error *error)
 {
-    cached_column *column = column_if_open(file, file->cache->searched);
-    *out = page_in(&column->spans[span]);
+    cached_column *column = column_if_open(file, VB_VECTORS);
+    *out = atomic_load_explicit(&column->spans[span], memory_order_acquire);
     if (*out)
         return VB_OK;
     page_slot *slot =
         atomic_exchange(&column->span_was_read[span], true) ? &column->spans[span] : NULL;
-    return load(out, scratch, file, column, vb_file_span_extent(file, span), slot, error);
+    return load(out, scratch, file, NULL, column, vb_file_span_extent(file, span), slot, error);
 }
 
-vb_status vb_file_span_vectors(const float **out, vb_arena *scratch, const vb_cached_file *file,
-                               size_t span, const int64_t *rows, size_t count, vb_error *error)
+static vb_status find_vectors(const float **out, vb_arena *scratch, vb_arena *reading,
+                              const vb_cached_file *file, size_t span, const int64_t *rows,
+                              size_t count, vb_error *error)
 {
-    const vb_page *page = NULL;
-    if (2 * count > vb_file_span_extent(file, span).pages)
-        VB_TRY(vb_file_span(&page, scratch, file, span, error));
+    size_t missing = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!page || rows[i] >= page->first_row + (int64_t)page->column.length)
-            VB_TRY(vb_file_page(&page, scratch, file, file->cache->searched, rows[i], error));
+        const vb_page *kept = vb_file_page_if_kept(file, VB_VECTORS, rows[i]);
+        out[i] = kept ? vb_page_vector(kept, rows[i]) : NULL;
+        missing += !kept;
+    }
+    if (missing == 0)
+        return VB_OK;
+
+    const vb_paged_column *paged = &column_if_open(file, VB_VECTORS)->paged;
+    const vb_page *page = NULL;
+    vb_file *opened = NULL;
+    if (2 * missing > vb_file_span_extent(file, span).pages) {
+        VB_TRY(vb_file_span(&page, scratch, file, span, error));
+    } else {
+        vb_wave *wave = VB_NEW(reading, vb_wave);
+        VB_TRY_ALLOC(wave, error);
+        wave->arena = reading;
+        for (size_t i = 0; i < count; i++) {
+            if (!out[i])
+                VB_TRY(vb_paged_column_plan(&opened, wave, paged, &file->source, rows[i], error));
+        }
+        VB_TRY(vb_wave_fetch(wave, error));
+        if (opened)
+            VB_TRY(vb_wave_view(&opened, wave, opened, error));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!page || rows[i] >= page->end_row)
+            VB_TRY(vb_file_page(&page, scratch, file, opened, VB_VECTORS, rows[i], error));
         out[i] = vb_page_vector(page, rows[i]);
     }
     return VB_OK;
 }
 
-vb_status vb_file_page_map(const vb_page_map **out, const vb_cached_file *file, size_t column,
-                           vb_error *error)
+vb_status vb_file_span_vectors(const float **out, vb_arena *scratch, const vb_cached_file *file,
+                               size_t span, const int64_t *rows, size_t count, vb_error *error)
 {
-    cached_column *cached;
-    VB_TRY(open_column(&cached, file, column, error));
-    *out = cached->map;
-    return VB_OK;
+    vb_arena reading = {0};
+    vb_status status = find_vectors(out, scratch, &reading, file, span, rows, count, error);
+    vb_arena_release(&reading);
+    return status;
 }

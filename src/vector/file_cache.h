@@ -4,16 +4,21 @@
 #ifndef VB_VECTOR_FILE_CACHE_H
 #define VB_VECTOR_FILE_CACHE_H
 
-#include "parquet/page_map.h"
 #include "vector/cache_budget.h"
-#include "vector/file_list.h"
+#include "vector/paged_column.h"
 #include "vector/vectors.h"
+
+/* Columns are named by their position in the schema. This one is the searched column as vectors. */
+#define VB_VECTORS SIZE_MAX
 
 /* Consecutive rows of one column. */
 typedef struct vb_page {
     int64_t first_row;
-    vb_vectors vectors; /* of the searched column */
-    vb_column column;
+    int64_t end_row;
+    union {
+        vb_vectors vectors;
+        vb_column column;
+    };
 } vb_page;
 
 static inline const float *vb_page_vector(const vb_page *page, int64_t row)
@@ -29,35 +34,28 @@ typedef struct vb_file_cache vb_file_cache;
 vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_definition *definition,
                                  vb_cache_budget *budget);
 
-/* A cache, with what it needs of one snapshot to fill itself. */
 typedef struct vb_cached_file {
     vb_file_cache *cache;
-    const vb_plan *plan;
-    const vb_planned_file *planned;
-    const vb_listed_file *listed; /* NULL, or its entry in a segment, for the page maps */
+    vb_file_source source;
 } vb_cached_file;
 
-/* Columns are named by their position in the schema. Each function below may put the page into
- * `scratch`, which must then outlive its use. */
+/* It lives as long as the cache. */
+vb_status vb_file_column(const vb_paged_column **out, const vb_cached_file *file, size_t column,
+                         vb_error *error);
 
-/* The page of `column` that holds `row`. */
-vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
-                       size_t column, int64_t row, vb_error *error);
-
-/* The same if it is in memory, and else NULL. */
+/* The page that holds `row` if it is in memory, and else NULL. */
 const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, int64_t row);
 
-/* For scans, the searched column is also cut into spans: runs of pages that are read as one. */
+/* The same, read if need be: through `opened`, unless that is NULL. This and the functions below
+ * may put a page into `scratch`, which must then outlive its use. */
+vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+                       vb_file *opened, size_t column, int64_t row, vb_error *error);
+
+/* For scans, the vectors are also cut into spans: runs of pages that are read as one. */
 vb_status vb_file_span_count(size_t *out, const vb_cached_file *file, vb_error *error);
 
-typedef struct vb_span_extent {
-    int64_t first_row;
-    size_t rows;
-    size_t pages;
-} vb_span_extent;
-
 /* After vb_file_span_count. */
-vb_span_extent vb_file_span_extent(const vb_cached_file *file, size_t span);
+vb_page_run vb_file_span_extent(const vb_cached_file *file, size_t span);
 
 /* A span is kept only when it is asked for again, so that a single scan fills no memory. */
 vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
@@ -67,9 +65,5 @@ vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_f
  * only their pages, whichever costs less. */
 vb_status vb_file_span_vectors(const float **out, vb_arena *scratch, const vb_cached_file *file,
                                size_t span, const int64_t *rows, size_t count, vb_error *error);
-
-/* NULL if the file does not hold the whole column. */
-vb_status vb_file_page_map(const vb_page_map **out, const vb_cached_file *file, size_t column,
-                           vb_error *error);
 
 #endif

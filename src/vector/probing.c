@@ -22,6 +22,7 @@ typedef struct probing {
     const vb_question *question;
     const vb_route *route;
     prober *probers;
+    size_t queries_for_a_task;
 } probing;
 
 typedef struct candidates {
@@ -90,7 +91,7 @@ static vb_status verify_some(candidates *verified, vb_arena *scratch, const vb_v
     const void *vectors[VB_ROWS_AT_A_TIME];
     uint64_t ids[VB_ROWS_AT_A_TIME];
     float distances[VB_ROWS_AT_A_TIME];
-    VB_TRY(vb_row_pages(pages, scratch, view, view->column, rows, count, error));
+    VB_TRY(vb_row_pages(pages, scratch, view, VB_VECTORS, rows, count, error));
     size_t present = 0;
     for (size_t i = 0; i < count; i++) {
         ids[present] = rows[i].id;
@@ -173,8 +174,8 @@ static vb_status answer_some(void *context, size_t task, size_t worker, vb_error
     if (!self->workspace)
         self->workspace = vb_workspace_take(all->question->searcher);
     VB_TRY_ALLOC(self->workspace, error);
-    size_t end = VB_MIN((task + 1) * QUERIES_FOR_A_TASK, all->question->query_count);
-    for (size_t number = task * QUERIES_FOR_A_TASK; number < end; number++)
+    size_t end = VB_MIN((task + 1) * all->queries_for_a_task, all->question->query_count);
+    for (size_t number = task * all->queries_for_a_task; number < end; number++)
         VB_TRY(answer(self, all, number, error));
     return VB_OK;
 }
@@ -193,9 +194,13 @@ vb_status vb_probe_index(vb_nearest *nearest, vb_effort *effort, size_t *failed_
                          vb_workspace *workspace, const vb_question *question,
                          const vb_route *route, vb_error *error)
 {
-    size_t tasks = vb_divide_up(question->query_count, QUERIES_FOR_A_TASK);
-    size_t workers = tasks > 1 ? vb_run_threads(question->run) : 1;
-    probing all = {nearest, question, route, VB_NEW_ARRAY(&workspace->call, prober, workers)};
+    probing all = {nearest, question, route,
+                   .queries_for_a_task = question->view->is_remote ? 1 : QUERIES_FOR_A_TASK};
+    size_t tasks = vb_divide_up(question->query_count, all.queries_for_a_task);
+    size_t workers = tasks > 1 ? vb_view_threads(question->view, question->run) : 1;
+    vb_run run = *question->run;
+    run.threads = (int)workers;
+    all.probers = VB_NEW_ARRAY(&workspace->call, prober, workers);
     VB_TRY_ALLOC(all.probers, error);
     for (size_t i = 0; i < workers; i++)
         all.probers[i].failed_segment = VB_NO_SEGMENT;
@@ -203,7 +208,7 @@ vb_status vb_probe_index(vb_nearest *nearest, vb_effort *effort, size_t *failed_
 
     vb_status status = tasks == 1
                            ? answer_some(&all, 0, 0, error)
-                           : vb_run_tasks(question->run, "searching", tasks, answer_some, &all, error);
+                           : vb_run_tasks(&run, "searching", tasks, answer_some, &all, error);
     for (size_t i = 0; i < workers; i++) {
         add_effort(effort, &all.probers[i].effort);
         *failed_segment = VB_MIN(*failed_segment, all.probers[i].failed_segment);

@@ -21,19 +21,10 @@ static checksum_text in_hex(uint64_t checksum)
     return text;
 }
 
-/* Takes `item`. Gives `array` back, or releases it and gives NULL if either is NULL. */
-static json_t *with_item(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 static json_t *blob_to_json(const vb_blob_ref *blob)
 {
     const checksum_text checksum = in_hex(blob->checksum);
-    return json_pack("{ss sI sI ss*}", "file", blob->file, "offset", (json_int_t)blob->offset,
+    return json_pack("{ss sI sI sI ss*}", "file", blob->file, "file-size", (json_int_t)blob->file_size, "offset", (json_int_t)blob->offset,
                      "length", (json_int_t)blob->length, "xxh3",
                      blob->checksum ? checksum.digits : NULL);
 }
@@ -50,7 +41,7 @@ json_t *vb_segment_entry_to_json(const vb_segment_entry *segment)
 {
     json_t *shards = json_array();
     for (size_t i = 0; i < segment->shards.count; i++)
-        shards = with_item(shards, blob_to_json(&segment->shards.items[i]));
+        shards = vb_json_push(shards, blob_to_json(&segment->shards.items[i]));
     return json_pack("{so so so sI sI sf ss* ss* sI sI}", "model",
                      vb_model_entry_to_json(&segment->model), "file-list",
                      blob_to_json(&segment->file_list), "shards", shards, "rows",
@@ -64,7 +55,7 @@ static json_t *index_to_json(const vb_index_entry *index)
 {
     json_t *segments = json_array();
     for (size_t i = 0; i < index->segments.count; i++)
-        segments = with_item(segments, vb_segment_entry_to_json(&index->segments.items[i]));
+        segments = vb_json_push(segments, vb_segment_entry_to_json(&index->segments.items[i]));
     return json_pack("{si ss so so}", "field-id", index->field_id, "generation", index->generation,
                      "model", vb_model_entry_to_json(&index->model), "segments", segments);
 }
@@ -73,7 +64,7 @@ vb_status vb_root_encode(vb_buffer *out, const vb_root *root, vb_error *error)
 {
     json_t *indexes = json_array();
     for (size_t i = 0; i < root->count; i++)
-        indexes = with_item(indexes, index_to_json(&root->items[i]));
+        indexes = vb_json_push(indexes, index_to_json(&root->items[i]));
     json_t *json = json_pack("{so}", "indexes", indexes);
     VB_TRY_ALLOC(json, error);
     vb_json_write(out, json);
@@ -83,13 +74,16 @@ vb_status vb_root_encode(vb_buffer *out, const vb_root *root, vb_error *error)
 
 static vb_status blob_from_json(vb_blob_ref *out, const json_t *json, vb_error *error)
 {
+    json_int_t file_size;
     json_int_t offset;
     json_int_t length;
     const char *checksum = "0";
-    VB_TRY(vb_json_unpack(json, error, "{ss sI sI s?s}", "file", &out->file, "offset", &offset,
+    VB_TRY(vb_json_unpack(json, error, "{ss sI sI sI s?s}", "file", &out->file, "file-size", &file_size, "offset", &offset,
                           "length", &length, "xxh3", &checksum));
-    if (offset < 0 || length < 0 || length > INT64_MAX >> 16)
+    if (offset < 0 || length < 0 || file_size > INT64_MAX >> 16 || offset > file_size ||
+ length > file_size - offset)
         return VB_FAIL(error, VB_CORRUPT, "a blob has an impossible range");
+    out->file_size = (uint64_t)file_size;
     out->offset = (uint64_t)offset;
     out->length = (uint64_t)length;
     out->checksum = strtoull(checksum, NULL, 16);
@@ -212,7 +206,7 @@ vb_status vb_root_load(vb_root *out, vb_arena *arena, const vb_index_store *stor
                        vb_error *error)
 {
     vb_root root = {0};
-    vb_status status = vb_index_store_use(store, name, read_root, &(root_read){&root, arena}, error);
+    vb_status status = vb_index_store_use(store, name, 0, read_root, &(root_read){&root, arena}, error);
     *out = status == VB_OK ? root : (vb_root){0};
     return status;
 }

@@ -32,7 +32,7 @@ static vb_status probe_segment(vb_route *route, vb_arena *arena, const vb_questi
     probe->query = (vb_ann_query){.parts = probe->parts.items,
                                   .part_count = probe->parts.count,
                                   .k = question->k,
-                                  .recall = question->recall};
+                                  .recall = question->recall, .skip_refinement = question->view->is_remote};
     return VB_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Finds the pages of scattered rows. */
+/* Finds the pages of scattered rows. On an object store, those that are missing come in one wave. */
 #ifndef VB_VECTOR_ROW_PAGES_H
 #define VB_VECTOR_ROW_PAGES_H
 
@@ -8,7 +8,7 @@
 enum {
     /* Pages that the cache cannot keep are held until the caller is done with them, so it asks for
      * this many rows at a time. */
-    VB_ROWS_AT_A_TIME = 64,
+    VB_ROWS_AT_A_TIME = 128,
 };
 
 /* The page of `column` for each of up to VB_ROWS_AT_A_TIME rows. Some may live in `scratch`. */

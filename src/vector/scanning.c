@@ -62,7 +62,7 @@ static vb_status pick_rows(scanner *self, const vb_question *question, file_span
 {
     const vb_cached_file *file = &question->view->files[at.file];
     const uint8_t *bits = question->scope->files[at.file].bits;
-    vb_span_extent extent = vb_file_span_extent(file, at.span);
+    vb_page_run extent = vb_file_span_extent(file, at.span);
     int64_t *rows = vb_arena_alloc(&self->scratch, count, sizeof *rows);
     uint64_t *ids = vb_arena_alloc(&self->scratch, count, sizeof *ids);
     const float **vectors = vb_arena_alloc(&self->scratch, count, sizeof(const float *));
@@ -97,7 +97,7 @@ static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *
     file_span at = all->spans.items[task];
     const vb_cached_file *file = &all->question->view->files[at.file];
     const uint8_t *bits = all->question->scope->files[at.file].bits;
-    vb_span_extent extent = vb_file_span_extent(file, at.span);
+    vb_page_run extent = vb_file_span_extent(file, at.span);
     size_t count = bits ? vb_bits_count(bits, (size_t)extent.first_row, extent.rows) : extent.rows;
     if (count == 0)
         return VB_OK;
@@ -166,7 +166,8 @@ static vb_run run_for(const vb_question *question, const vb_route *route)
         rows += (double)question->scope->files[route->scans.items[i].file].count;
     double values = rows * (double)(question->view->definition.dimension * question->query_count);
     vb_run run = *question->run;
-    run.threads = values < VALUES_FOR_A_THREAD ? 1 : (int)vb_run_threads(question->run);
+    bool is_brief = values < VALUES_FOR_A_THREAD && !question->view->is_remote;
+    run.threads = is_brief ? 1 : (int)vb_view_threads(question->view, question->run);
     return run;
 }
 

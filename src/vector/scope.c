@@ -77,7 +77,9 @@ static vb_status fill_scope(vb_scope *scope, const vb_view *view, vb_bytes key,
     scope->is_filtered = filter != NULL;
     scope->parts = VB_NEW_ARRAY(arena, vb_ann_part, survey->segment_count);
     VB_TRY_ALLOC(scope->key.data && scope->parts, error);
-    VB_TRY(select_files(scope, view->plan, filter, run, error));
+    vb_run reading = *run;
+    reading.threads = (int)vb_view_threads(view, run);
+    VB_TRY(select_files(scope, view->plan, filter, &reading, error));
     for (size_t i = 0; i < survey->file_count; i++) {
         scope->rows += scope->files[i].count;
         if (scope->files[i].count && vb_survey_cause(survey, i))

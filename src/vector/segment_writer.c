@@ -47,7 +47,7 @@ static vb_status finish_with_blob(vb_blob_ref *out, vb_puffin_writer *puffin, co
     vb_puffin_begin_blob(puffin, 0);
     VB_TRY(vb_puffin_append(puffin, vb_buffer_view(bytes), error));
     VB_TRY(end_blob(out, puffin, type, version, definition, error));
-    return vb_puffin_finish(NULL, puffin, (vb_pairs){0}, error);
+    return vb_puffin_finish(&out->file_size, puffin, (vb_pairs){0}, error);
 }
 
 static vb_status train(vb_model_entry *out, vb_arena *scratch, vb_new_files *files,
@@ -229,8 +229,12 @@ static vb_status begin_shard(vb_segment_writer *writer, vb_error *error)
 
 static vb_status end_shard(vb_segment_writer *writer, vb_error *error)
 {
-    VB_TRY(end_blob(&writer->shard, writer->puffin, writer->algorithm->segment_blob_type,
-                    writer->algorithm->format_version, writer->options.definition, error));
+    return end_blob(&writer->shard, writer->puffin, writer->algorithm->segment_blob_type,
+                    writer->algorithm->format_version, writer->options.definition, error);
+}
+
+static vb_status list_shard(vb_segment_writer *writer, vb_error *error)
+{
     VB_TRY_ALLOC(VB_PUSH(writer->options.files->arena, &writer->entry.shards, writer->shard), error);
     return VB_OK;
 }
@@ -241,7 +245,8 @@ static vb_status write_codes(void *context, vb_bytes bytes, vb_error *error)
     uint64_t written = vb_puffin_position(writer->puffin) - writer->shard.offset;
     if (written >= writer->options.files->store->shard_size) {
         VB_TRY(end_shard(writer, error));
-        VB_TRY(vb_puffin_finish(NULL, writer->puffin, (vb_pairs){0}, error));
+        VB_TRY(vb_puffin_finish(&writer->shard.file_size, writer->puffin, (vb_pairs){0}, error));
+ VB_TRY(list_shard(writer, error));
         VB_TRY(begin_shard(writer, error));
     }
     return vb_puffin_append(writer->puffin, bytes, error);
@@ -279,6 +284,8 @@ vb_status vb_segment_writer_finish(vb_segment_entry *out, vb_segment_writer *wri
                                      error));
     VB_TRY(end_shard(writer, error));
     VB_TRY(write_file_list(writer, error));
+    writer->shard.file_size = writer->entry.file_list.file_size;
+    VB_TRY(list_shard(writer, error));
 
     vb_segment_entry *entry = &writer->entry;
     entry->model = *writer->options.model_entry;

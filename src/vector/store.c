@@ -62,28 +62,28 @@ const char *vb_index_store_path(vb_arena *arena, const vb_index_store *store, co
     return is_absolute ? file : vb_arena_format(arena, "%s/%s", store->table_location, file);
 }
 
-static vb_status use_path(vb_io *io, const char *path, vb_index_file_fn use, void *context,
+static vb_status use_path(vb_io *io, const char *path, uint64_t size, vb_index_file_fn use, void *context,
                           vb_error *error)
 {
     VB_TRY_ALLOC(path, error);
     vb_file *file;
-    VB_TRY(vb_io_open(&file, io, path, error));
+    VB_TRY(size ? vb_io_open_sized(&file, io, path, size, error) : vb_io_open(&file, io, path, error));
     vb_status status = use(context, file, error);
     vb_file_close(file);
     return status;
 }
 
-vb_status vb_index_store_use(const vb_index_store *store, const char *file, vb_index_file_fn use,
+vb_status vb_index_store_use(const vb_index_store *store, const char *file, uint64_t size, vb_index_file_fn use,
                              void *context, vb_error *error)
 {
     vb_arena arena = {0};
     vb_status status =
-        use_path(store->io, vb_index_store_path(&arena, store, file), use, context, error);
+        use_path(store->io, vb_index_store_path(&arena, store, file), size, use, context, error);
     if (status != VB_OK && !vb_failure_is_fatal(status) && store->replica) {
         const char *copy =
             vb_arena_format(&arena, "%s/%s", store->replica, vb_index_file_base_name(file));
         vb_error ignored;
-        if (use_path(store->io, copy, use, context, &ignored) == VB_OK)
+        if (use_path(store->io, copy, size, use, context, &ignored) == VB_OK)
             status = VB_OK;
     }
     vb_arena_release(&arena);
@@ -106,7 +106,7 @@ vb_status vb_blob_read(void *out, const vb_index_store *store, const vb_blob_ref
                        uint64_t offset, size_t size, vb_error *error)
 {
     range_read range = {out, blob->offset + offset, size};
-    return vb_index_store_use(store, blob->file, read_range, &range, error);
+    return vb_index_store_use(store, blob->file, blob->file_size, read_range, &range, error);
 }
 
 typedef struct whole_read {
@@ -129,7 +129,7 @@ vb_status vb_blob_load(vb_bytes *out, vb_arena *arena, const vb_index_store *sto
                        const vb_blob_ref *blob, vb_error *error)
 {
     whole_read whole = {out, arena, blob};
-    return vb_index_store_use(store, blob->file, read_whole, &whole, error);
+    return vb_index_store_use(store, blob->file, blob->file_size, read_whole, &whole, error);
 }
 
 static void remove_files(void *files)

@@ -11,6 +11,7 @@
 
 typedef struct vb_blob_ref {
     const char *file; /* relative to the table's location, unless it lies elsewhere */
+    uint64_t file_size; /* which saves asking an object store */
     uint64_t offset;
     uint64_t length;
     uint64_t checksum; /* 0 if the blob is read in parts that carry their own */
@@ -43,9 +44,9 @@ const char *vb_index_file_base_name(const char *file);
 const char *vb_index_store_path(vb_arena *arena, const vb_index_store *store, const char *file);
 
 /* Calls `use` with the open file, and again with its replica if that fails. The error is that of
- * the first try. */
+ * the first try. `size` is 0 if it is not known. */
 typedef vb_status (*vb_index_file_fn)(void *context, vb_file *file, vb_error *error);
-vb_status vb_index_store_use(const vb_index_store *store, const char *file, vb_index_file_fn use,
+vb_status vb_index_store_use(const vb_index_store *store, const char *file, uint64_t size, vb_index_file_fn use,
                              void *context, vb_error *error);
 
 /* Reads `size` bytes from `offset` within a blob. */

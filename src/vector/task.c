@@ -25,14 +25,17 @@ static vb_status end_file(void *context, const vb_cached_file *file, vb_error *e
     const vb_schema *schema = state->plan->schema;
     for (size_t i = 0; i < schema->root.child_count; i++) {
         const vb_field *column = &schema->root.children[i];
-        const vb_page_map *map = NULL;
-        if (vb_segment_maps_column(schema, state->options.definition, column))
-            VB_TRY(vb_file_page_map(&map, file, i, error));
-        if (map)
-            VB_TRY(vb_segment_writer_add_map(state->writer, column->id, map, error));
+        const vb_vector_definition *definition = state->options.definition;
+        if (!vb_segment_maps_column(schema, definition, column))
+            continue;
+        const vb_paged_column *paged;
+        VB_TRY(vb_file_column(&paged, file, column == definition->field ? VB_VECTORS : i, error));
+        if (paged->map)
+            VB_TRY(vb_segment_writer_add_map(state->writer, column->id, paged->map, error));
     }
+    const vb_planned_file *planned = file->source.planned;
     return vb_segment_writer_end_file(
-        state->writer, vb_file_identity_of(file->planned->data, file->planned->snapshot_id), error);
+        state->writer, vb_file_identity_of(planned->data, planned->snapshot_id), error);
 }
 
 static vb_status encode(task_state *state, vb_error *error)

@@ -25,10 +25,7 @@ static vb_status mend(vb_arena *arena, vb_iceberg_table *table, const char *bran
                       vb_error *error)
 {
     const vb_plan *plan;
-    VB_TRY(vb_plan_new(&plan, request, error));
-    bool is_held = vb_plan_hold(arena, plan);
-    vb_plan_release(plan);
-    VB_TRY_ALLOC(is_held, error);
+    VB_TRY(vb_plan_new_in(&plan, arena, request, error));
     vb_index_job job;
     VB_TRY(vb_index_job_plan(&job, arena, plan, options, error));
     if (vb_index_job_is_empty(&job))

@@ -25,7 +25,7 @@ typedef struct pass_state {
 } pass_state;
 
 /* Row `position` of the pass is drawn if it is the one picked at random from its stretch. */
-static size_t draw_rows(int64_t *out, int64_t position, vb_span_extent extent, double share)
+static size_t draw_rows(int64_t *out, int64_t position, vb_page_run extent, double share)
 {
     size_t count = 0;
     int64_t end = position + (int64_t)extent.rows;
@@ -44,7 +44,7 @@ static size_t draw_rows(int64_t *out, int64_t position, vb_span_extent extent, d
 static vb_status read_drawn_rows(span_read *read, const pass_state *state, size_t span,
                                  vb_error *error)
 {
-    vb_span_extent extent = vb_file_span_extent(&state->file, span);
+    vb_page_run extent = vb_file_span_extent(&state->file, span);
     int64_t *rows = vb_arena_alloc(&read->arena, extent.rows, sizeof *rows);
     VB_TRY_ALLOC(rows, error);
     size_t count = draw_rows(rows, state->rows_before + extent.first_row, extent, state->pass->share);
@@ -111,7 +111,7 @@ static vb_status pass_over_files(pass_state *state, vb_error *error)
         state->total_rows += pass->files[i]->data->record_count;
     for (size_t i = 0; i < pass->file_count; i++) {
         state->file = (vb_cached_file){vb_file_cache_new(pass->plan->schema, pass->definition, NULL),
-                                       pass->plan, pass->files[i], NULL};
+                                       {pass->plan, pass->files[i], NULL}};
         VB_TRY_ALLOC(state->file.cache, error);
         vb_status status = pass_over_file(state, error);
         vb_shared_release(state->file.cache);

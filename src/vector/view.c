@@ -1,5 +1,7 @@
 #include "vector/view.h"
 
+#include "io/local.h"
+
 static bool texts_equal(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -31,7 +33,7 @@ static vb_status list_plain_columns(vb_view *view, const vb_vector_definitions *
     plain->child_count = 0;
     VB_TRY_ALLOC(plain->children, error);
     for (size_t i = 0; i < root->child_count; i++) {
-        if (i != view->column && !vb_vector_definition_of(definitions, root->children[i].id))
+        if (&root->children[i] != view->definition.field && !vb_vector_definition_of(definitions, root->children[i].id))
             plain->children[plain->child_count++] = root->children[i];
     }
     return VB_OK;
@@ -47,7 +49,6 @@ static vb_status choose_column(vb_view *view, const char **unusable, vb_error *e
     VB_TRY(vb_vector_definitions_read(&definitions, arena, &key->metadata->properties, key->schema,
                                       error));
     VB_TRY(vb_vector_definition_choose(definition, &definitions, key->schema, key->column, error));
-    view->column = (size_t)(definition->field - key->schema->root.children);
     if (definition->dimension && definition->dimension != key->dimension)
         return VB_FAIL(error, VB_INVALID_INPUT, "the query has %zu values, but \"%s\" has %zu",
                        key->dimension, definition->field->name, definition->dimension);
@@ -89,7 +90,7 @@ static vb_status survey(vb_view *view, const char *unusable, vb_cache_budget *bu
 static vb_file_cache *earlier_cache(const vb_view *view, const vb_planned_file *file,
                                     const vb_view *earlier)
 {
-    if (earlier->plan->schema->id != view->plan->schema->id || earlier->column != view->column ||
+    if (earlier->plan->schema->id != view->plan->schema->id || earlier->definition.field->id != view->definition.field->id ||
         earlier->definition.dimension != view->definition.dimension)
         return NULL;
     const vb_planned_file *found = vb_plan_find(earlier->plan, file->data->path);
@@ -118,8 +119,9 @@ static vb_status list_files(vb_view *view, vb_cache_budget *budget, const vb_vie
         if (!cache)
             cache = vb_file_cache_new(plan->schema, &view->definition, budget);
         VB_TRY_ALLOC(vb_shared_give(&view->shared.arena, cache), error);
-        view->files[i] = (vb_cached_file){cache, plan, &plan->files[i], view->survey.files[i].listed};
+        view->files[i] = (vb_cached_file){cache, {plan, &plan->files[i], view->survey.files[i].listed}};
     }
+    view->is_remote = plan->file_count && !vb_local_path(plan->files[0].data->path);
     return VB_OK;
 }
 
@@ -146,4 +148,10 @@ vb_status vb_view_open(const vb_view **out, const vb_view_key *key, const vb_pla
     vb_status status = open_view(view, key, budget, earlier, earlier_count, error);
     *out = vb_shared_if_ok(view, status);
     return status;
+}
+
+size_t vb_view_threads(const vb_view *view, const vb_run *run)
+{
+    size_t threads = vb_run_threads(run);
+    return view->is_remote && run->threads == 0 ? VB_MAX(threads, (size_t)VB_REMOTE_THREADS) : threads;
 }

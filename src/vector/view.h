@@ -26,17 +26,24 @@ typedef struct vb_view {
     vb_view_key key;
     const vb_plan *plan;
     vb_vector_definition definition; /* with the metric and the dimension of the search */
-    size_t column;                   /* its position in the schema */
     vb_field plain_columns;          /* a struct of all but the vector columns */
     vb_survey survey;
     vb_cached_file *files; /* one for each of the plan's */
     vb_recent *scopes;
+    bool is_remote;
 } vb_view;
 
 /* Retains `plan`, which is that of `key`. Takes over what `earlier` views of the table have read. */
 vb_status vb_view_open(const vb_view **out, const vb_view_key *key, const vb_plan *plan,
                        vb_cache_budget *budget, const vb_view *const *earlier, size_t earlier_count,
                        vb_error *error);
+
+enum {
+    VB_REMOTE_THREADS = 16, /* they wait on the network more than they compute */
+};
+
+/* The threads for work that reads the view's files. */
+size_t vb_view_threads(const vb_view *view, const vb_run *run);
 
 /* A row of a view, in one number whose order breaks ties between equal distances. */
 enum {
