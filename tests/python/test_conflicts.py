@@ -1,6 +1,8 @@
 """Histories of several writers. `foreign` is PyIceberg, which rewrites the files it changes."""
 
+import contextlib
 import multiprocessing
+import time
 
 import pyarrow as pa
 import pytest
@@ -316,7 +318,7 @@ def in_processes(work):
     """Runs each (function, *arguments) in a process of its own, and returns the results."""
     with multiprocessing.get_context("spawn").Pool(len(work)) as pool:
         started = [pool.apply_async(function, arguments) for function, *arguments in work]
-        return [result.get(timeout=600) for result in started]
+        return [result.get(timeout=240) for result in started]
 
 
 def add_ones(warehouse, times):
@@ -331,41 +333,44 @@ def test_eight_processes_lose_no_update(mine, warehouse, latest):
     assert latest() == {"a": 1, "b": 2, "c": 3, "hits": 400}
 
 
-def write_with_vecberg(warehouse, prefix, done):
+ROUNDS = 5
+
+
+def write_with_vecberg(warehouse, prefix, each_round):
     table = vecberg.load_catalog(warehouse=warehouse).load_table(NAME)
     written = {}
-    for i in range(1, 1_000_000):
-        table.append(rows(**{f"{prefix}{i}": 0}))
-        table.upsert(rows(**{f"{prefix}{i}": i, prefix: i}))
+    for i in range(3 * ROUNDS):
+        if i % 3 == 0:
+            each_round.wait()
+        time.sleep(0.01 * i)  # to land at different points of PyIceberg's slower commits
+        table.append(rows(**{f"{prefix}{i}": -1}))
         written |= {f"{prefix}{i}": i, prefix: i}
-        if done.wait(0.3):
-            break
+        table.upsert(rows(**{f"{prefix}{i}": i, prefix: i}))
     return written
 
 
-def write_with_pyiceberg(warehouse, done):
+def write_with_pyiceberg(warehouse, each_round):
     from pyiceberg.catalog.sql import SqlCatalog
 
     catalog = SqlCatalog("default", uri=f"sqlite:///{warehouse}/catalog.db")
+
+    def until_acknowledged(method, values):
+        while True:
+            with contextlib.suppress(CommitFailedException, ForeignConflict):
+                getattr(catalog.load_table(NAME), method)(rows(**values))
+                return values
+
     written = {}
-    try:
-        while len(written) < 6:
-            row = {f"p{len(written)}": 1}
-            try:
-                catalog.load_table(NAME).append(rows(**row))
-                written |= row
-                catalog.load_table(NAME).upsert(rows(c=len(written) + 10))
-                written["c"] = len(written) + 10
-            except (CommitFailedException, ForeignConflict):
-                continue
-    finally:
-        done.set()
+    for i in range(ROUNDS):
+        each_round.wait()
+        written |= until_acknowledged("append", {f"p{i}": i})
+        written |= until_acknowledged("upsert", {"c": 10 + i})
     return written
 
 
 def test_every_acknowledged_row_survives_a_race_with_pyiceberg(mine, warehouse, latest):
     with multiprocessing.get_context("spawn").Manager() as manager:
-        done = manager.Event()
-        ours = [(write_with_vecberg, warehouse, prefix, done) for prefix in "ab"]
-        results = in_processes([*ours, (write_with_pyiceberg, warehouse, done)])
-    assert latest() == {"c": 3} | results[0] | results[1] | results[2]
+        each_round = manager.Barrier(3, timeout=120)
+        ours = [(write_with_vecberg, warehouse, prefix, each_round) for prefix in "ab"]
+        results = in_processes([*ours, (write_with_pyiceberg, warehouse, each_round)])
+    assert latest() == results[0] | results[1] | results[2]
