@@ -93,7 +93,7 @@ def commit_costs(marks: list[int], upkeep: bool, parent: Path) -> dict[int, floa
             for _ in range(UPKEEP_EVERY):
                 table.append(ROWS)
             if upkeep:
-                table.expire_snapshots(older_than=int(time.time() * 1000), retain_last=UPKEEP_EVERY)
+                table.expire_snapshots(older_than="0s", retain_last=UPKEEP_EVERY)
             if done in marks:
                 costs[done] = (time.monotonic() - began) * 1000 / UPKEEP_EVERY
     return costs

@@ -183,6 +183,36 @@ def test_requests_are_signed_as_botocore_signs_them(proxy):
     assert table.name() in vecberg.load_catalog(uri=proxy.uri, **settings).list_tables()
 
 
+def test_vended_storage_keys_are_used_and_renewed(proxy, object_store):
+    keys = dict(object_store.properties)
+    endpoint = {"s3.endpoint": keys.pop("s3.endpoint")}
+    wrong = keys | {"s3.secret-access-key": "wrong"}
+    # The first keys have expired by the time that they are needed.
+    offers = iter([wrong | {"s3.session-token-expires-at-ms": "1"}])
+
+    def intercept(request):
+        status, reply = proxy.forward(request)
+        if "metadata" in reply and "vended" in request.headers["X-Iceberg-Access-Delegation"]:
+            reply["config"] = endpoint | wrong
+            reply["storage-credentials"] = [
+                {
+                    "prefix": reply["metadata-location"].split("/metadata/")[0],
+                    "config": next(offers, keys),
+                },
+                {"prefix": "file:", "config": wrong},
+            ]
+        return status, reply
+
+    proxy.intercept = intercept
+    catalog = vecberg.load_catalog(uri=proxy.uri)
+    folder = uuid.uuid4().hex
+    properties = {"write.data.path": f"s3://{object_store.BUCKET}/{folder}"}
+    table = catalog.create_table(f"n{folder}.items", rows=item_rows(0, 5), properties=properties)
+    assert ids_of(table) == [0, 1, 2, 3, 4]
+    listed = object_store.client.list_objects_v2(Bucket=object_store.BUCKET, Prefix=folder)
+    assert len(listed["Contents"]) == 1
+
+
 def test_a_listing_that_never_ends_is_refused(proxy):
     catalog = vecberg.load_catalog(uri=proxy.uri)
     proxy.intercept = lambda _: (200, {"namespaces": [], "next-page-token": "again"})

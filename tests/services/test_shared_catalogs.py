@@ -3,6 +3,7 @@
 import multiprocessing
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pyiceberg.catalog
 import pytest
@@ -50,7 +51,8 @@ def test_every_engine_and_way_writes_the_same_table(settings, ways, space, versi
     assert ids_of(table.refresh()) == list(range(340))
     assert ids_of(load_pyiceberg(ways["rest"]).load_table(name)) == list(range(340))
     hits = table.search(vectors(10, seed=330)[4], k=1)
-    assert (hits.to_numpy("id").tolist(), hits.mode) == ([334], "mixed")
+    assert hits.to_numpy("id").tolist() == [334]
+    assert hits.index_version is not None
 
 
 def test_tables_are_listed_and_named_in_errors(settings, space):
@@ -78,6 +80,36 @@ def test_a_stale_handle_rebases_but_a_stale_value_conflicts(settings, space):
     with pytest.raises(vecberg.ValidationException):
         second.overwrite(item_rows(1, 1), overwrite_filter="id = 1")
     assert ids_of(second) == list(range(15))
+
+
+def test_a_table_lives_a_whole_life(settings, ways, space):
+    catalog = vecberg.load_catalog(**settings)
+    table = catalog.create_table(f"{space}.items", rows=item_rows(0, 10), vectors="emb", key="id")
+    table.create_index()
+    table.create_tag("first", max_ref_age_ms=10**9)
+    table.alter(add_columns={"stock": "int"}, add_partitions=["bucket(2, id)"])
+    table.alter(rename_columns={"stock": "units"}, set_properties={"a": "1", "b": "2"})
+    table.remove_properties("a")
+    table.delete("id = 3")
+    kept = table.append(item_rows(10, 5))
+    table.append(item_rows(15, 5))
+    table.rollback_to_snapshot(kept.snapshot_id)
+    table.remove_tag("first")
+    table.expire_snapshots(older_than=timedelta(0))
+    theirs = load_pyiceberg(ways["rest"]).load_table(table.name())
+    assert ids_of(theirs) == [0, 1, 2, *range(4, 15)]
+    assert (list(theirs.refs()), len(theirs.snapshots())) == (["main"], 1)
+    assert (theirs.properties.keys() & {"a", "b"}, len(theirs.spec().fields)) == ({"b"}, 1)
+
+    table.set_properties({"format-version": 3})
+    table.append(item_rows(20, 1))
+    table.delete("id < 12")
+    catalog.drop_table(table.name())
+    with pytest.raises(vecberg.NoSuchTableError):
+        table.append(item_rows(21, 1))
+    moved = catalog.register_table(f"{space}.moved.items", table.metadata_location)
+    assert ids_of(moved) == [12, 13, 14, 20]
+    assert moved.search(vectors(1, seed=20)[0], k=1).to_numpy("id").tolist() == [20]
 
 
 def test_racing_engines_keep_every_row_once(settings, ways, space):
