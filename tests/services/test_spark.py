@@ -5,6 +5,7 @@ import re
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -115,8 +116,10 @@ def test_we_read_what_spark_writes(spark, lake, name, version, form):
     table = lake.load_table(name)
     before = assert_same_rows(spark, table)
     snapshot_id = table.current_snapshot().snapshot_id
-    for where in FILTERS:
-        assert_same_rows(spark, table, where, ["id", "_pos", "_file"])
+    verdicts = spark.sql(f"SELECT id, _pos, _file, array({', '.join(FILTERS)}) AS passes FROM {name}").collect()
+    for number, where in enumerate(FILTERS):
+        found = table.scan(where, selected_fields=["id", "_pos", "_file"]).to_pylist()
+        assert {tuple(row.values()) for row in found} == {row[:3] for row in verdicts if row.passes[number]}, where
 
     for change in [
         "ALTER COLUMN small TYPE long",
@@ -128,7 +131,7 @@ def test_we_read_what_spark_writes(spark, lake, name, version, form):
         "ADD COLUMN blob string FIRST",
     ]:
         spark.sql(f"ALTER TABLE {name} {change}")
-    spark.sql(f"INSERT INTO {name} (id, small, blob) VALUES (99, 5000000000, 'new')")
+    spark.sql(f"UPDATE {name} SET small = 5000000000, blob = 'new' WHERE id = 1")
     assert_same_rows(spark, table)
     assert_same_rows(spark, table, "small > 25 OR price < -20 OR single = 0.25")
     assert table.scan(snapshot_id=snapshot_id).to_arrow() == before
@@ -144,7 +147,7 @@ def test_spark_reads_what_we_write(spark, lake, name, version):
         partition_by=["day(ts)", "truncate(4, text)"],
         properties={"format-version": version},
     )
-    table.alter(add_partition_fields=["bucket(2, price)"], drop_partition_fields=["day(ts)"])
+    table.alter(add_partitions=["bucket(2, price)"], drop_partitions=["day(ts)"])
     table.append(rows.slice(30, 10))
     table.delete("id % 5 = 4")
     table.update("id % 10 = 0", set="wide = wide + 1")
@@ -186,7 +189,9 @@ def test_row_lineage_survives_both_engines(spark, lake, name):
 
 
 def test_default_values_fill_old_files_and_new_rows(spark, lake, name):
-    create_in_spark(spark, name, "id long", "", settings(3))
+    # Iceberg 1.10's vectorised reader fails on the default of a decimal.
+    properties = settings(3, **{"read.parquet.vectorization.enabled": "false"})
+    create_in_spark(spark, name, "id long", "", properties)
     spark.sql(f"INSERT INTO {name} VALUES (1)")
     iceberg = spark._jvm.org.apache.iceberg
     change = java_table(spark, name).updateSchema()
@@ -223,11 +228,13 @@ def test_java_reads_the_types_that_spark_lacks(spark, lake, name):
     iceberg = spark._jvm.org.apache.iceberg
     instant = "2026-03-01T09:00:00.123456789+00:00"
     equal = iceberg.expressions.Expressions.equal("ns", instant)
-    found = iceberg.data.IcebergGenerics.read(java_table(spark, name)).where(equal).build().iterator()
-    assert found.next().toString() == (
-        "Record(2, 2026-03-01T09:00:00.123456789Z, 09:30, f0f1f2f3-f4f5-f6f7-f8f9-fafbfcfdfeff)"
-    )
-    assert not found.hasNext()
+    opened = java_table(spark, name)
+    assert len(list(opened.newScan().filter(equal).planFiles().iterator())) == 1
+    records = iceberg.data.IcebergGenerics.read(opened).build().iterator()
+    assert sorted(record.toString() for record in records) == [
+        "Record(1, 1969-12-31T23:59:59.999999999Z, 00:00:00.000001, " + str(UUID(int=0)) + ")",
+        "Record(2, 2026-03-01T09:00:00.123456789Z, 09:30, f0f1f2f3-f4f5-f6f7-f8f9-fafbfcfdfeff)",
+    ]
     assert table.scan("ns = :t", params={"t": instant}).to_arrow()["id"].to_pylist() == [2]
 
 

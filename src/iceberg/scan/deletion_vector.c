@@ -111,20 +111,36 @@ static bool next_run(size_t *first, size_t *end, const uint8_t *bits, size_t cou
     return *first < count;
 }
 
-/* Appends the smallest form, and tells whether that was runs. */
-static bool write_container(vb_buffer *out, const uint8_t *bits, size_t count, size_t cardinality)
+typedef struct container {
+    const uint8_t *bits;
+    size_t row_count;
+    size_t cardinality;
+    size_t run_count;
+    bool has_runs; /* as they are its smallest form */
+} container;
+
+static container container_at(const uint8_t *bits, size_t row_count, size_t first_row)
 {
-    size_t run_count = 0;
-    for (size_t first, end = 0; next_run(&first, &end, bits, count);)
-        run_count++;
-    bool has_runs = 1 + 2 * run_count < VB_MIN(cardinality, LONGEST_ARRAY);
-    if (has_runs) {
-        append_u16(out, run_count);
+    container made = {bits + first_row / 8, .row_count = VB_MIN(row_count - first_row, CONTAINER_ROWS)};
+    for (size_t first, end = 0; next_run(&first, &end, made.bits, made.row_count);) {
+        made.cardinality += end - first;
+        made.run_count++;
+    }
+    made.has_runs = 1 + 2 * made.run_count < VB_MIN(made.cardinality, LONGEST_ARRAY);
+    return made;
+}
+
+static void write_container(vb_buffer *out, const container *self)
+{
+    const uint8_t *bits = self->bits;
+    size_t count = self->row_count;
+    if (self->has_runs) {
+        append_u16(out, self->run_count);
         for (size_t first, end = 0; next_run(&first, &end, bits, count);) {
             append_u16(out, first);
             append_u16(out, end - first - 1);
         }
-    } else if (cardinality <= LONGEST_ARRAY) {
+    } else if (self->cardinality <= LONGEST_ARRAY) {
         for (size_t row = 0; (row = vb_bits_next(bits, row, count)) < count; row++)
             append_u16(out, row);
     } else {
@@ -132,36 +148,42 @@ static bool write_container(vb_buffer *out, const uint8_t *bits, size_t count, s
         if (!out->failed)
             vb_bits_copy(out->data + out->size - BITS_SIZE, 0, bits, 0, count);
     }
-    return has_runs;
 }
 
-/* `bits` are the up to 2^32 rows that share a high half, and some are set. */
+/* `bits` are the up to 2^32 rows that share a high half, and some are set. The header must be the
+ * one for runs only if there are some: Java works out a bitmap's size from its contents. */
 static void write_bitmap(vb_buffer *out, const uint8_t *bits, size_t row_count)
 {
-    size_t count = 0;
-    for (size_t first = 0; first < row_count; first += CONTAINER_ROWS)
-        count += vb_bits_count(bits, first, VB_MIN(row_count - first, CONTAINER_ROWS)) > 0;
+    uint32_t count = 0;
+    bool has_runs = false;
+    for (size_t first = 0; first < row_count; first += CONTAINER_ROWS) {
+        container next = container_at(bits, row_count, first);
+        count += next.cardinality > 0;
+        has_runs |= next.has_runs;
+    }
     size_t start = out->size;
-    size_t flags = start + sizeof(uint32_t);
-    size_t directory = flags + vb_bits_size(count);
+    vb_buffer_append_u32(out, has_runs ? COOKIE_WITH_RUNS | (count - 1) << 16 : COOKIE_WITHOUT_RUNS);
+    size_t flags = out->size;
+    if (has_runs)
+        vb_buffer_append_zeros(out, vb_bits_size(count));
+    else
+        vb_buffer_append_u32(out, count);
+    size_t directory = out->size;
     size_t offsets = directory + count * sizeof(uint32_t);
-    bool has_offsets = count >= FEWEST_WITH_OFFSETS;
-    vb_buffer_append_u32(out, COOKIE_WITH_RUNS | (uint32_t)(count - 1) << 16);
-    vb_buffer_append_zeros(out, offsets - flags + (has_offsets ? count * sizeof(uint32_t) : 0));
-    for (size_t first = 0, index = 0; first < row_count; first += CONTAINER_ROWS) {
-        size_t rows = VB_MIN(row_count - first, CONTAINER_ROWS);
-        size_t cardinality = vb_bits_count(bits, first, rows);
-        if (cardinality == 0)
+    bool has_offsets = !has_runs || count >= FEWEST_WITH_OFFSETS;
+    vb_buffer_append_zeros(out, count * sizeof(uint32_t) * (has_offsets ? 2 : 1));
+    for (size_t first = 0, index = 0; first < row_count && !out->failed; first += CONTAINER_ROWS) {
+        container next = container_at(bits, row_count, first);
+        if (next.cardinality == 0)
             continue;
-        uint16_t entry[] = {(uint16_t)(first / CONTAINER_ROWS), (uint16_t)(cardinality - 1)};
+        uint16_t entry[] = {(uint16_t)(first / CONTAINER_ROWS), (uint16_t)(next.cardinality - 1)};
         uint32_t offset = (uint32_t)(out->size - start);
-        bool has_runs = write_container(out, bits + first / 8, rows, cardinality);
-        if (out->failed)
-            return;
-        vb_bits_fill(out->data + flags, index, 1, has_runs);
         memcpy(out->data + directory + index * sizeof entry, entry, sizeof entry);
         if (has_offsets)
             memcpy(out->data + offsets + index * sizeof offset, &offset, sizeof offset);
+        if (next.has_runs)
+            vb_bit_set(out->data + flags, index);
+        write_container(out, &next);
         index++;
     }
 }

@@ -98,6 +98,17 @@ static void what_is_written_reads_back(void **state)
     }
 }
 
+static void the_same_rows_give_the_bytes_that_java_writes(void **state)
+{
+    (void)state;
+    uint8_t *bits = vb_bits_new(&test_arena, ROWS, false);
+    assert_true(vb_bytes_equal(written(bits, ROWS), corpus_file("empty-position-index.bin")));
+    for (size_t row = 1; row < 10; row += 2)
+        vb_bit_set(bits, row);
+    assert_true(vb_bytes_equal(written(bits, ROWS),
+                               corpus_file("small-alternating-values-position-index.bin")));
+}
+
 static void damage_is_refused(void **state)
 {
     (void)state;
@@ -118,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_published_bitmaps_read_right),
         TEST(what_is_written_reads_back),
+        TEST(the_same_rows_give_the_bytes_that_java_writes),
         TEST(damage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
