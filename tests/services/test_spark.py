@@ -74,7 +74,9 @@ def settings(version, **others):
 def create_in_spark(spark, name, columns, partition_by, properties):
     listed = ", ".join(f"'{key}' = '{value}'" for key, value in properties.items())
     partitioning = f"PARTITIONED BY ({partition_by})" if partition_by else ""
-    spark.sql(f"CREATE TABLE {name} ({columns}) USING iceberg {partitioning} TBLPROPERTIES ({listed})")
+    spark.sql(
+        f"CREATE TABLE {name} ({columns}) USING iceberg {partitioning} TBLPROPERTIES ({listed})"
+    )
 
 
 def every_type(first, end):
@@ -98,10 +100,14 @@ def delete_formats(spark, name):
 
 
 def java_table(spark, name):
-    return spark._jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, name)
+    return spark._jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(
+        spark._jsparkSession, name
+    )
 
 
-@pytest.mark.parametrize(("version", "form"), [(1, "parquet"), (2, "parquet"), (3, "parquet"), (2, "avro")])
+@pytest.mark.parametrize(
+    ("version", "form"), [(1, "parquet"), (2, "parquet"), (3, "parquet"), (2, "avro")]
+)
 def test_we_read_what_spark_writes(spark, lake, name, version, form):
     properties = settings(version, **{"write.format.default": form})
     create_in_spark(spark, name, ", ".join(["id long", *COLUMNS]), "month(day), flag", properties)
@@ -116,10 +122,14 @@ def test_we_read_what_spark_writes(spark, lake, name, version, form):
     table = lake.load_table(name)
     before = assert_same_rows(spark, table)
     snapshot_id = table.current_snapshot().snapshot_id
-    verdicts = spark.sql(f"SELECT id, _pos, _file, array({', '.join(FILTERS)}) AS passes FROM {name}").collect()
+    verdicts = spark.sql(
+        f"SELECT id, _pos, _file, array({', '.join(FILTERS)}) AS passes FROM {name}"
+    ).collect()
     for number, where in enumerate(FILTERS):
         found = table.scan(where, selected_fields=["id", "_pos", "_file"]).to_pylist()
-        assert {tuple(row.values()) for row in found} == {row[:3] for row in verdicts if row.passes[number]}, where
+        assert {tuple(row.values()) for row in found} == {
+            row[:3] for row in verdicts if row.passes[number]
+        }, where
 
     for change in [
         "ALTER COLUMN small TYPE long",
@@ -240,7 +250,9 @@ def test_java_reads_the_types_that_spark_lacks(spark, lake, name):
 
 def test_imported_files_are_read_by_name_and_partition(spark, lake, name, folder):
     source = folder / "plain"
-    spark.sql("SELECT id, id % 2 AS odd FROM range(6)").write.partitionBy("odd").parquet(str(source))
+    spark.sql("SELECT id, id % 2 AS odd FROM range(6)").write.partitionBy("odd").parquet(
+        str(source)
+    )
     create_in_spark(spark, name, "id long, odd int", "odd", settings(2))
     spark.sql(f"CALL system.add_files('{name}', '`parquet`.`{source}`')")
     spark.sql(f"ALTER TABLE {name} RENAME COLUMN id TO number")
@@ -282,7 +294,9 @@ def age_files(location):
 
 @versions
 def test_search_stays_right_through_sparks_upkeep(spark, lake, name, version):
-    table = lake.create_table(name, rows=item_rows(0, 2000), vectors="emb", properties=settings(version))
+    table = lake.create_table(
+        name, rows=item_rows(0, 2000), vectors="emb", properties=settings(version)
+    )
     table.create_index("emb")
     table.append(item_rows(2000, 500))
     stray = Path(table.describe()["location"].removeprefix("file:"), "data", "stray.parquet")
@@ -312,7 +326,9 @@ def test_search_stays_right_through_sparks_upkeep(spark, lake, name, version):
 
 @versions
 def test_the_streaming_reader_passes_over_index_commits(spark, lake, name, version, tmp_path):
-    table = lake.create_table(name, rows=item_rows(0, 300), vectors="emb", properties=settings(version))
+    table = lake.create_table(
+        name, rows=item_rows(0, 300), vectors="emb", properties=settings(version)
+    )
     table.create_index("emb")
     table.append(item_rows(300, 200))
     table.optimize()
