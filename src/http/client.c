@@ -1,7 +1,10 @@
 #include "http/client.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+#include <vecberg/telemetry.h>
 
 #include "base/clock.h"
 #include "base/random.h"
@@ -14,6 +17,16 @@ enum {
     LONGEST_WAIT_MS = 3000,
     LONGEST_ASKED_WAIT_SECONDS = 20,
     POLL_MS = 1000,
+};
+
+static vb_instrument attempts_total = {
+    .name = "vecberg_client_requests_total",
+    .help = "Attempts at requests to object stores and other services; status 0 is no reply.",
+    .labels = {"method", "status"},
+};
+static vb_instrument received_total = {
+    .name = "vecberg_client_received_bytes_total",
+    .help = "Bytes in the bodies of their replies.",
 };
 
 struct vb_http_client {
@@ -163,9 +176,18 @@ static int64_t wait_after(const exchange *one)
     return VB_MAX(wait, 1000 * VB_CLAMP(seconds, 0, LONGEST_ASKED_WAIT_SECONDS));
 }
 
+static void count_attempt(const vb_http_attempt *attempt)
+{
+    char status[16];
+    snprintf(status, sizeof status, "%d", attempt->response->status);
+    VB_MEASURE(&attempts_total, 1, attempt->request->method, status);
+    VB_MEASURE(&received_total, attempt->response->body.size, NULL);
+}
+
 static vb_status settle(sending *all, exchange *one, vb_error *error)
 {
     const vb_http_request *request = one->attempt.request;
+    count_attempt(&one->attempt);
     if (request->at_most_once && one->attempt.response->status == 429)
         one->attempt.response->was_sent = false;
     if (is_worth_repeating(&one->attempt) && one->attempts < all->options->attempts) {

@@ -69,9 +69,10 @@ static vb_status append_page(vb_buffer *out, vb_leaf_writer *writer, vb_bytes bo
 
 static void pack_booleans(vb_buffer *out, vb_bytes bytes)
 {
-    uint8_t *bits = vb_buffer_extend(out, vb_bits_size(bytes.size));
-    if (bits)
-        vb_bits_pack(bits, bytes.data, bytes.size);
+    size_t start = out->size;
+    vb_buffer_append_zeros(out, vb_bits_size(bytes.size));
+    if (!out->failed)
+        vb_bits_pack(out->data + start, bytes.data, bytes.size);
 }
 
 static vb_status encode_values(int32_t *encoding, vb_buffer *body, vb_leaf_writer *writer,

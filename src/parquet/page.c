@@ -43,7 +43,7 @@ static vb_status view(vb_bytes *out, vb_page_reader *reader, uint64_t offset, si
         VB_TRY(vb_file_read(window->data + held, reader->file, offset + held, missing, error));
         held = window->size = held + missing;
     }
-    *out = vb_bytes_of(size ? window->data + window->size - held : NULL, size);
+    *out = size ? vb_bytes_of(window->data + window->size - held, size) : vb_bytes_of_text("");
     return VB_OK;
 }
 
@@ -144,7 +144,7 @@ static vb_bytes reencode_bit_packed(vb_buffer *out, vb_cursor *body, unsigned wi
     vb_bytes packed = vb_cursor_take(body, vb_bits_size(count * width));
     vb_rle_encoder encoder = {.out = out, .width = width};
     out->size = 0;
-    for (size_t i = 0; i < count && packed.data && !body->failed; i++) {
+    for (size_t i = 0; i < count && !body->failed; i++) {
         uint32_t level = 0;
         for (size_t bit = i * width; bit < (i + 1) * width; bit++)
             level = level << 1 | vb_bit_get(packed.data, bit ^ 7);

@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <vecberg/telemetry.h>
+
 #include "base/clock.h"
 #include "base/run.h"
 #include "support/scripted_server.h"
@@ -50,6 +52,10 @@ static void passing_failures_are_retried(void **state)
     ASSERT_OK(send_to(server, NULL, (vb_http_request){.into = into, .limit = sizeof into}));
     assert_true(vb_bytes_equal(response.body, vb_bytes_of_text("whole")));
     assert_ptr_equal(response.body.data, into);
+    char *metrics;
+    ASSERT_OK(vb_metrics_text(&metrics, &test_error));
+    assert_non_null(strstr(metrics, "requests_total{method=\"GET\",status=\"503\"} 1"));
+    vb_free(metrics);
 }
 
 static void the_servers_wait_is_honoured_within_the_deadline(void **state)
