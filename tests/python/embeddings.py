@@ -41,6 +41,8 @@ def recall(table, matrix, queries, metric="l2", k=10, allowed=None, **options):
     ids = hits.to_numpy("id").reshape(len(queries), wanted)
     reported = hits.to_numpy("_distance").reshape(ids.shape)
     assert allowed[ids].all()
+    candidates = matrix[allowed].astype(np.float64)
+    lengths = np.linalg.norm(candidates, axis=1)
     found = 0
     for query, row_ids, row_distances in zip(queries, ids, reported, strict=True):
         assert len(set(row_ids)) == wanted
@@ -48,7 +50,10 @@ def recall(table, matrix, queries, metric="l2", k=10, allowed=None, **options):
         scale = np.abs(true).max()
         np.testing.assert_allclose(row_distances, true, rtol=1e-4, atol=1e-5 * max(scale, 1))
         assert (np.diff(row_distances) >= 0).all()
-        farthest = np.partition(distances(matrix[allowed], query, metric), wanted - 1)[wanted - 1]
+        products = candidates @ query
+        order = {"l2": lengths**2 - 2 * products, "cosine": -products / lengths, "dot": -products}
+        last = np.argpartition(order[metric], wanted - 1)[wanted - 1]
+        farthest = distances(candidates[last : last + 1], query, metric)[0]
         found += (true <= farthest + 1e-6 * scale).sum()
     return found / ids.size
 
@@ -59,4 +64,4 @@ def puffins(warehouse):
 
 def for_pyiceberg(table, rows):
     """`rows` with the nullability that a PyIceberg table wants."""
-    return rows.select(table.schema().column_names).cast(table.schema().as_arrow())
+    return rows.cast(table.schema().as_arrow())
