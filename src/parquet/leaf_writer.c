@@ -63,7 +63,8 @@ static vb_status append_page(vb_buffer *out, vb_leaf_writer *writer, vb_bytes bo
     vb_thrift_end(&details);
     vb_thrift_end(&header);
     writer->original_size += out->size - start + body.size;
-    vb_buffer_append_bytes(out, stored);
+    if (stored.data)
+        vb_buffer_append_bytes(out, stored);
     return vb_buffer_check(out, error);
 }
 

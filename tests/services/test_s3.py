@@ -3,6 +3,7 @@
 import multiprocessing
 import random
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -125,6 +126,28 @@ def test_a_refused_write_leaves_nothing_and_shows_no_secret(
     assert object_store.keys(s3_settings["warehouse"]) == before
     uploads = object_store.client.list_multipart_uploads(Bucket=object_store.BUCKET)
     assert not [u for u in uploads.get("Uploads", []) if s3_settings["warehouse"][-32:] in u["Key"]]
+
+
+def test_a_table_is_changed_cleaned_and_purged(s3_settings, object_store, proxied, proxy):
+    table = proxied.create_table("shop.items", rows=item_rows(0, 300), vectors="emb", key="id")
+    table.create_index()
+    table.upsert(item_rows(290, 20))
+    table.delete("id < 10")
+    table.optimize(purge_deleted=True)
+    table.expire_snapshots(older_than=timedelta(0), retain_last=1)
+    (data, *_) = (k for k in object_store.keys(s3_settings["warehouse"]) if "/data/" in k)
+    strays = {f"{data.rpartition('/')[0]}/stray +&é{number}" for number in range(1010)}
+    for key in strays:
+        object_store.client.put_object(Bucket=object_store.BUCKET, Key=key, Body=b"")
+    proxy.log.clear()
+    table.orphans(older_than=timedelta(0), delete=True, force=True)
+    assert not strays & object_store.keys(s3_settings["warehouse"])
+    assert any("continuation-token" in exchange.request.path for exchange in proxy.log)
+    assert len(proxy.log) < 50
+    assert ids_of(table) == ids_of(in_pyiceberg(s3_settings)) == list(range(10, 310))
+    assert proxied.load_table("shop.items").search(vectors(300)[77], k=1).mode == "index"
+    proxied.purge_table("shop.items")
+    assert not {key for key in object_store.keys(s3_settings["warehouse"]) if key[-1] != "/"}
 
 
 def test_a_wrong_secret_is_explained_and_not_shown(s3_settings):
