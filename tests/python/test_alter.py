@@ -93,7 +93,7 @@ def test_union_adds_only_what_is_missing(orders):
     ("change", "message"),
     [
         ({"drop_columns": "id"}, "part of the table's key"),
-        ({"drop_columns": "id", "key": ()}, "is partitioned by it"),
+        ({"drop_columns": "id", "key": (), "drop_partitions": "id_bucket_4"}, "was partitioned by"),
         ({"drop_columns": "prize"}, 'did you mean "price"'),
         ({"drop_columns": "lines.element.sku"}, "no column would be left"),
         ({"drop_columns": "weights.element"}, "not a column"),
@@ -158,9 +158,23 @@ def test_files_of_every_partitioning_stay_readable(catalog, read_by_both, versio
     assert metadata["last-partition-id"] == (1003 if version == 1 else 1002)
 
 
-def test_a_column_can_go_once_nothing_is_partitioned_by_it(catalog, read_by_both):
+def test_a_field_emptied_in_version_1_comes_back_in_its_place(catalog, read_by_both):
+    table = catalog.create_table(
+        "shop.items", rows=item_rows(0, 2), partition_by="title", properties={"format-version": 1}
+    )
+    table.alter(drop_partitions="title").append(item_rows(2, 2))
+    table.alter(set_properties={"format-version": 2}, add_partitions="title")
+    assert table.describe()["partition_by"] == ["title"]
+    assert len(read_by_both(table.refresh())) == 4
+
+
+def test_a_former_partition_column_may_have_been_dropped_elsewhere(
+    catalog, pyiceberg_catalog, read_by_both
+):
     table = catalog.create_table("shop.items", rows=item_rows(0, 5), partition_by="title")
-    table.alter(drop_partitions="title", drop_columns="title")
+    table.alter(drop_partitions="title")
+    pyiceberg_catalog.load_table("shop.items").update_schema().delete_column("title").commit()
+    table.refresh().alter(add_partitions="day(ts)")
     table.append(item_rows(5, 5).drop_columns("title"))
     assert len(read_by_both(table)) == 10
 

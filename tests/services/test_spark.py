@@ -10,7 +10,7 @@ from uuid import UUID
 import numpy as np
 import pyarrow as pa
 import pytest
-from python.support import by_id, item_rows, nearest, vectors
+from python.support import by_id, ids_of, item_rows, nearest, table_files, vectors
 from spark import CATALOG, spark_session
 
 import vecberg
@@ -342,3 +342,49 @@ def test_the_streaming_reader_passes_over_index_commits(spark, lake, name, versi
     finally:
         query.stop()
     assert sorted(row.id for row in spark.table(sink).collect()) == list(range(600))
+
+
+def spark_ids(spark, source):
+    return sorted(row.id for row in spark.sql(f"SELECT id FROM {source}").collect())
+
+
+@versions
+def test_spark_reads_and_writes_what_has_evolved(spark, lake, name, version):
+    rows = pa.table({"id": pa.array([1, 2], pa.int32()), "kind": ["a", "b"], "old": [0.5, 1.5]})
+    table = lake.create_table(
+        name, rows=rows, partition_by="kind", properties={"format-version": version}
+    )
+    table.create_tag("first").alter(
+        drop_columns="old",
+        rename_columns={"kind": "sort"},
+        add_columns={"home": "struct<city: string>"},
+        types={"id": "long"},
+        drop_partitions="kind",
+        add_partitions="bucket(2, id)",
+    )
+    table.append(pa.table({"id": [2**40], "home": [{"city": "Oslo"}]}))
+    table.alter(set_properties={"format-version": min(version + 1, 3)}, add_partitions="sort")
+    spark.sql(f"INSERT INTO {name} VALUES (3, 'b', NULL)")
+    assert spark_ids(spark, f"{name} WHERE sort = 'b' OR home.city = 'Oslo'") == [2, 3, 2**40]
+    assert spark_ids(spark, f"{name} VERSION AS OF 'first'") == [1, 2]
+    assert ids_of(table.refresh()) == [1, 2, 3, 2**40]
+
+
+def test_spark_agrees_on_what_is_left_after_a_clean_up(spark, lake, name):
+    table = lake.create_table(name, rows=item_rows(0, 10), vectors="emb")
+    table.create_branch("trial").append(item_rows(10, 5), branch="trial")
+    spark.sql(f"ALTER TABLE {name} SET TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')")
+    spark.sql(f"DELETE FROM {name} WHERE id = 3")
+    table.refresh().create_tag("deleted").append(item_rows(20, 1))
+    table.rollback_to_snapshot(table.refs()["deleted"].snapshot_id).append(item_rows(30, 1))
+    spark.sql(f"CALL system.rewrite_data_files('{name}', options => map('rewrite-all', 'true'))")
+    assert len(table.expire_snapshots(older_than="0s").snapshot_ids) == 3
+    assert table.orphans(older_than="0s", delete=True, force=True) == []
+
+    kept = [0, 1, 2, *range(4, 10)]
+    assert spark_ids(spark, name) == [*kept, 30]
+    assert spark_ids(spark, f"{name} VERSION AS OF 'deleted'") == kept
+    assert spark_ids(spark, f"{name} VERSION AS OF 'trial'") == list(range(15))
+    folder = table.describe()["location"].removeprefix("file:")
+    needed = spark.sql(f"SELECT DISTINCT file_path FROM {name}.all_files").count()
+    assert len([path for path in table_files(folder) if path.suffix == ".parquet"]) == needed

@@ -3,13 +3,12 @@
 #include "iceberg/spec/name_mapping.h"
 #include "iceberg/spec/update.h"
 
-static vb_status check_is_kept(const vb_schema_edit *edit, int64_t id, const char *use,
+static vb_status check_is_kept(const vb_schema_edit *edit, int64_t id, const char *reason,
                                vb_error *error)
 {
     const vb_field *field = vb_field_by_id(&edit->metadata->schema->root, (int32_t)id);
     if (field && !vb_field_by_id(&edit->schema.root, field->id))
-        return VB_FAIL(error, VB_INVALID_INPUT, "cannot drop \"%s\": the table is %s by it",
-                       field->name, use);
+        return VB_FAIL(error, VB_INVALID_INPUT, "cannot drop \"%s\": %s", field->name, reason);
     return VB_OK;
 }
 
@@ -26,14 +25,19 @@ static const json_t *sort_fields(const vb_metadata *metadata)
 static vb_status check_uses(const vb_schema_edit *edit, const vb_partition_spec *spec,
                             vb_error *error)
 {
-    for (size_t i = 0; i < spec->field_count; i++) {
-        VB_TRY(check_is_kept(edit, spec->fields[i].source_id, "partitioned", error));
+    for (size_t i = 0; i < spec->field_count; i++)
         VB_TRY(vb_partition_field_check_name(&spec->fields[i], &edit->schema, error));
-    }
+    /* The specification allows it for an earlier spec, but Iceberg's Java library 1.10 fails. */
+    const vb_partition_spec *specs = edit->metadata->specs;
+    for (size_t i = 0; i < edit->metadata->spec_count; i++)
+        for (size_t j = 0; j < specs[i].field_count; j++)
+            VB_TRY(check_is_kept(
+                edit, specs[i].fields[j].source_id,
+                "the table is or was partitioned by it, and Spark needs it to delete rows", error));
     const json_t *sorted = sort_fields(edit->metadata);
     for (size_t i = 0; i < json_array_size(sorted); i++) {
         const json_t *id = json_object_get(json_array_get(sorted, i), "source-id");
-        VB_TRY(check_is_kept(edit, json_integer_value(id), "sorted", error));
+        VB_TRY(check_is_kept(edit, json_integer_value(id), "the table is sorted by it", error));
     }
     return VB_OK;
 }

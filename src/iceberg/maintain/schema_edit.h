@@ -54,8 +54,9 @@ vb_status vb_schema_edit_set_key(vb_schema_edit *edit, const char *const *paths,
 vb_status vb_schema_edit_map_names(const vb_schema_edit *edit, vb_properties *changes,
                                    vb_error *error);
 
-/* Gives `edit->schema` its id, and appends the updates that make it current, if it differs. `spec`
- * is the one that the table will have: it and the sort order must still find their columns. */
+/* Gives `edit->schema` its id, and appends the updates that make it current, if it differs. It must
+ * keep what the table is sorted or partitioned by, and leave `spec`, the table's next, its names.
+ */
 vb_status vb_schema_edit_finish(vb_schema_edit *edit, json_t *updates,
                                 const vb_partition_spec *spec, vb_error *error);
 

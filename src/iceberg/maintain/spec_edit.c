@@ -14,7 +14,7 @@ static vb_partition_field *find_field(const spec_edit *edit, const char *text)
     for (size_t i = 0; i < edit->fields.count; i++)
         if (strcmp(fields[i].name, text) == 0)
             return &fields[i];
-    /* The column may be dropped or renamed by the same commit. */
+    /* The column may be renamed by the same commit. */
     const vb_schema *schemas[] = {&edit->columns->schema, edit->columns->metadata->schema};
     for (size_t i = 0; i < VB_COUNT(schemas); i++) {
         vb_partition_field typed;
@@ -68,6 +68,14 @@ static vb_status add_field(spec_edit *edit, const char *text, vb_error *error)
     if (!earlier && !VB_CHECKED_ADD(&edit->last_id, edit->last_id, 1))
         return VB_FAIL(error, VB_INVALID_INPUT, "the table has run out of partition field ids");
     field.id = earlier ? earlier->id : edit->last_id;
+    /* In a table that was of version 1, the field may still hold its place, empty. */
+    for (size_t i = 0; i < edit->fields.count; i++) {
+        vb_partition_field *present = &edit->fields.items[i];
+        if (present->id == field.id && present->transform.kind == VB_TRANSFORM_VOID) {
+            *present = field;
+            return VB_OK;
+        }
+    }
     VB_TRY_ALLOC(VB_PUSH(columns->arena, &edit->fields, field), error);
     return VB_OK;
 }
