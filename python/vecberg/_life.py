@@ -235,7 +235,6 @@ class TableLife(Writes):
                 dry_run=dry_run,
                 threads=threads,
             )
-        return [
-            Orphan(**entry | {"modified_at": datetime.fromisoformat(entry["modified_at"])})
-            for entry in report
-        ]
+        for entry in report:
+            entry["modified_at"] = datetime.fromisoformat(entry["modified_at"])
+        return [Orphan(**entry) for entry in report]

@@ -4,7 +4,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike, NDArray
 
 from vecberg import _hits, _table
-from vecberg._arguments import Metric, Names, Path, Properties, Time
+from vecberg._arguments import Metric, Names, Params, Path, Properties, Time
 from vecberg._reports import Commit
 
 VERSION: str
