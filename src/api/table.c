@@ -51,7 +51,7 @@ static vb_status open_scan(vb_stream **out, vb_arena *keep, vb_table *table,
     const vb_scan_note note = {.branch = options->at.ref,
                                .snapshot_id = state.snapshot ? state.snapshot->id : VB_NO_SNAPSHOT,
                                .filter = &options->row_filter,
-                               .schema = &state.schema->root,
+                               .schema = state.schema,
                                .limit = request.limited ? request.limit : INT64_MAX};
     return vb_bases_watch(out, table->bases, *out, &note, error);
 }

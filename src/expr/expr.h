@@ -28,6 +28,9 @@ vb_status vb_expr_or(const vb_expr **out, vb_arena *arena, const vb_expr *first,
 
 typedef VB_LIST(int32_t) vb_field_ids;
 
+/* Whether each of `ids` is one of the `count` in `others`. */
+bool vb_field_ids_within(const vb_field_ids *ids, const int32_t *others, size_t count);
+
 /* Adds the ids of the fields that it reads, unless `ids` has them. Each is a column or lies in
  * structs; a list or map counts as a whole. */
 vb_status vb_expr_add_field_ids(vb_field_ids *ids, vb_arena *arena, const vb_expr *expr,

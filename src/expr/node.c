@@ -119,3 +119,15 @@ vb_status vb_expr_add_field_ids(vb_field_ids *ids, vb_arena *arena, const vb_exp
     VB_TRY(vb_term_add_field_ids(ids, arena, expr->term, error));
     return vb_term_add_field_ids(ids, arena, expr->other, error);
 }
+
+bool vb_field_ids_within(const vb_field_ids *ids, const int32_t *others, size_t count)
+{
+    for (size_t i = 0; i < ids->count; i++) {
+        size_t at = 0;
+        while (at < count && others[at] != ids->items[i])
+            at++;
+        if (at == count)
+            return false;
+    }
+    return true;
+}

@@ -133,6 +133,32 @@ def test_a_row_that_left_the_scans_filter_is_a_conflict(mine, other, replace_a):
         replace_a(mine.refresh(), 2)
 
 
+def test_a_scan_moves_the_bases_of_just_the_rows_that_now_match(mine, other, latest, replace_a):
+    read(mine, "value < 2")
+    other.update("name = 'a'", set="value = 100")
+    assert read(mine.refresh(), "value < 2") == {}
+    with pytest.raises(ValidationException):
+        replace_a(mine, 2)
+    replace_a(mine, read(mine, "value > 50")["a"] + 1)
+    assert latest()["a"] == 101
+
+
+def test_a_row_keeps_its_base_when_the_handle_moves_it_out_of_the_filter(mine, other, replace_a):
+    read(mine, "value < 2")
+    other.upsert(rows(b=20))
+    mine.update("name = 'a'", set="value = 50")
+    other.upsert(rows(a=100))
+    with pytest.raises(ValidationException):
+        replace_a(mine.refresh(), 2)
+
+
+def test_a_row_that_a_scan_passed_over_has_no_base(mine, other, latest):
+    read(mine, "value < 2")
+    other.upsert(rows(b=0))
+    mine.upsert(rows(b=5))
+    assert latest()["b"] == 5
+
+
 def test_a_row_that_was_changed_back_is_no_conflict(mine, other, latest, replace_a):
     read(mine)
     other.upsert(rows(a=5))

@@ -15,6 +15,7 @@ typedef struct scan_record {
     vb_bytes filter_key; /* empty if there is no filter */
     vb_field schema;     /* that the filter is bound to */
     vb_field_ids filter_ids;
+    bool is_by_key; /* the filter reads only the table's key */
 
     /* The rest is under the lock. */
     vb_base base;
@@ -77,13 +78,22 @@ static bool covers(const scan_record *scan, vb_bytes key)
            (scan->filter_key.size == 0 || vb_bytes_equal(scan->filter_key, key));
 }
 
-static void forget_covered(vb_bases *bases, const scan_record *latest)
+/* A filter on other columns than the key may have lost rows since it was last used, and the earlier
+ * scan stays their base. */
+static bool supersedes(const scan_record *latest, const scan_record *scan)
+{
+    if (!is_of_branch(scan, latest->branch))
+        return false;
+    return latest->filter_key.size == 0 ||
+           (scan->base.extent != VB_READ_UNKNOWN && covers(latest, scan->filter_key) &&
+            (latest->is_by_key || latest->base.read_at == scan->base.read_at));
+}
+
+static void forget_superseded(vb_bases *bases, const scan_record *latest)
 {
     for (scan_record *scan = TAILQ_NEXT(latest, link), *older; scan; scan = older) {
         older = TAILQ_NEXT(scan, link);
-        const bool is_known = scan->base.extent != VB_READ_UNKNOWN;
-        if (is_of_branch(scan, latest->branch) &&
-            covers(latest, is_known ? scan->filter_key : (vb_bytes){0}))
+        if (supersedes(latest, scan))
             unlist(bases, scan);
     }
 }
@@ -119,7 +129,7 @@ static void note_rows(vb_bases *bases, scan_record *scan, int64_t row_count, boo
     scan->base.row_count = row_count;
     if (is_all && scan->base.extent == VB_READ_FIRST) {
         scan->base.extent = VB_READ_ALL;
-        forget_covered(bases, scan);
+        forget_superseded(bases, scan);
     }
     if (bases->scan_count > VB_MAX_REMEMBERED_SCANS)
         merge_oldest(bases);
@@ -167,9 +177,11 @@ static vb_status start_record(watched_stream *self, const vb_scan_note *note, vb
     if (!note->filter || !note->filter->text)
         return VB_OK;
     /* Bound to a copy of the schema, so as not to keep a whole version of the metadata alive. */
-    VB_TRY(vb_field_copy(&scan->schema, arena, note->schema, error));
+    VB_TRY(vb_field_copy(&scan->schema, arena, &note->schema->root, error));
     VB_TRY(vb_expr_compile(&scan->base.filter, arena, note->filter, &scan->schema, error));
     VB_TRY(vb_expr_add_field_ids(&scan->filter_ids, arena, scan->base.filter, error));
+    scan->is_by_key = vb_field_ids_within(&scan->filter_ids, note->schema->identifier_ids,
+                                          note->schema->identifier_count);
     return vb_filter_key(&scan->filter_key, arena, note->filter, error);
 }
 

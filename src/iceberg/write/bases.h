@@ -6,6 +6,7 @@
 
 #include "column/batch.h"
 #include "expr/expr.h"
+#include "iceberg/spec/schema.h"
 #include "iceberg/spec/snapshot.h"
 
 enum {
@@ -26,7 +27,7 @@ typedef struct vb_scan_note {
     const char *branch; /* NULL: main */
     int64_t snapshot_id;
     const vb_filter *filter;
-    const vb_field *schema;
+    const vb_schema *schema;
     int64_t limit; /* INT64_MAX if it has none */
 } vb_scan_note;
 

@@ -3,9 +3,7 @@
 #include <inttypes.h>
 
 #include "base/map.h"
-#include "expr/keys.h"
-#include "iceberg/scan/scan.h"
-#include "iceberg/write/difference.h"
+#include "iceberg/write/region.h"
 
 /* Two snapshots with only other writers' commits between them. */
 typedef struct gap {
@@ -15,14 +13,6 @@ typedef struct gap {
 
 typedef VB_LIST(gap) gap_list;
 
-/* The rows that one base is for. */
-typedef struct region {
-    bool is_found;
-    bool is_exact;       /* otherwise they are among `rows` */
-    const vb_expr *rows; /* NULL: all */
-    bool is_by_keys;     /* no change of a row moves it in or out */
-} region;
-
 typedef struct checker {
     vb_arena arena;
     const vb_guard *guard;
@@ -31,8 +21,8 @@ typedef struct checker {
     vb_bases *handle;
     const vb_run *run;
     vb_side written;
-    region *regions; /* one for each base, found when first needed */
-    vb_map sides;    /* from a gap to its two vb_side */
+    vb_region **regions; /* one for each base, found when first needed */
+    vb_map sides;        /* from a gap to its two vb_side */
     vb_error *error;
 } checker;
 
@@ -55,15 +45,6 @@ static vb_status plan_at(const vb_plan **out, checker *check, int64_t id, const 
                                      .previous = head,
                                      .run = check->run};
     return vb_plan_new_in(out, &check->arena, &request, check->error);
-}
-
-static vb_status matching_rows(vb_side *out, checker *check, int64_t id, const vb_expr *filter)
-{
-    *out = (vb_side){0};
-    VB_TRY(plan_at(&out->plan, check, id, filter));
-    VB_TRY(vb_picks_add_candidates(&out->picks, &check->arena, out->plan, filter, check->error));
-    return vb_picks_keep_matching(&out->picks, &check->arena, out->plan, filter, check->run,
-                                  check->error);
 }
 
 /* Splits the way from `base` to the head at the handle's own commits. If there is no such way, as
@@ -93,115 +74,36 @@ static vb_status find_gaps(gap_list *out, checker *check, int64_t base)
     return VB_OK;
 }
 
-static bool are_keys(const vb_field_ids *ids, const vb_field_ids *keys)
+static vb_status region_of(const vb_region **out, checker *check, size_t index)
 {
-    size_t found = 0;
-    for (size_t i = 0; i < ids->count; i++) {
-        for (size_t j = 0; j < keys->count; j++)
-            found += ids->items[i] == keys->items[j];
-    }
-    return found == ids->count;
-}
-
-/* Without keys, a row is known by all its primitive columns. */
-static vb_status identifying_fields(vb_field_ids *out, checker *check)
-{
-    const vb_field *schema = &check->head->schema->root;
-    *out = check->guard->keys;
-    for (size_t i = 0; check->guard->keys.count == 0 && i < schema->child_count; i++) {
-        const vb_field *column = &schema->children[i];
-        if (column->kind != VB_KIND_UNKNOWN && column->kind < VB_KIND_STRUCT)
-            VB_TRY_ALLOC(VB_PUSH(&check->arena, out, column->id), check->error);
-    }
-    return VB_OK;
-}
-
-/* Adds the first `count` rows of `rows`, and tells whether any follow. */
-static vb_status add_first_rows(bool *more, vb_key_set *keys, vb_stream *rows, int64_t count,
-                                vb_error *error)
-{
-    for (*more = false; !*more;) {
-        vb_batch *batch;
-        VB_TRY(rows->next(&batch, rows, error));
-        if (!batch)
-            break;
-        const size_t wanted = VB_MIN(batch->rows.length, (size_t)count);
-        *more = wanted < batch->rows.length;
-        count -= (int64_t)wanted;
-        vb_column first;
-        vb_status status = vb_column_slice(&first, &batch->arena, &batch->rows, 0, wanted, error);
-        if (status == VB_OK)
-            status = vb_key_set_add(NULL, keys, &first, 0, error);
-        vb_batch_release(batch);
-        VB_TRY(status);
-    }
-    return VB_OK;
-}
-
-/* Repeats a scan that was cut short, to learn which rows it gave. */
-static vb_status find_first_rows(region *out, checker *check, const vb_base *base)
-{
-    vb_arena *arena = &check->arena;
-    vb_error *error = check->error;
-    vb_field_ids ids;
-    VB_TRY(identifying_fields(&ids, check));
-    if (ids.count == 0 || !is_retained(check, base->read_at))
+    *out = check->regions[index];
+    if (*out)
         return VB_OK;
-
-    const vb_field *schema = &check->head->schema->root;
-    vb_field *projection = VB_NEW(arena, vb_field);
-    VB_TRY_ALLOC(projection, error);
-    vb_side scanned;
-    vb_stream *rows;
-    vb_key_set *keys;
-    bool more;
-    VB_TRY(vb_projection_of_ids(projection, arena, schema, ids.items, ids.count, error));
-    VB_TRY(matching_rows(&scanned, check, base->read_at, base->filter));
-    VB_TRY(vb_picks_open(&rows, scanned.plan, &scanned.picks, projection, error));
-    VB_TRY_ALLOC(vb_stream_give(arena, rows), error);
-    VB_TRY(vb_key_set_new(&keys, arena, schema, ids.items, ids.count, error));
-    VB_TRY(add_first_rows(&more, keys, rows, base->row_count, error));
-    out->is_exact = true;
-    if (!more)
-        return VB_OK;
-    out->is_by_keys = check->guard->keys.count > 0;
-    return vb_expr_of_keys(&out->rows, arena, keys, error);
+    const vb_guard *guard = check->guard;
+    vb_region_request request = {&guard->bases.items[index], .within = guard->filter,
+                                 .keys = guard->keys, .run = check->run};
+    bool needs_rows;
+    VB_TRY(vb_region_needs_rows(&needs_rows, &check->arena, &request, check->error));
+    if (needs_rows && is_retained(check, request.base->read_at))
+        VB_TRY(plan_at(&request.scanned, check, request.base->read_at, NULL));
+    *out = check->regions[index] = VB_NEW(&check->arena, vb_region);
+    VB_TRY_ALLOC(*out, check->error);
+    return vb_region_find(check->regions[index], &check->arena, &request, check->error);
 }
 
-static vb_status region_of(const region **out, checker *check, size_t index)
-{
-    const vb_base *base = &check->guard->bases.items[index];
-    region *found = &check->regions[index];
-    *out = found;
-    if (found->is_found)
-        return VB_OK;
-    *found = (region){.is_found = true, .is_exact = base->extent == VB_READ_ALL};
-    if (base->extent == VB_READ_UNKNOWN)
-        return VB_OK;
-    vb_field_ids ids = {0};
-    VB_TRY(vb_expr_add_field_ids(&ids, &check->arena, base->filter, check->error));
-    found->rows = base->filter;
-    found->is_by_keys = are_keys(&ids, &check->guard->keys);
-    return base->extent == VB_READ_FIRST ? find_first_rows(found, check, base) : VB_OK;
-}
-
-/* The rows of `side` that match `filter` and have no later base than the one at `index`. */
-static vb_status narrow(vb_side *out, checker *check, const vb_side *side, const vb_expr *filter,
+/* The rows of `side` that lie in `region`, if one is given, and have no later base than the one at
+ * `index`. */
+static vb_status narrow(vb_side *out, checker *check, const vb_side *side, const vb_region *region,
                         size_t index)
 {
-    vb_arena *arena = &check->arena;
-    vb_picks *picks = &out->picks;
-    *out = (vb_side){.plan = side->plan};
-    for (size_t i = 0; i < side->picks.count; i++)
-        VB_TRY(vb_picks_add(picks, arena, side->picks.items[i], check->error));
-    if (filter)
-        VB_TRY(vb_picks_keep_matching(picks, arena, side->plan, filter, check->run, check->error));
-    for (size_t i = 0; i < index && picks->count; i++) {
-        const region *later;
+    VB_TRY(vb_side_copy(out, &check->arena, side, check->error));
+    if (region)
+        VB_TRY(vb_region_keep(out, &check->arena, region, check->run, check->error));
+    for (size_t i = 0; i < index && out->picks.count; i++) {
+        const vb_region *later;
         VB_TRY(region_of(&later, check, i));
         if (later->is_exact)
-            VB_TRY(vb_picks_drop_matching(picks, arena, side->plan, later->rows, check->run,
-                                          check->error));
+            VB_TRY(vb_region_drop(out, &check->arena, later, check->run, check->error));
     }
     return VB_OK;
 }
@@ -247,13 +149,13 @@ static vb_status check_gap(checker *check, size_t index, gap between)
     VB_TRY(sides_of(&sides, check, between));
     if (sides[0].picks.count == 0 && sides[1].picks.count == 0)
         return VB_OK;
-    const region *read;
+    const vb_region *read;
     vb_side before;
     vb_side after;
     vb_difference difference;
     VB_TRY(region_of(&read, check, index));
-    VB_TRY(narrow(&before, check, &sides[0], read->rows, index));
-    VB_TRY(narrow(&after, check, &sides[1], read->rows, index));
+    VB_TRY(narrow(&before, check, &sides[0], read, index));
+    VB_TRY(narrow(&after, check, &sides[1], read, index));
     VB_TRY(vb_sides_compare(&difference, &before, &after, check->run, check->error));
     if (difference.gone || (difference.fresh && check->guard->serializable))
         return refuse_changed(check, between, difference);
@@ -264,15 +166,16 @@ static vb_status check_gap(checker *check, size_t index, gap between)
  * can have this base. */
 static vb_status check_expired(checker *check, size_t index, int64_t expired_id)
 {
-    const region *read;
+    const vb_region *read;
     VB_TRY(region_of(&read, check, index));
-    const vb_expr *filter = read->is_by_keys ? read->rows : NULL;
+    const vb_region *sure = read->is_by_keys ? read : NULL;
     vb_side present;
     vb_side old_rows;
     vb_side new_rows;
-    VB_TRY(matching_rows(&present, check, check->head_id, check->guard->filter));
-    VB_TRY(narrow(&old_rows, check, &present, filter, index));
-    VB_TRY(narrow(&new_rows, check, &check->written, filter, index));
+    VB_TRY(vb_side_matching(&present, &check->arena, check->head, check->guard->filter, check->run,
+                            check->error));
+    VB_TRY(narrow(&old_rows, check, &present, sure, index));
+    VB_TRY(narrow(&new_rows, check, &check->written, sure, index));
     if (old_rows.picks.count == 0 && new_rows.picks.count == 0)
         return VB_OK;
     return VB_FAIL(check->error, VB_CONFLICT,
@@ -300,41 +203,42 @@ static vb_status check_base(checker *check, size_t index, const gap_list *gaps)
     return VB_OK;
 }
 
-/* Whether a write by keys has no row whose base is older than the one at `index`. */
-static vb_status covers_all_keys(bool *out, checker *check, size_t index)
+/* Whether the latest scan is the base of every key, as in a loop of reads and upserts. The many
+ * earlier ones then need no look. */
+static vb_status latest_covers_all(bool *out, checker *check)
 {
-    const region *read;
-    VB_TRY(region_of(&read, check, index));
-    *out = read->is_exact && read->is_by_keys;
-    vb_side covered;
-    if (*out) {
-        VB_TRY(narrow(&covered, check, &check->written, read->rows, 0));
-        *out = vb_picks_rows(&covered.picks) == vb_picks_rows(&check->written.picks);
-    }
+    const vb_region *latest;
+    VB_TRY(region_of(&latest, check, 0));
+    const vb_region returned = {.returned = latest->returned, .is_cut = true};
+    vb_side left;
+    VB_TRY(vb_side_copy(&left, &check->arena, &check->written, check->error));
+    VB_TRY(vb_region_drop(&left, &check->arena, latest->is_by_keys ? latest : &returned, check->run,
+                          check->error));
+    *out = latest->is_exact && left.picks.count == 0;
     return VB_OK;
 }
 
 static vb_status check_bases(checker *check, const vb_metadata *written_for)
 {
     const vb_guard *guard = check->guard;
-    check->regions = VB_NEW_ARRAY(&check->arena, region, guard->bases.count);
+    check->regions = VB_NEW_ARRAY(&check->arena, vb_region *, guard->bases.count);
     VB_TRY_ALLOC(check->regions, check->error);
     VB_TRY(vb_picks_add_written(&check->written.picks, &check->arena, written_for, &guard->files,
                                 check->error));
 
     gap_list gaps = {0};
+    bool may_be_covered = guard->by_keys;
     for (size_t i = 0; i < guard->bases.count; i++) {
         const vb_base *base = &guard->bases.items[i];
         if (i == 0 || base->snapshot_id != base[-1].snapshot_id) {
             gaps.count = 0;
             VB_TRY(find_gaps(&gaps, check, base->snapshot_id));
         }
-        /* A loop of reads and upserts leaves many bases, of which the latest is enough. */
-        bool is_covered = false;
-        if (i > 0 && gaps.count && guard->by_keys)
-            VB_TRY(covers_all_keys(&is_covered, check, 0));
-        if (is_covered)
-            break;
+        if (i > 0 && gaps.count && may_be_covered) {
+            VB_TRY(latest_covers_all(&may_be_covered, check));
+            if (may_be_covered)
+                break;
+        }
         VB_TRY(check_base(check, i, &gaps));
     }
     return VB_OK;

@@ -5,6 +5,22 @@
 #include "base/checksum.h"
 #include "column/row_key.h"
 
+vb_status vb_side_copy(vb_side *out, vb_arena *arena, const vb_side *side, vb_error *error)
+{
+    *out = (vb_side){.plan = side->plan};
+    for (size_t i = 0; i < side->picks.count; i++)
+        VB_TRY(vb_picks_add(&out->picks, arena, side->picks.items[i], error));
+    return VB_OK;
+}
+
+vb_status vb_side_matching(vb_side *out, vb_arena *arena, const vb_plan *plan,
+                           const vb_expr *filter, const vb_run *run, vb_error *error)
+{
+    *out = (vb_side){.plan = plan};
+    VB_TRY(vb_picks_add_candidates(&out->picks, arena, plan, filter, error));
+    return vb_picks_keep_matching(&out->picks, arena, plan, filter, run, error);
+}
+
 vb_status vb_side_of(vb_side *out, vb_arena *arena, const vb_plan *plan, const vb_plan *other,
                      const vb_expr *filter, const vb_run *run, vb_error *error)
 {

@@ -11,6 +11,13 @@ typedef struct vb_side {
     vb_picks picks;
 } vb_side;
 
+/* A copy that can be narrowed on its own. */
+vb_status vb_side_copy(vb_side *out, vb_arena *arena, const vb_side *side, vb_error *error);
+
+/* The live rows of `plan` that match `filter`. */
+vb_status vb_side_matching(vb_side *out, vb_arena *arena, const vb_plan *plan,
+                           const vb_expr *filter, const vb_run *run, vb_error *error);
+
 /* The live rows of `plan` that match `filter` and are not live at the same place in `other`. Files
  * that both hold with the same deletes are not read. */
 vb_status vb_side_of(vb_side *out, vb_arena *arena, const vb_plan *plan, const vb_plan *other,

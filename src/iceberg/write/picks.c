@@ -93,6 +93,26 @@ int64_t vb_picks_rows(const vb_picks *picks)
     return rows;
 }
 
+static void remove_empty(vb_picks *picks)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < picks->count; i++) {
+        if (picks->items[i].rows.count)
+            picks->items[kept++] = picks->items[i];
+    }
+    picks->count = kept;
+}
+
+vb_status vb_picks_subtract(vb_picks *picks, vb_arena *arena, const vb_picks *part, vb_error *error)
+{
+    for (size_t i = 0, next = 0; i < picks->count && next < part->count; i++) {
+        if (picks->items[i].file == part->items[next].file)
+            VB_TRY(vb_pick_drop(&picks->items[i], arena, part->items[next++].rows, error));
+    }
+    remove_empty(picks);
+    return VB_OK;
+}
+
 typedef struct narrowing {
     const vb_plan *plan;
     const vb_expr *filter;
@@ -128,13 +148,7 @@ static vb_status narrow_picks(vb_picks *picks, vb_arena *arena, narrowing job, c
         vb_run_tasks(run, "matching rows", picks->count, narrow_pick, &job, error);
     for (size_t i = 0; i < workers; i++)
         vb_arena_absorb(arena, &job.arenas[i]);
-
-    size_t kept = 0;
-    for (size_t i = 0; i < picks->count; i++) {
-        if (picks->items[i].rows.count)
-            picks->items[kept++] = picks->items[i];
-    }
-    picks->count = kept;
+    remove_empty(picks);
     return status;
 }
 

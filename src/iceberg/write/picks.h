@@ -37,6 +37,10 @@ vb_status vb_picks_keep_matching(vb_picks *picks, vb_arena *arena, const vb_plan
 vb_status vb_picks_drop_matching(vb_picks *picks, vb_arena *arena, const vb_plan *plan,
                                  const vb_expr *filter, const vb_run *run, vb_error *error);
 
+/* Takes out the rows of `part`, which was narrowed from a copy of `picks`. */
+vb_status vb_picks_subtract(vb_picks *picks, vb_arena *arena, const vb_picks *part,
+                            vb_error *error);
+
 /* Appends all rows of each file of `plan` whose metadata lets a row match `filter`. */
 vb_status vb_picks_add_candidates(vb_picks *picks, vb_arena *arena, const vb_plan *plan,
                                   const vb_expr *filter, vb_error *error);
