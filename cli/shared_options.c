@@ -113,12 +113,18 @@ const cli_option cli_based_on_option = {
     .minimum = 1,
 };
 
+const cli_option cli_evolve_schema_option = {
+    .name = "evolve-schema",
+    .help = "Add the columns that the table lacks, in the same commit",
+};
+
 vb_write_options cli_write_options(const cli_call *call)
 {
     return (vb_write_options){
         .branch = cli_get(call, &cli_branch_option)->text,
         .snapshot_properties = cli_get(call, &cli_snapshot_property_option)->pairs,
         .idempotency_key = cli_get(call, &cli_idempotency_key_option)->text,
+        .evolve_schema = cli_get(call, &cli_evolve_schema_option)->given,
         .based_on = cli_get(call, &cli_based_on_option)->integer,
         .run = cli_run(call),
     };

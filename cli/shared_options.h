@@ -16,7 +16,7 @@ extern const cli_option cli_snapshot_option, cli_ref_option, cli_as_of_option;
 vb_read_at cli_read_at(const cli_call *call);
 
 extern const cli_option cli_branch_option, cli_snapshot_property_option, cli_idempotency_key_option,
-    cli_based_on_option;
+    cli_based_on_option, cli_evolve_schema_option;
 #define CLI_WRITE_OPTIONS                                                                          \
     &cli_branch_option, &cli_snapshot_property_option, &cli_idempotency_key_option
 vb_write_options cli_write_options(const cli_call *call);

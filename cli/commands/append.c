@@ -23,7 +23,7 @@ const cli_command cli_append_command = {
     .summary = "Add the rows of files to a table",
     .details = "All files go into one commit, with the index of their vectors. If a row is "
                "refused, nothing is committed.",
-    .options = CLI_OPTIONS(CLI_INPUT_OPTIONS, CLI_WRITE_OPTIONS),
+    .options = CLI_OPTIONS(CLI_INPUT_OPTIONS, &cli_evolve_schema_option, CLI_WRITE_OPTIONS),
     .examples = CLI_EXAMPLES("append shop.items day2/*.parquet",
                              "append shop.items titles.parquet --vectors emb=titles.npy"),
     .writes = true,

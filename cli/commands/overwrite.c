@@ -25,8 +25,8 @@ const cli_command cli_overwrite_command = {
     .summary = "Replace the rows that match a filter with those of files",
     .details = "If the files were computed from the table, name the snapshot that was read with "
                "--based-on, so that another writer's change since then is not lost.",
-    .options =
-        CLI_OPTIONS(CLI_SCOPE_OPTIONS, CLI_INPUT_OPTIONS, &cli_based_on_option, CLI_WRITE_OPTIONS),
+    .options = CLI_OPTIONS(CLI_SCOPE_OPTIONS, CLI_INPUT_OPTIONS, &cli_evolve_schema_option,
+                           &cli_based_on_option, CLI_WRITE_OPTIONS),
     .examples =
         CLI_EXAMPLES("overwrite shop.items acme.parquet --where \"tenant = 'acme'\"",
                      "overwrite shop.items all.parquet --all --based-on 5781947118336215154"),

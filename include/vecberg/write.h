@@ -21,6 +21,9 @@ typedef struct vb_write_options {
     /* The snapshot from which the write was computed. If other writers have since changed rows that
      * it replaces or deletes, it fails with VB_CONFLICT. 0: see each call. */
     int64_t based_on;
+    /* For an append, upsert or overwrite outside a transaction: the same commit adds, as optional,
+     * the columns of the rows that the table lacks. */
+    bool evolve_schema;
     vb_run run;
 } vb_write_options;
 

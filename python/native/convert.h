@@ -55,6 +55,7 @@ PyObject *py_normalize(py_call *call, py_import *function, PyObject *value);
     {"snapshot_properties", py_to_pairs, &(options).snapshot_properties},                          \
     {"idempotency_key", py_to_text, &(options).idempotency_key},                                   \
     {"based_on", py_to_snapshot_id, &(options).based_on},                                          \
+    {"evolve_schema", py_to_flag, &(options).evolve_schema},                                       \
     PY_RUN_PARAMETERS((options).run)
 /* clang-format on */
 

@@ -26,6 +26,7 @@ class WriteOptions(TypedDict, total=False):
     snapshot_properties: Properties | None
     idempotency_key: str | None
     based_on: int | None
+    evolve_schema: bool  # for append, upsert and overwrite
     threads: int | None
     memory_limit: int | None
 
@@ -68,6 +69,7 @@ class Writes(_native.Table):
     All take `branch`, `snapshot_properties`, `threads` and `memory_limit`; an `idempotency_key`,
     with which a repeated call commits nothing; and `based_on`, the id of the snapshot from which
     the write was computed. Filters are SQL, with `:name` standing for `params["name"]`.
+    With `evolve_schema`, an append, upsert or overwrite also adds the columns that are new.
     """
 
     def __init__(self) -> None:

@@ -202,9 +202,9 @@ vb_status vb_table_alter(vb_table *table, const vb_alter_options *options, vb_er
     return status;
 }
 
-vb_status vb_table_add_missing_columns(vb_table *table, const vb_field *incoming, const vb_run *run,
-                                       vb_error *error)
+vb_status vb_edit_add_missing_columns(void *incoming, json_t *updates, vb_arena *arena,
+                                      const vb_metadata *metadata, vb_error *error)
 {
     static const vb_alter_options nothing_else;
-    return vb_table_edit(table, alter, &(alteration){&nothing_else, incoming}, run, error);
+    return alter(&(alteration){&nothing_else, incoming}, updates, arena, metadata, error);
 }

@@ -9,9 +9,9 @@
 vb_status vb_table_edit(vb_table *table, vb_edit_fn edit, void *context, const vb_run *run,
                         vb_error *error);
 
-/* Commits, as optional and with the types that `create` would give them, the columns and struct
- * members of `incoming` that the table lacks. Not within a write. */
-vb_status vb_table_add_missing_columns(vb_table *table, const vb_field *incoming, const vb_run *run,
-                                       vb_error *error);
+/* A vb_edit_fn whose context is the schema of some rows. It adds, as optional and with the types
+ * that `create` would give them, the columns and struct members that the table lacks. */
+vb_status vb_edit_add_missing_columns(void *incoming, json_t *updates, vb_arena *arena,
+                                      const vb_metadata *metadata, vb_error *error);
 
 #endif

@@ -135,7 +135,7 @@ vb_status vb_table_plan_for(const vb_plan **out, vb_table *table, const vb_table
                                .previous = known,
                                .run = run};
     vb_status status = vb_plan_new(out, &request, error);
-    if (status == VB_OK && *out != known)
+    if (status == VB_OK && *out != known && !state->is_draft)
         remember_plan(table, *out);
     vb_plan_release(known);
     return status;
@@ -148,7 +148,7 @@ vb_status vb_table_plan(const vb_plan **out, vb_table *table, const vb_table_sta
 }
 
 vb_status vb_table_plan_in(const vb_plan **out, vb_arena *arena, vb_table *table,
-                         const vb_table_state *state, const vb_run *run, vb_error *error)
+                           const vb_table_state *state, const vb_run *run, vb_error *error)
 {
     VB_TRY(vb_table_plan(out, table, state, run, error));
     bool is_held = vb_plan_hold(arena, *out);

@@ -46,6 +46,7 @@ typedef struct vb_table_state {
     const vb_metadata *metadata; /* retained: the caller releases it */
     const vb_snapshot *snapshot; /* NULL for an empty table */
     const vb_schema *schema;
+    bool is_draft; /* it may never be committed, so nothing is cached for it */
 } vb_table_state;
 
 /* `at` may be NULL. Allocates nothing, as it is on the path of every search. */

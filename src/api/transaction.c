@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/alter.h"
 #include "api/settings.h"
 
 static vb_status keep_text(const char **out, vb_arena *arena, const char *text, vb_error *error)
@@ -11,8 +12,21 @@ static vb_status keep_text(const char **out, vb_arena *arena, const char *text, 
     return VB_OK;
 }
 
+static vb_status evolve(vb_transaction *transaction, const vb_field *incoming, vb_error *error)
+{
+    vb_arena *arena = &transaction->arena;
+    vb_field *columns = VB_NEW(arena, vb_field);
+    VB_TRY_ALLOC(columns, error);
+    VB_TRY(vb_field_copy(columns, arena, incoming, error));
+    json_t *updates;
+    VB_TRY(vb_edit_preview(&transaction->metadata, &updates, arena, transaction->metadata,
+                           vb_edit_add_missing_columns, columns, error));
+    transaction->new_columns = json_array_size(updates) ? columns : NULL;
+    return VB_OK;
+}
+
 static vb_status start(vb_transaction *transaction, const vb_write_options *options,
-                       vb_error *error)
+                       const vb_field *incoming, vb_error *error)
 {
     vb_arena *arena = &transaction->arena;
     vb_table *table = transaction->table;
@@ -23,19 +37,28 @@ static vb_status start(vb_transaction *transaction, const vb_write_options *opti
     vb_table_state state;
     VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
     transaction->metadata = state.metadata;
+    if (options->evolve_schema && !incoming)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "only a single append, upsert or overwrite can evolve the schema; alter "
+                       "the table first");
+    if (incoming)
+        VB_TRY(evolve(transaction, incoming, error));
 
     const char *branch;
     VB_TRY(keep_text(&branch, arena, options->branch, error));
-    VB_TRY(vb_indexed_change_begin(&transaction->indexed, arena, table->iceberg->io, state.metadata,
-                                   branch, &transaction->run, error));
+    VB_TRY(vb_indexed_change_begin(&transaction->indexed, arena, table->iceberg->io,
+                                   transaction->metadata, branch, &transaction->run, error));
+    change->edit = transaction->new_columns ? vb_edit_add_missing_columns : NULL;
+    change->edit_context = transaction->new_columns;
     VB_TRY(keep_text(&change->idempotency.key, arena, options->idempotency_key, error));
     VB_TRY(
         vb_settings_read_for_table(&change->summary, arena, options->snapshot_properties, error));
     return vb_pending_new(&transaction->pending, arena, &transaction->indexed.writing, error);
 }
 
-vb_status vb_transaction_begin(vb_transaction **out, vb_table *table,
-                               const vb_write_options *options, vb_error *error)
+vb_status vb_transaction_begin_for(vb_transaction **out, vb_table *table,
+                                   const vb_write_options *options, const vb_field *incoming,
+                                   vb_error *error)
 {
     static const vb_write_options defaults;
     options = options ? options : &defaults;
@@ -44,12 +67,18 @@ vb_status vb_transaction_begin(vb_transaction **out, vb_table *table,
     VB_TRY_ALLOC(transaction, error);
     *transaction =
         (vb_transaction){.table = table, .run = options->run, .based_on = options->based_on};
-    const vb_status status = start(transaction, options, error);
+    const vb_status status = start(transaction, options, incoming, error);
     if (status == VB_OK)
         *out = transaction;
     else
         vb_transaction_close(transaction);
     return status;
+}
+
+vb_status vb_transaction_begin(vb_transaction **out, vb_table *table,
+                               const vb_write_options *options, vb_error *error)
+{
+    return vb_transaction_begin_for(out, table, options, NULL, error);
 }
 
 void vb_transaction_close(vb_transaction *transaction)
@@ -70,8 +99,9 @@ vb_status vb_transaction_check_open(const vb_transaction *transaction, vb_error 
 static vb_status move_steps(vb_transaction *transaction, const vb_metadata *metadata,
                             vb_error *error)
 {
-    const vb_table_state state = {
-        metadata, vb_metadata_head(metadata, transaction->indexed.change.branch), metadata->schema};
+    const vb_table_state state = {metadata,
+                                  vb_metadata_head(metadata, transaction->indexed.change.branch),
+                                  metadata->schema, .is_draft = transaction->new_columns != NULL};
     const vb_plan *plan;
     VB_TRY(vb_table_plan(&plan, transaction->table, &state, &transaction->run, error));
     /* Checked first, as a replay may be long and call the user's functions. */
@@ -95,28 +125,36 @@ vb_status vb_transaction_plan(vb_transaction *transaction, vb_error *error)
                : move_steps(transaction, transaction->metadata, error);
 }
 
+/* Columns that two writers add at once can have the same id, though they differ. */
+static bool same_columns(const vb_schema *a, const vb_schema *b)
+{
+    return a->id == b->id &&
+           json_equal(json_object_get(a->json, "fields"), json_object_get(b->json, "fields"));
+}
+
 /* Rows that were read or rewritten in the old schema would lose the values of new columns. */
 static vb_status check_current(vb_transaction *transaction, const vb_metadata *now, vb_error *error)
 {
     const vb_metadata *then = transaction->metadata;
-    transaction->is_outdated =
-        now->schema->id != then->schema->id || now->format_version != then->format_version;
+    const bool columns_differ = !same_columns(now->schema, then->schema);
+    transaction->is_outdated = columns_differ || now->format_version != then->format_version;
     if (!transaction->is_outdated)
         return VB_OK;
     return VB_FAIL(error, VB_CONFLICT,
                    "the write to %s conflicts: another writer has changed the table's %s; nothing "
                    "was committed, so read the rows again and write once more",
                    vb_table_name(transaction->table),
-                   now->schema->id != then->schema->id ? "columns" : "format version");
+                   columns_differ ? "columns" : "format version");
 }
 
 static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)
 {
     vb_transaction *transaction = context;
-    if (vb_pending_plan(transaction->pending)) {
+    const bool has_plan = vb_pending_plan(transaction->pending) != NULL;
+    if (has_plan || transaction->new_columns)
         VB_TRY(check_current(transaction, attempt->metadata, error));
+    if (has_plan)
         VB_TRY(move_steps(transaction, attempt->metadata, error));
-    }
     VB_TRY(vb_pending_settle(&transaction->result, transaction->pending, error));
     attempt->change->added = transaction->result.added;
     attempt->change->removed = transaction->result.removed;

@@ -11,6 +11,7 @@ struct vb_transaction {
     vb_arena arena;
     vb_table *table;
     const vb_metadata *metadata; /* the handle's version at the start; rows are written for it */
+    vb_field *new_columns;       /* rows whose missing columns `metadata` adds to it, or NULL */
     vb_run run;
     int64_t based_on;
     vb_indexed_change indexed;
@@ -20,6 +21,12 @@ struct vb_transaction {
     const char *ended;        /* why it takes no more calls, or NULL */
     bool is_outdated;         /* it failed only because the schema or format version has changed */
 };
+
+/* As vb_transaction_begin. The commit also adds the columns of `incoming`, which may be NULL, that
+ * the table lacks. */
+vb_status vb_transaction_begin_for(vb_transaction **out, vb_table *table,
+                                   const vb_write_options *options, const vb_field *incoming,
+                                   vb_error *error);
 
 /* Fails unless the transaction takes more calls. */
 vb_status vb_transaction_check_open(const vb_transaction *transaction, vb_error *error);

@@ -1,5 +1,6 @@
 /* The writes that are a transaction of one step. */
 #include "api/transaction.h"
+#include "column/arrow.h"
 
 /* The arguments of any of them. */
 typedef struct request {
@@ -32,14 +33,28 @@ static vb_status run_step(vb_transaction *transaction, const request *step, vb_e
     }
 }
 
+/* The schema lasts as long as `rows`. */
+static vb_status peek_at_schema(const vb_field **out, struct ArrowArrayStream *rows,
+                                vb_error *error)
+{
+    vb_stream *stream;
+    VB_TRY(vb_arrow_import_stream(&stream, rows, error));
+    *out = stream->schema;
+    return vb_arrow_export_stream(rows, stream, error);
+}
+
 static vb_status write_once(vb_commit_result *out, bool *is_outdated, vb_table *table,
                             const request *step, const vb_write_options *options, vb_error *error)
 {
+    const vb_field *incoming = NULL;
+    if (step->rows && options && options->evolve_schema)
+        VB_TRY(peek_at_schema(&incoming, step->rows, error));
     /* These apply to the head, so work on an older snapshot would only be redone. */
-    if (step->kind == DELETE || step->kind == UPDATE || step->kind == UPSERT)
+    if (step->kind == DELETE || step->kind == UPDATE || step->kind == UPSERT ||
+        (step->kind == APPEND && incoming))
         VB_TRY(vb_table_refresh(table, error));
     vb_transaction *transaction;
-    VB_TRY(vb_transaction_begin(&transaction, table, options, error));
+    VB_TRY(vb_transaction_begin_for(&transaction, table, options, incoming, error));
     vb_status status = run_step(transaction, step, error);
     if (status == VB_OK)
         status = vb_transaction_commit(out, transaction, error);

@@ -90,12 +90,30 @@ static vb_status check_files(const vb_change *change, const vb_metadata *metadat
     return VB_OK;
 }
 
-static vb_status prepare(commit *self, vb_error *error)
+vb_status vb_edit_preview(const vb_metadata **out, json_t **updates, vb_arena *arena,
+                          const vb_metadata *base, vb_edit_fn edit, void *context, vb_error *error)
 {
-    const vb_metadata *metadata = self->table->metadata;
+    *out = base;
+    *updates = vb_json_own(arena, json_array());
+    VB_TRY_ALLOC(*updates && vb_metadata_hold(arena, base), error);
+    if (edit)
+        VB_TRY(edit(context, *updates, arena, base, error));
+    if (json_array_size(*updates) == 0)
+        return VB_OK;
+    VB_TRY(vb_metadata_apply(out, base, *updates, error));
+    const bool held = vb_metadata_hold(arena, *out);
+    vb_metadata_release(*out);
+    VB_TRY_ALLOC(held, error);
+    return VB_OK;
+}
+
+static vb_status prepare(json_t **updates, commit *self, vb_error *error)
+{
+    const vb_metadata *metadata;
     vb_change *change = self->change;
     vb_arena_reset(&self->attempt_arena);
-    VB_TRY_ALLOC(vb_metadata_hold(&self->attempt_arena, metadata), error);
+    VB_TRY(vb_edit_preview(&metadata, updates, &self->attempt_arena, self->table->metadata,
+                           change->edit, change->edit_context, error));
     self->attempt = (vb_attempt){
         .arena = &self->attempt_arena,
         .io = self->table->io,
@@ -193,10 +211,8 @@ static vb_status add_snapshot(json_t *updates, commit *self, vb_error *error)
 /* Writes the attempt's files, and gives the updates that would make them visible. */
 static vb_status stage(json_t **updates, commit *self, vb_error *error)
 {
-    VB_TRY(prepare(self, error));
+    VB_TRY(prepare(updates, self, error));
     const vb_attempt *attempt = &self->attempt;
-    *updates = vb_json_own(attempt->arena, json_array());
-    VB_TRY_ALLOC(*updates, error);
     if (self->change->added.count || self->change->removed.count || attempt->needs_snapshot)
         VB_TRY(add_snapshot(*updates, self, error));
     return vb_updates_add_properties(*updates, attempt->metadata, &attempt->properties, error);

@@ -34,6 +34,10 @@ typedef struct vb_participant {
     void *context;
 } vb_participant;
 
+/* Appends to the JSON array `updates` what is to change in `metadata`; nothing if nothing is. */
+typedef vb_status (*vb_edit_fn)(void *context, json_t *updates, vb_arena *arena,
+                                const vb_metadata *metadata, vb_error *error);
+
 /* Start from vb_change_begin. Everything is borrowed. */
 struct vb_change {
     int64_t snapshot_id; /* chosen at the start and kept across retries */
@@ -48,6 +52,9 @@ struct vb_change {
     int64_t data_sequence_number; /* for the added data files; VB_ABSENT: the commit's own */
     vb_properties summary;
     vb_idempotency idempotency; /* checked on each attempt, before the participants */
+    /* Optional: changes the metadata in the same commit. Each attempt builds on its result. */
+    vb_edit_fn edit;
+    void *edit_context;
     const vb_participant *participants;
     size_t participant_count;
     const vb_run *run;
@@ -78,9 +85,9 @@ vb_status vb_commit(vb_commit_outcome *out, vb_iceberg_table *table, vb_change *
  * them, so it is that of the nearest ancestor that Vecberg wrote; NULL if none is retained. */
 const vb_properties *vb_carried_summary(const vb_metadata *metadata, const vb_snapshot *snapshot);
 
-/* Appends to the JSON array `updates` what is to change in `metadata`; nothing if nothing is. */
-typedef vb_status (*vb_edit_fn)(void *context, json_t *updates, vb_arena *arena,
-                                const vb_metadata *metadata, vb_error *error);
+/* `base` as `edit` would leave it, which is stored nowhere and lasts as long as `arena`. */
+vb_status vb_edit_preview(const vb_metadata **out, json_t **updates, vb_arena *arena,
+                          const vb_metadata *base, vb_edit_fn edit, void *context, vb_error *error);
 
 /* Commits a change of the metadata alone, calling `edit` again after each lost race. */
 vb_status vb_commit_edit(vb_iceberg_table *table, vb_edit_fn edit, void *context, const vb_run *run,
