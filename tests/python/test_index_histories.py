@@ -1,4 +1,4 @@
-"""Histories in which an index could serve the wrong rows, or be lost. `theirs` is another engine."""
+"""Histories in which an index could serve wrong rows, or be lost. `theirs` is another engine."""
 
 import os
 import time
@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from embeddings import clustered, for_pyiceberg, indexed, puffins, recall, rows_of
 
 import vecberg
-from embeddings import clustered, for_pyiceberg, indexed, puffins, recall, rows_of
 
 MATRIX = clustered(30_000)
 QUERIES = clustered(100, seed=1)

@@ -4,7 +4,6 @@ import random
 
 import numpy as np
 import pytest
-
 from embeddings import clustered, for_pyiceberg, puffins, rows_of
 from support import distances
 
