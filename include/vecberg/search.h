@@ -90,6 +90,8 @@ typedef struct vb_join_options {
     double recall;
     bool exact;
     bool refuse_scan;
+    size_t part; /* with `part_count`, joins only this share of the left rows, counting from 0 */
+    size_t part_count;
     vb_run run; /* the stream keeps it, so `progress` must outlive that */
 } vb_join_options;
 

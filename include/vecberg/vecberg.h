@@ -10,6 +10,7 @@
 #include <vecberg/files.h>
 #include <vecberg/filter.h>
 #include <vecberg/index.h>
+#include <vecberg/jobs.h>
 #include <vecberg/maintain.h>
 #include <vecberg/search.h>
 #include <vecberg/table.h>

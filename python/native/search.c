@@ -132,6 +132,8 @@ PY_FUNCTION(join)
 {
     vb_table *table;
     vb_join_options options = {0};
+    py_optional_count part = {0};
+    uint64_t part_count = 0;
     uint64_t k = 0;
     py_optional_number max_distance = {0};
     const py_parameter parameters[] = {
@@ -143,6 +145,8 @@ PY_FUNCTION(join)
         PY_FILTER_PARAMETERS("row_filter", options.left.filter),
         {"selected_fields", py_to_names, &options.left.selected_fields},
         PY_READ_AT_PARAMETERS(options.left.at),
+        {"part", py_to_optional_count, &part},
+        {"part_count", py_to_positive, &part_count},
         {"right_column", py_to_text, &options.right.column},
         {"right_filter", py_to_text, &options.right.filter.text},
         {"right_selected_fields", py_to_names, &options.right.selected_fields},
@@ -159,6 +163,8 @@ PY_FUNCTION(join)
     options.k = k;
     options.has_max_distance = max_distance.given;
     options.max_distance = max_distance.value;
+    options.part = part.value;
+    options.part_count = part_count;
     options.right.filter.params = options.left.filter.params;
 
     struct ArrowArrayStream pairs;

@@ -1,8 +1,6 @@
 #include "api/compact.h"
 
-#include "api/indexed_change.h"
 #include "api/report.h"
-#include "iceberg/maintain/compact.h"
 
 typedef struct job {
     vb_arena arena;
@@ -34,21 +32,25 @@ static vb_status plan(job *self, vb_error *error)
     return vb_compaction_plan(&self->compaction, &self->arena, files, &options, error);
 }
 
+vb_status vb_compaction_commit(vb_commit_outcome *out, bool *kept, vb_table *table,
+                               vb_indexed_change *change, vb_compaction *compaction, vb_error *error)
+{
+    const vb_participant participant = vb_compaction_stage(&change->change, compaction);
+    VB_TRY(vb_indexed_change_commit(out, kept, change, table->iceberg, participant, error));
+    if (out->snapshot_id != VB_NO_SNAPSHOT)
+        vb_bases_note_commit(table->bases, change->change.branch, out->parent_id, out->snapshot_id);
+    return VB_OK;
+}
+
 static vb_status commit(job *self, vb_error *error)
 {
-    vb_table *table = self->table;
-    const vb_participant participant =
-        vb_compaction_stage(&self->indexed.change, &self->compaction);
     vb_commit_outcome outcome;
-    vb_table_begin_write(table);
-    const vb_status status = vb_indexed_change_commit(&outcome, &self->kept, &self->indexed,
-                                                      table->iceberg, participant, error);
-    if (status == VB_OK && outcome.snapshot_id != VB_NO_SNAPSHOT) {
+    vb_table_begin_write(self->table);
+    const vb_status status = vb_compaction_commit(&outcome, &self->kept, self->table, &self->indexed,
+                                                  &self->compaction, error);
+    vb_table_end_write(self->table);
+    if (status == VB_OK)
         self->snapshot_id = outcome.snapshot_id;
-        vb_bases_note_commit(table->bases, self->request->branch, outcome.parent_id,
-                             outcome.snapshot_id);
-    }
-    vb_table_end_write(table);
     return status;
 }
 

@@ -3,6 +3,8 @@
 #define VB_API_COMPACT_H
 
 #include "api/handle.h"
+#include "api/indexed_change.h"
+#include "iceberg/maintain/compact.h"
 
 typedef struct vb_compact_request {
     const char *branch; /* NULL: main */
@@ -19,5 +21,9 @@ typedef struct vb_compact_request {
  * added_bytes. */
 vb_status vb_compact(json_t **report, vb_table *table, const vb_compact_request *request,
                      vb_error *error);
+
+/* Within a write: commits tasks that have all run. `kept` is as in vb_indexed_change_commit. */
+vb_status vb_compaction_commit(vb_commit_outcome *out, bool *kept, vb_table *table,
+                               vb_indexed_change *change, vb_compaction *compaction, vb_error *error);
 
 #endif

@@ -1,30 +1,22 @@
 #include "api/handle.h"
-#include "api/question.h"
+#include "api/index_job.h"
+#include "api/report.h"
 #include "vector/binding.h"
-#include "vector/job.h"
-#include "vector/policy.h"
 
 static vb_status create_index(vb_commit_result *out, vb_arena *arena, vb_table *table,
                               const vb_index_options *options, vb_error *error)
 {
     const vb_plan *plan;
     VB_TRY(vb_table_plan_latest(&plan, arena, table, NULL, &options->run, error));
-    vb_index_job_options job_options = {
-        .creates = true, .allowance = VB_ANY_EFFORT, .run = &options->run};
-    vb_vector_definition *definition = &job_options.definition;
-    VB_TRY(vb_vector_column_find(definition, arena, plan, options->column, error));
-    if (options->metric)
-        VB_TRY(vb_metric_parse(&definition->metric, options->metric, error));
-    definition->by_partition = options->by_partition;
+    vb_index_job_options job_options;
+    VB_TRY(vb_index_job_to_create(&job_options, arena, plan, options, error));
     vb_index_job job;
     vb_commit_outcome outcome;
     VB_TRY(vb_index_job_plan(&job, arena, plan, &job_options, error));
     VB_TRY(vb_index_job_run(&job, error));
     VB_TRY(vb_index_edit_commit(&outcome, table->iceberg, NULL, &job.edit, job.files, job.run, error));
     if (out)
-        *out = (vb_commit_result){
-            .snapshot_id = outcome.snapshot_id == VB_NO_SNAPSHOT ? 0 : outcome.snapshot_id,
-            .retries = outcome.retries};
+        *out = vb_report_upkeep(&outcome);
     return VB_OK;
 }
 

@@ -153,6 +153,10 @@ static vb_status open_join(join_stream *self, vb_table *table, const vb_join_opt
                        from->field->name, vb_table_name(table), from->dimension, to->field->name,
                        vb_table_name(other), to->dimension);
 
+    request->part = options->part;
+    request->part_count = VB_MAX(options->part_count, 1U);
+    if (request->part >= request->part_count)
+        return VB_FAIL(error, VB_INVALID_INPUT, "there is no part %zu of %zu", request->part, request->part_count);
     request->left_view = left.view;
     request->left_scope = left.scope;
     request->is_same_table = !options->other && left_state.snapshot == right_state.snapshot;

@@ -1,8 +1,7 @@
 #include "api/cleanup.h"
 #include "api/compact.h"
+#include "api/index_job.h"
 #include "api/report.h"
-#include "vector/job.h"
-#include "vector/policy.h"
 
 typedef struct optimizer {
     vb_arena arena;
@@ -92,11 +91,7 @@ static vb_status mend_index(optimizer *self, vb_arena *arena, int32_t field_id, 
     const vb_vector_definition *definition = vb_vector_definition_of(&definitions, field_id);
     if (!definition || !definition->generation)
         return VB_OK;
-    const vb_index_job_options job_options = {
-        .definition = *definition,
-        .retrain = options->purge_deleted ? "deleted rows are purged" : NULL,
-        .allowance = VB_ANY_EFFORT,
-        .run = &options->run};
+    const vb_index_job_options job_options = vb_index_job_to_mend(definition, options->purge_deleted, &options->run);
     vb_index_job job;
     vb_commit_outcome outcome = {.snapshot_id = VB_NO_SNAPSHOT};
     VB_TRY(vb_index_job_plan(&job, arena, plan, &job_options, error));

@@ -73,3 +73,10 @@ json_t *vb_report_texts(const char *const *texts, size_t count)
         array = vb_report_push(array, json_string(texts[i]));
     return array;
 }
+
+vb_commit_result vb_report_upkeep(const vb_commit_outcome *outcome)
+{
+    return (vb_commit_result){
+        .snapshot_id = outcome->snapshot_id == VB_NO_SNAPSHOT ? 0 : outcome->snapshot_id,
+        .retries = outcome->retries};
+}

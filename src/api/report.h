@@ -3,7 +3,9 @@
 #ifndef VB_API_REPORT_H
 #define VB_API_REPORT_H
 
-#include "iceberg/spec/properties.h"
+#include <vecberg/write.h>
+
+#include "iceberg/commit/commit.h"
 
 /* A string, as it does not fit a double; null for VB_NO_SNAPSHOT. */
 json_t *vb_report_snapshot_id(int64_t id);
@@ -23,6 +25,9 @@ json_t *vb_report_text(vb_buffer *text);
 
 /* `array` with `item` at its end. Takes both. */
 json_t *vb_report_push(json_t *array, json_t *item);
+
+/* The result of a commit that changes no row. */
+vb_commit_result vb_report_upkeep(const vb_commit_outcome *outcome);
 
 /* Takes `report`, and gives the caller its text, to be freed with vb_free. */
 vb_status vb_report_deliver(char **out, json_t *report, vb_error *error);

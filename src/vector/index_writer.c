@@ -3,6 +3,7 @@
 #include "iceberg/scan/file_reader.h"
 #include "vector/binder.h"
 #include "vector/binding.h"
+#include "vector/job_json.h"
 #include "vector/segment_writer.h"
 
 /* The encoding of a commit's rows for one index. */
@@ -18,7 +19,7 @@ struct vb_index_writer {
     vb_arena scratch;
     const vb_metadata *metadata;
     const vb_change *change;
-    vb_index_store store;
+    const vb_index_store *store;
     vb_new_files *segment_files;
     vb_binder binder;
     delta *deltas; /* one for each edit of the binder */
@@ -46,18 +47,18 @@ vb_status vb_index_writer_new(vb_index_writer **out, vb_arena *arena, vb_io *io,
         .arena = arena,
         .metadata = metadata,
         .change = change,
-        .segment_files = vb_new_files_new(arena, &self->store),
         .binder = {.edits = VB_NEW_ARRAY(arena, vb_index_edit, indexes.count),
-                   .edit_count = indexes.count,
-                   .root_files = vb_new_files_new(arena, &self->store)},
+                   .edit_count = indexes.count},
         .deltas = VB_NEW_ARRAY(arena, delta, indexes.count),
     };
-    VB_TRY_ALLOC(self->segment_files && self->binder.edits && self->binder.root_files, error);
+    VB_TRY_ALLOC(self->binder.edits, error);
     VB_TRY_ALLOC(self->deltas && vb_arena_defer(arena, release_writer, self), error);
     for (size_t i = 0; i < indexes.count; i++)
         self->binder.edits[i].definition = indexes.items[i];
     *out = self;
-    return vb_index_store_of(&self->store, arena, io, metadata, error);
+    VB_TRY(vb_new_files_of(&self->segment_files, arena, io, metadata, error));
+    self->store = self->segment_files->store;
+    return vb_new_files_of(&self->binder.root_files, arena, io, metadata, error);
 }
 
 /* An index whose model cannot be read gets no delta: its files are scanned until upkeep mends it. */
@@ -70,7 +71,7 @@ static vb_status open_models(vb_index_writer *self, vb_error *error)
         vb_binding_to_carry(self->metadata, vb_metadata_head(self->metadata, self->change->branch));
     vb_root root = {0};
     if (binding.root &&
-        vb_failure_is_fatal(vb_root_load(&root, self->arena, &self->store, binding.root, error)))
+        vb_failure_is_fatal(vb_root_load(&root, self->arena, self->store, binding.root, error)))
         return vb_failure(error);
     for (size_t i = 0; i < self->binder.edit_count; i++) {
         const vb_vector_definition *definition = &self->binder.edits[i].definition;
@@ -79,7 +80,7 @@ static vb_status open_models(vb_index_writer *self, vb_error *error)
         if (!index || !index->model.type)
             continue;
         const vb_model *model = NULL;
-        if (vb_failure_is_fatal(vb_model_open(&model, &self->store, &index->model, definition, error)))
+        if (vb_failure_is_fatal(vb_model_open(&model, self->store, &index->model, definition, error)))
             return vb_failure(error);
         VB_TRY_ALLOC(!model || vb_shared_give(self->arena, model), error);
         self->deltas[i] = (delta){.model_entry = index->model, .model = model};
@@ -168,7 +169,7 @@ static vb_status observe_file(void *context, const vb_data_file *file, vb_error 
             continue;
         if (!parquet) {
             vb_file *opened;
-            VB_TRY(vb_data_file_open(&opened, &self->scratch, self->store.io, file, error));
+            VB_TRY(vb_data_file_open(&opened, &self->scratch, self->store->io, file, error));
             VB_TRY(vb_parquet_open(&parquet, &self->scratch, opened, error));
         }
         VB_TRY(end_file(self, i, file, parquet, error));
@@ -182,13 +183,50 @@ vb_write_observer vb_index_writer_observer(vb_index_writer *writer)
     return (vb_write_observer){observe_rows, observe_file, writer};
 }
 
-static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)
+static vb_status finish_segments(vb_index_writer *self, vb_error *error)
 {
-    vb_index_writer *self = context;
     for (size_t i = 0; i < self->binder.edit_count; i++) {
         if (self->deltas[i].writer)
             VB_TRY(finish_segment(self, i, NULL, error));
     }
+    return VB_OK;
+}
+
+vb_status vb_index_writer_export(json_t **out, vb_index_writer *writer, vb_error *error)
+{
+    VB_TRY(finish_segments(writer, error));
+    json_t *all = json_array();
+    for (size_t i = 0; i < writer->binder.edit_count; i++) {
+        const vb_index_edit *edit = &writer->binder.edits[i];
+        for (size_t j = 0; j < edit->outputs.count; j++)
+            all = vb_json_push(all, json_pack("{ss so}", "generation", edit->definition.generation,
+                                              "segment", vb_segment_entry_to_json(&edit->outputs.items[j])));
+    }
+    *out = vb_json_own(writer->arena, all);
+    VB_TRY_ALLOC(*out, error);
+    return VB_OK;
+}
+
+vb_status vb_index_writer_import(vb_index_writer *writer, const json_t *segments, vb_error *error)
+{
+    for (size_t i = 0; i < json_array_size(segments); i++) {
+        const char *generation;
+        json_t *segment;
+        VB_TRY(vb_json_unpack(json_array_get(segments, i), error, "{ss so}", "generation",
+                              &generation, "segment", &segment));
+        for (size_t j = 0; j < writer->binder.edit_count; j++) {
+            vb_index_edit *edit = &writer->binder.edits[j];
+            if (strcmp(edit->definition.generation, generation) == 0)
+                VB_TRY(vb_index_edit_adopt(edit, writer->arena, segment, writer->store, error));
+        }
+    }
+    return VB_OK;
+}
+
+static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)
+{
+    vb_index_writer *self = context;
+    VB_TRY(finish_segments(self, error));
     return vb_binder_prepare(&self->binder, attempt, error);
 }
 

@@ -20,6 +20,11 @@ vb_write_observer vb_index_writer_observer(vb_index_writer *writer);
 
 vb_participant vb_index_writer_participant(vb_index_writer *writer);
 
+/* For a commit whose files are written on several machines: each worker exports its segments, as
+ * JSON that its writer's arena owns, and the writer of the commit imports and borrows them. */
+vb_status vb_index_writer_export(json_t **out, vb_index_writer *writer, vb_error *error);
+vb_status vb_index_writer_import(vb_index_writer *writer, const json_t *segments, vb_error *error);
+
 /* Call once the commit has landed, or may have. */
 void vb_index_writer_keep(vb_index_writer *writer);
 

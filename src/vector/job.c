@@ -155,14 +155,10 @@ static vb_status plan_tasks(planner *self, const vb_due *due, vb_error *error)
 vb_status vb_index_job_plan(vb_index_job *out, vb_arena *arena, const vb_plan *plan,
                             const vb_index_job_options *options, vb_error *error)
 {
-    vb_index_store *store = VB_NEW(arena, vb_index_store);
-    VB_TRY_ALLOC(store, error);
-    VB_TRY(vb_index_store_of(store, arena, plan->io, plan->metadata, error));
     *out = (vb_index_job){.plan = plan,
                           .run = options->run,
-                          .edit = {.definition = options->definition, .creates = options->creates},
-                          .files = vb_new_files_new(arena, store)};
-    VB_TRY_ALLOC(out->files, error);
+                          .edit = {.definition = options->definition, .creates = options->creates}};
+    VB_TRY(vb_new_files_of(&out->files, arena, plan->io, plan->metadata, error));
     if (options->creates) {
         char *generation = vb_arena_alloc(arena, VB_UUID_TEXT_SIZE, 1);
         VB_TRY_ALLOC(generation, error);
@@ -226,10 +222,8 @@ vb_status vb_index_job_run(vb_index_job *job, vb_error *error)
 static vb_status commit_edit(vb_commit_outcome *out, vb_arena *arena, vb_iceberg_table *table,
                              vb_change *change, vb_binder *binder, vb_error *error)
 {
-    vb_index_store *store = VB_NEW(arena, vb_index_store);
-    binder->root_files = vb_new_files_new(arena, store);
-    VB_TRY_ALLOC(store && binder->root_files && vb_metadata_hold(arena, table->metadata), error);
-    VB_TRY(vb_index_store_of(store, arena, table->io, table->metadata, error));
+    VB_TRY_ALLOC(vb_metadata_hold(arena, table->metadata), error);
+    VB_TRY(vb_new_files_of(&binder->root_files, arena, table->io, table->metadata, error));
     const vb_participant participant = {vb_binder_prepare, vb_binder_abort, binder};
     change->is_replace = true;
     change->participants = &participant;
@@ -248,6 +242,7 @@ vb_status vb_index_edit_commit(vb_commit_outcome *out, vb_iceberg_table *table, 
     VB_TRY(vb_change_begin(&change, table->metadata, error));
     change.branch = branch;
     change.run = run;
+    change.started_ms = files ? files->started_ms : change.started_ms;
     vb_binder binder = {.edits = edit, .edit_count = 1, .is_job = true};
     vb_arena arena = {0};
     vb_status status = commit_edit(out, &arena, table, &change, &binder, error);

@@ -19,6 +19,7 @@ struct vb_join {
     vb_join_request request;
     size_t file;
     size_t span;
+    size_t spans_passed;
     int64_t rows_done;
     vb_arena span_arena;
     join_round round;
@@ -59,7 +60,7 @@ static vb_status read_span(vb_join *join, const vb_cached_file *file, vb_error *
     vb_arena *arena = &join->span_arena;
     vb_arena_reset(arena);
     const vb_page *page;
-    VB_TRY(vb_file_span(&page, arena, file, join->span++, error));
+    VB_TRY(vb_file_span(&page, arena, file, join->span, error));
     const vb_vectors *vectors = &page->vectors;
     join_round round = {
         .queries = vb_arena_alloc(arena, vectors->count, vectors->dimension * sizeof(float)),
@@ -89,12 +90,14 @@ static vb_status find_work(vb_join *join, vb_error *error)
         size_t spans = 0;
         if (join->request.left_scope->files[join->file].count)
             VB_TRY(vb_file_span_count(&spans, &view->files[join->file], error));
-        if (join->span < spans) {
-            VB_TRY(read_span(join, &view->files[join->file], error));
-        } else {
+        if (join->span == spans) {
             join->file++;
             join->span = 0;
+            continue;
         }
+        if (join->spans_passed++ % join->request.part_count == join->request.part)
+            VB_TRY(read_span(join, &view->files[join->file], error));
+        join->span++;
     }
     return VB_OK;
 }

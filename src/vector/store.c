@@ -1,6 +1,7 @@
 #include "vector/store.h"
 
 #include "base/checksum.h"
+#include "base/clock.h"
 #include "base/random.h"
 
 /* The orphan removal of Spark and Flink skips names that start with an underscore. */
@@ -137,13 +138,15 @@ static void remove_files(void *files)
     vb_new_files_remove(files);
 }
 
-vb_new_files *vb_new_files_new(vb_arena *arena, const vb_index_store *store)
+vb_status vb_new_files_of(vb_new_files **out, vb_arena *arena, vb_io *io, const vb_metadata *metadata, vb_error *error)
 {
-    vb_new_files *files = VB_NEW(arena, vb_new_files);
-    if (!files)
-        return NULL;
-    *files = (vb_new_files){.store = store, .arena = arena};
-    return vb_arena_defer(arena, remove_files, files) ? files : NULL;
+    vb_index_store *store = VB_NEW(arena, vb_index_store);
+    *out = VB_NEW(arena, vb_new_files);
+    VB_TRY_ALLOC(store && *out, error);
+    VB_TRY(vb_index_store_of(store, arena, io, metadata, error));
+    **out = (vb_new_files){.store = store, .arena = arena, .started_ms = vb_clock_now_ms()};
+    VB_TRY_ALLOC(vb_arena_defer(arena, remove_files, *out), error);
+    return VB_OK;
 }
 
 vb_status vb_new_files_create(vb_puffin_writer **out, const char **name, vb_arena *scratch,

@@ -73,11 +73,12 @@ static inline bool vb_failure_is_fatal(vb_status status)
 typedef struct vb_new_files {
     const vb_index_store *store;
     vb_arena *arena;
+    int64_t started_ms; /* a commit refuses files that are old enough to be taken for orphans */
     VB_LIST(const char *) paths;
 } vb_new_files;
 
-/* Releasing `arena` removes the files, unless they are kept. NULL if memory has run out. */
-vb_new_files *vb_new_files_new(vb_arena *arena, const vb_index_store *store);
+/* Borrows from `metadata`. Releasing `arena` removes the files, unless they are kept. */
+vb_status vb_new_files_of(vb_new_files **out, vb_arena *arena, vb_io *io, const vb_metadata *metadata, vb_error *error);
 
 /* Starts a Puffin file, whose writer is released with `scratch`. */
 vb_status vb_new_files_create(vb_puffin_writer **out, const char **name, vb_arena *scratch,

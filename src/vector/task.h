@@ -2,6 +2,7 @@
 #ifndef VB_VECTOR_TASK_H
 #define VB_VECTOR_TASK_H
 
+#include "iceberg/catalog/catalog.h"
 #include "iceberg/scan/plan.h"
 #include "vector/definition.h"
 #include "vector/root.h"
@@ -10,7 +11,7 @@ typedef struct vb_index_task {
     vb_model_entry model;
     bool model_is_new;
     const char *partition;
-    VB_LIST(const char *) paths; /* of the data files that the segment is to cover */
+    vb_name_list paths; /* of the data files that the segment is to cover */
     int64_t rows;
     vb_segment_entries inputs; /* segments that hold those files; none: read and encode them */
 } vb_index_task;
