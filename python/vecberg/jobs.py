@@ -27,7 +27,12 @@ class Job:
     tasks: tuple[str, ...] = field(default=(), repr=False)
 
     def run(
-        self, table: Table, task: str, *, threads: int | None = None, memory_limit: int | None = None
+        self,
+        table: Table,
+        task: str,
+        *,
+        threads: int | None = None,
+        memory_limit: int | None = None,
     ) -> str:
         """Write one task's files and return its result. It commits nothing, and may be repeated."""
         return _native.run_task(table, self.text, task, threads=threads, memory_limit=memory_limit)

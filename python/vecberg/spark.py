@@ -120,7 +120,11 @@ class SparkTable:
         return commit
 
     def optimize(
-        self, *, purge_deleted: bool = False, branch: str | None = None, task_rows: int | None = None
+        self,
+        *,
+        purge_deleted: bool = False,
+        branch: str | None = None,
+        task_rows: int | None = None,
     ) -> list[Commit]:
         """Compact the data files, then mend and merge each index. Each job is one commit."""
         options = {"purge_deleted": purge_deleted, "branch": branch}
@@ -141,7 +145,9 @@ class SparkTable:
 
         return rows.mapInArrow(each, from_arrow_schema(schema, prefer_timestamp_ntz=True))
 
-    def search(self, queries: DataFrame, query_column: str, k: int = 10, **options: Any) -> DataFrame:
+    def search(
+        self, queries: DataFrame, query_column: str, k: int = 10, **options: Any
+    ) -> DataFrame:
         """Find the `k` nearest rows for each vector in `query_column`, at the handle's snapshot.
 
         Each comes after the query's other columns, which are prefixed `query_`. A null vector
@@ -169,7 +175,9 @@ class SparkTable:
 
         return self._map(queries, schema, work)
 
-    def join(self, other: Table | None = None, *, tasks: int | None = None, **options: Any) -> DataFrame:
+    def join(
+        self, other: Table | None = None, *, tasks: int | None = None, **options: Any
+    ) -> DataFrame:
         """As `Table.join`, with the left rows shared among `tasks`: by default one for each core."""
         schema = self._table.join(other, **options).to_arrow_batch_reader().schema
         left, right = self._version(), other and self._version(other)

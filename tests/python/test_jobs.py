@@ -80,7 +80,9 @@ def test_a_retraining_that_loses_a_race_keeps_the_winners_delta(catalog, table):
     job.commit(table, results)
     assert table.index_status()[0].segments == 2
     assert recall(table, MATRIX, QUERIES, fallback="error") >= 0.95
-    assert [(step.action, step.rows) for step in table.optimize(index_only=True)] == [("index", 500)]
+    assert [(step.action, step.rows) for step in table.optimize(index_only=True)] == [
+        ("index", 500)
+    ]
 
 
 def test_a_job_for_an_index_that_was_replaced_binds_nothing(catalog, table):
