@@ -244,7 +244,7 @@ vb_status vb_builder_finish(vb_column *out, vb_arena *arena, vb_builder *builder
     *out = (vb_column){field, builder->length, .null_count = builder->null_count};
     builder->length = builder->null_count = 0;
     VB_TRY_ALLOC(hand_over(out, arena, builder), error);
-    for (size_t i = 0; i < field->child_count; i++)
+    for (size_t i = 0; out->children && i < field->child_count; i++)
         VB_TRY(vb_builder_finish(&out->children[i], arena, &builder->children[i], error));
     return VB_OK;
 }

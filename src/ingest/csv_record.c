@@ -83,7 +83,8 @@ static uint8_t *split_bare(vb_csv_record *out, uint8_t separator, bool is_spaced
             bool is_last = *stop != separator;
             if (is_last && !is_line_end(*stop) && stop != end)
                 continue;
-            add_cell(&record, vb_bytes_of(stop > start ? start : NULL, (size_t)(stop - start)));
+            add_cell(&record,
+                     stop > start ? vb_bytes_of(start, (size_t)(stop - start)) : (vb_bytes){0});
             start = stop + 1;
             if (is_last || *start == '"' || is_spaced) {
                 *out = record;
