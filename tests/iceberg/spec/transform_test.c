@@ -1,6 +1,6 @@
 #include "column/literal.h"
 #include "iceberg/spec/partition.h"
-#include "support/test.h"
+#include "support/rows.h"
 
 static vb_field field_of(const char *type)
 {
@@ -90,15 +90,9 @@ static void a_misspelled_transform_is_unknown(void **state)
 static vb_status spec_of(vb_partition_spec *out, vb_schema *schema, const char *first,
                          const char *second)
 {
-    vb_field city = {.name = "city", .kind = VB_KIND_STRING};
-    vb_field columns[] = {
-        {.name = "id", .kind = VB_KIND_LONG},
-        {.name = "ts", .kind = VB_KIND_TIMESTAMPTZ},
-        {.name = "ts_year", .kind = VB_KIND_DOUBLE},
-        {.name = "home", .kind = VB_KIND_STRUCT, .children = &city, .child_count = 1},
-    };
-    vb_field root = {.kind = VB_KIND_STRUCT, .children = columns, .child_count = VB_COUNT(columns)};
-    ASSERT_OK(vb_schema_new(schema, &test_arena, &root, NULL, 0, &test_error));
+    const vb_field *root =
+        test_schema("id: long, ts: timestamptz, ts_year: double, home: struct<city: string>");
+    ASSERT_OK(vb_schema_new(schema, &test_arena, root, NULL, 0, &test_error));
     return vb_partition_spec_new(out, &test_arena, (const char *[]){first, second}, second ? 2 : 1,
                                  schema, &test_error);
 }
