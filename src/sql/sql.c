@@ -5,13 +5,16 @@
 #include "sql/sql.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "sql/driver.h"
 
 enum {
     MAX_IDLE = 8,
+    FORK_WAIT_NS = 100 * 1000,
 };
 
 struct vb_sql {
@@ -24,26 +27,37 @@ struct vb_sql {
     size_t idle_count;
 };
 
-static pthread_rwlock_t fork_gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+/* A fork holds the gate, so that no call can start while it waits for those under way. */
+static pthread_mutex_t fork_gate = PTHREAD_MUTEX_INITIALIZER;
+static atomic_size_t calls_under_way;
 
-static void close_gate(void)
+static void begin_call(void)
 {
-    pthread_rwlock_wrlock(&fork_gate);
+    pthread_mutex_lock(&fork_gate);
+    calls_under_way++;
+    pthread_mutex_unlock(&fork_gate);
 }
 
-static void open_gate(void)
+static void end_call(void)
 {
-    pthread_rwlock_unlock(&fork_gate);
+    calls_under_way--;
 }
 
-static void replace_gate(void)
+static void before_fork(void)
 {
-    fork_gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    pthread_mutex_lock(&fork_gate);
+    while (calls_under_way)
+        vb_clock_sleep_ns(FORK_WAIT_NS);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&fork_gate);
 }
 
 static void watch_forks(void)
 {
-    pthread_atfork(close_gate, open_gate, replace_gate);
+    pthread_atfork(before_fork, after_fork, after_fork);
 }
 
 static void close_idle(vb_sql *sql)
@@ -66,7 +80,7 @@ static void *take_idle(vb_sql *sql)
 
 static vb_status borrow(void **out, vb_sql *sql, bool create, vb_error *error)
 {
-    pthread_rwlock_rdlock(&fork_gate);
+    begin_call();
     while ((*out = take_idle(sql))) {
         if (!sql->driver->is_alive || sql->driver->is_alive(*out))
             return VB_OK;
@@ -74,7 +88,7 @@ static vb_status borrow(void **out, vb_sql *sql, bool create, vb_error *error)
     }
     vb_status status = sql->driver->connect(out, sql->address, create, error);
     if (status != VB_OK)
-        open_gate();
+        end_call();
     return status;
 }
 
@@ -88,15 +102,15 @@ static void give_back(vb_sql *sql, void *connection, bool reusable)
     pthread_mutex_unlock(&sql->mutex);
     if (!kept)
         sql->driver->close(connection, false);
-    open_gate();
+    end_call();
 }
 
 static void close_database(void *database)
 {
     vb_sql *sql = database;
-    pthread_rwlock_rdlock(&fork_gate);
+    begin_call();
     close_idle(sql);
-    open_gate();
+    end_call();
     pthread_mutex_destroy(&sql->mutex);
 }
 
