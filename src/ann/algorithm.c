@@ -1,6 +1,7 @@
 #include "ann/algorithm.h"
 
 #include "ann/search.h"
+#include "ann/segment.h"
 #include "ann/segment_builder.h"
 #include "ann/train.h"
 
@@ -31,7 +32,8 @@ static const vb_ann_algorithm INVERTED_LISTS = {
     .segment_info = segment_info,
     .verify = vb_ann_segment_verify,
     .new_scratch = vb_ann_scratch_new,
-    .search = vb_ann_search_run,
+    .search = vb_ann_search_one,
+    .search_batch = vb_ann_search_batch,
     .cost = vb_ann_search_cost,
 };
 

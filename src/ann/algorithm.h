@@ -22,6 +22,16 @@ typedef struct vb_ann_scratch vb_ann_scratch; /* for one thread at a time; serve
 typedef vb_status (*vb_ann_read_fn)(void *context, void *out, uint64_t offset, size_t size,
                                     vb_error *error);
 
+typedef struct vb_ann_read {
+    void *context;
+    void *out;
+    uint64_t offset;
+    size_t size;
+} vb_ann_read;
+
+/* Makes reads of any sources that share this function, side by side. Called from any thread. */
+typedef vb_status (*vb_ann_read_many_fn)(const vb_ann_read *reads, size_t count, vb_error *error);
+
 /* Appends bytes. Called only on the thread that made the call. */
 typedef vb_status (*vb_ann_write_fn)(void *context, vb_bytes bytes, vb_error *error);
 
@@ -33,6 +43,9 @@ typedef struct vb_ann_source {
     /* Bytes that segments may still keep in memory: lowered as parts are first read, and restored
      * when the segment is released. Parts that do not fit are read again. NULL: no limit. */
     _Atomic int64_t *budget;
+    /* NULL, unless a read is slow whatever its size. A search then fetches its lists in one call,
+     * and a pass over the segment reads far ahead. */
+    vb_ann_read_many_fn read_many;
 } vb_ann_source;
 
 /* Where a new segment goes. No unit that a search reads spans two writes, and cells come in order,
@@ -171,6 +184,12 @@ typedef struct vb_ann_algorithm {
      * units are in memory and the scratch has grown, it takes no lock and makes no system call. */
     vb_status (*search)(vb_ann_result *out, vb_ann_scratch *scratch, const vb_ann_query *query,
                         const float *vector, vb_error *error);
+
+    /* The same for `count` vectors, end to end, with a result for each. Several hundred at a time
+     * share their reads of the lists. A failure's part is in the first result. */
+    vb_status (*search_batch)(vb_ann_result *out, vb_ann_scratch *scratch,
+                              const vb_ann_query *query, const float *vectors, size_t count,
+                              vb_error *error);
 
     /* What a warm search costs, as the number of rows that vb_distances compares in that time. */
     double (*cost)(const vb_ann_query *query);

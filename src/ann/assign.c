@@ -21,13 +21,6 @@ bool vb_assigner_init(vb_assigner *assigner, vb_arena *arena, const vb_cells *ce
            assigner->ends;
 }
 
-bool vb_cells_widen(vb_cells *out, vb_arena *arena, const vb_cells *bytes)
-{
-    *out = *bytes;
-    return vb_panels_widen(&out->centroids, arena, &bytes->centroids) &&
-           vb_panels_widen(&out->centres, arena, &bytes->centres);
-}
-
 static void choose_groups(vb_assigner *assigner, uint32_t *out, const vb_words *rows, size_t count)
 {
     const vb_kernels *kernels = vb_kernels_in_use();

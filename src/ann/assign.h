@@ -10,8 +10,8 @@ enum {
 
 /* For one thread at a time. */
 typedef struct vb_assigner {
-    const vb_cells *cells; /* of words */
-    vb_least *least;       /* for each row: near cells, keyed by squared distance less the row's */
+    const vb_cells *cells;
+    vb_least *least; /* for each row: near cells, keyed by squared distance less the row's */
     float *group_keys;
     uint32_t *choices; /* the groups that each row tries */
     uint32_t *picks;   /* the rows that each group gets */
@@ -22,9 +22,6 @@ bool vb_assigner_init(vb_assigner *assigner, vb_arena *arena, const vb_cells *ce
 
 /* Fills `least`, and returns it. */
 const vb_least *vb_assign(vb_assigner *assigner, const vb_words *rows, size_t count);
-
-/* The cells of words that assign as `bytes` would. */
-bool vb_cells_widen(vb_cells *out, vb_arena *arena, const vb_cells *bytes);
 
 /* Lists positions by their buckets, each bucket's in order, and notes where each bucket ends. */
 void vb_sort_by_bucket(uint32_t *order, uint32_t *ends, size_t bucket_count,

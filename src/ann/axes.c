@@ -8,13 +8,13 @@
 #include "ann/pool.h"
 #include "base/random.h"
 
-#define CODES_PER_FREEDOM 0.5 /* two bits for each degree of freedom that residuals have */
+#define CODES_PER_FREEDOM 0.44 /* under two bits for each degree of freedom that residuals have */
+#define AXES_PER_CODE 2.5
 
 enum {
     MEDIAN_ROWS = 256,
     PILOT_CLUSTERS = 128,
     PILOT_ROWS = 128,
-    AXES_PER_CODE = 3,
     SAMPLE_ROWS = 4096,
     ITERATIONS = 3,
     TASK_ROWS = 96,
@@ -120,7 +120,7 @@ static void choose_sizes(vb_ann_model *model, double freedom)
     /* Codes cost little beside an entry's other terms, until they are longer than those. */
     wanted = VB_CLAMP(wanted, VB_MIN(dimension, 3 * VB_CODE_GROUP), VB_MAX_CODES);
     model->codebook.codes = vb_round_up(wanted, VB_CODE_GROUP);
-    size_t axes = AXES_PER_CODE * model->codebook.codes;
+    size_t axes = (size_t)(AXES_PER_CODE * (double)model->codebook.codes);
     model->width = vb_round_up(axes * 5 >= dimension * 4 ? dimension : axes, VB_PANEL);
 }
 
@@ -178,16 +178,15 @@ static void orthonormalise(iteration *state)
     for (size_t at = 0; at < VB_MIN(state->width, state->dimension); at++) {
         float *axis = state->axes + at * length;
         float kept = make_unit(axis, length);
-        size_t rounds = 0;
-        do {
-            /* What is cancelled twice lies within the earlier axes, rounding errors and all. */
-            bool is_spent = kept < 1e-17F || (++rounds % 3 == 0);
-            for (size_t place = 0; is_spent && place < state->dimension; place++)
+        /* What is left after much has cancelled is inexact, so it goes round again. */
+        for (size_t pass = 0; pass == 0 || (kept < 0.5F && pass < 4); pass++) {
+            bool spent = kept < (pass ? 1e-5F : 1e-17F);
+            for (size_t place = 0; spent && place < state->dimension; place++)
                 axis[place] = (float)vb_random_unit(&state->random) - 0.5F;
             for (const float *other = state->axes; other < axis; other += length)
                 kernels->add_scaled(axis, other, -kernels->dot(axis, other, length, other), length);
             kept = make_unit(axis, length);
-        } while (kept < 0.01F); /* much was cancelled, so what is left is inexact */
+        }
     }
 }
 

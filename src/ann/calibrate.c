@@ -4,7 +4,8 @@
 
 #include "ann/neighbours.h"
 #include "ann/pool.h"
-#include "ann/route.h"
+#include "ann/slab.h"
+#include "ann/tour.h"
 
 #define SCANNED_SHARE 0.96 /* of all neighbours, in the cells that are scanned to rank them */
 #define NOWHERE UINT32_MAX
@@ -28,18 +29,16 @@ typedef struct sought {
 
 /* A query whose nearest lists are scanned. */
 typedef struct ranker {
-    vb_buffer probe_memory;
-    vb_buffer pool_memory;
-    vb_buffer visit_memory;
-    vb_probe probe;
+    vb_aim aim;
     vb_pool pool;
     bool *visits; /* for each cell */
 } ranker;
 
 typedef struct router {
-    vb_buffer probe_memory;
-    vb_buffer route_memory;
-    vb_buffer depth_memory;
+    vb_aim aim;
+    void *aim_memory;
+    void *tour_memory;
+    uint32_t *depths;
 } router;
 
 struct vb_calibration {
@@ -62,19 +61,32 @@ struct vb_calibration {
     size_t end_cell;
 };
 
-static void release(void *resource)
+static bool equip(vb_calibration *calibration, vb_arena *arena)
 {
-    vb_calibration *calibration = resource;
-    for (size_t at = 0; at < calibration->ranker_count; at++) {
-        vb_buffer_release(&calibration->rankers[at].probe_memory);
-        vb_buffer_release(&calibration->rankers[at].pool_memory);
-        vb_buffer_release(&calibration->rankers[at].visit_memory);
+    const vb_ann_model *model = calibration->builder->model;
+    size_t cells = model->cells.count;
+    size_t capacity = vb_pool_capacity(calibration->kept);
+    size_t share = vb_aim_size(model) + vb_pool_size(capacity) + cells * sizeof(float) +
+                   vb_round_up(cells, VB_CACHE_LINE);
+    size_t count = calibration->ranker_count + (size_t)calibration->run.threads;
+    uint8_t *memory = vb_huge_alloc(arena, count, share);
+    for (size_t at = 0; memory && at < count; at++, memory += share) {
+        uint8_t *pool = memory + vb_aim_size(model);
+        float *cell_keys = (float *)(pool + vb_pool_size(capacity));
+        vb_aim aim = vb_aim_in(memory, model, cell_keys);
+        if (at < calibration->ranker_count) {
+            calibration->rankers[at] =
+                (ranker){aim, vb_pool_in(pool, capacity), (bool *)(cell_keys + cells)};
+            continue;
+        }
+        router *own = &calibration->routers[at - calibration->ranker_count];
+        *own = (router){aim, vb_arena_alloc(arena, 1, vb_aiming_size(model, 1)),
+                        vb_arena_alloc(arena, 1, vb_tour_size(model)),
+                        vb_arena_alloc(arena, cells, sizeof(uint32_t))};
+        if (!own->aim_memory || !own->tour_memory || !own->depths)
+            return false;
     }
-    for (int worker = 0; worker < calibration->run.threads; worker++) {
-        vb_buffer_release(&calibration->routers[worker].probe_memory);
-        vb_buffer_release(&calibration->routers[worker].route_memory);
-        vb_buffer_release(&calibration->routers[worker].depth_memory);
-    }
+    return memory != NULL;
 }
 
 vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann_builder *builder,
@@ -101,7 +113,7 @@ vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann
     made->rankers = VB_NEW_ARRAY(arena, ranker, made->ranker_count);
     made->routers = VB_NEW_ARRAY(arena, router, (size_t)made->run.threads);
     VB_TRY_ALLOC(made->slots && made->neighbours && made->depths && made->ranks && made->rankers &&
-                     made->routers && vb_arena_defer(arena, release, made),
+                     made->routers && equip(made, arena),
                  error);
     memset(made->slots, 0xff, made->slot_count * sizeof(sought));
     return vb_neighbours_start(&made->search, arena, builder->model, &builder->records, queries,
@@ -163,44 +175,36 @@ static vb_status find_cells(vb_calibration *calibration, vb_arena *arena, vb_err
 }
 
 /* For each cell, the least budget of entries that reaches it; NOWHERE beyond `most`. */
-static uint32_t *measure_depths(const vb_calibration *calibration, router *own,
-                                const vb_probe *probe, uint32_t most)
+static const uint32_t *measure_depths(const vb_calibration *calibration, const router *own,
+                                      vb_aim *aim, size_t query, uint32_t most)
 {
     const vb_ann_builder *builder = calibration->builder;
     size_t cells = builder->model->cells.count;
-    uint32_t *depths = vb_room(&own->depth_memory, cells, sizeof *depths);
-    vb_route route;
-    if (!depths || !vb_route_start(&route, &own->route_memory, probe))
-        return NULL;
+    uint32_t *depths = own->depths;
+    vb_take_aim(aim, 1, own->aim_memory,
+                calibration->search.queries + query * calibration->search.width, true);
+    vb_tour tour;
+    vb_tour_start(&tour, own->tour_memory, aim);
     if (builder->model->metric == VB_METRIC_DOT)
-        vb_route_allow_for(&route, probe, builder->reaches);
+        vb_tour_allow_for(&tour, aim, builder->reaches);
     memset(depths, 0xff, cells * sizeof *depths);
     uint64_t passed = 0;
     do {
-        vb_route_advance(&route, VB_ROUTE_BATCH);
-        for (size_t at = 0; at < route.count && passed < most; at++) {
-            depths[route.batch[at]] = (uint32_t)passed + 1;
-            passed += builder->list_sizes[route.batch[at]];
+        vb_tour_advance(&tour, VB_TOUR_BATCH);
+        for (size_t at = 0; at < tour.count && passed < most; at++) {
+            depths[tour.batch[at]] = (uint32_t)passed + 1;
+            passed += builder->list_sizes[tour.batch[at]];
         }
-    } while (route.count && passed < most);
+    } while (tour.count && passed < most);
     return depths;
-}
-
-static const float *query_vector(const vb_calibration *calibration, size_t query)
-{
-    return calibration->search.queries + query * calibration->search.width;
 }
 
 static vb_status route_task(void *context, size_t query, size_t worker, vb_error *error)
 {
+    (void)error;
     vb_calibration *calibration = context;
     router *own = &calibration->routers[worker];
-    vb_probe probe;
-    VB_TRY_ALLOC(vb_probe_init_placed(&probe, &own->probe_memory, calibration->builder->model,
-                                      query_vector(calibration, query)),
-                 error);
-    const uint32_t *depths = measure_depths(calibration, own, &probe, NOWHERE);
-    VB_TRY_ALLOC(depths, error);
+    const uint32_t *depths = measure_depths(calibration, own, &own->aim, query, NOWHERE);
     for (size_t at = query * NEIGHBOURS; at < (query + 1) * NEIGHBOURS; at++) {
         const uint32_t *cells = calibration->slots[calibration->neighbours[at]].cells;
         uint32_t first = cells[0] == NOWHERE ? NOWHERE : depths[cells[0]];
@@ -230,19 +234,12 @@ static size_t query_of(const vb_calibration *calibration, size_t ranker_number)
 
 static vb_status plan_task(void *context, size_t task, size_t worker, vb_error *error)
 {
+    (void)error;
     vb_calibration *calibration = context;
     const vb_ann_model *model = calibration->builder->model;
     ranker *own = &calibration->rankers[task];
-    own->visits = vb_room(&own->visit_memory, model->cells.count, sizeof(bool));
-    VB_TRY_ALLOC(
-        own->visits &&
-            vb_pool_init(&own->pool, &own->pool_memory, vb_pool_capacity(calibration->kept)) &&
-            vb_probe_init_placed(&own->probe, &own->probe_memory, model,
-                                 query_vector(calibration, query_of(calibration, task))),
-        error);
-    const uint32_t *depths = measure_depths(calibration, &calibration->routers[worker], &own->probe,
-                                            calibration->scanned);
-    VB_TRY_ALLOC(depths, error);
+    const uint32_t *depths = measure_depths(calibration, &calibration->routers[worker], &own->aim,
+                                            query_of(calibration, task), calibration->scanned);
     for (size_t cell = 0; cell < model->cells.count; cell++)
         own->visits[cell] = depths[cell] != NOWHERE;
     return VB_OK;
@@ -272,9 +269,8 @@ static vb_status scan_task(void *context, size_t task, size_t worker, vb_error *
     for (size_t cell = calibration->first_cell; cell < calibration->end_cell; cell++) {
         if (!own->visits[cell])
             continue;
-        vb_list_scan scan = {.table = own->probe.table,
-                             .cell_key = own->probe.cell_keys[cell],
-                             .tail = own->probe.tail};
+        vb_list_scan scan = {
+            .table = own->aim.table, .cell_key = own->aim.cell_keys[cell], .tail = own->aim.tail};
         const uint8_t *blocks = calibration->lists[cell - calibration->first_cell];
         vb_pool_scan(&own->pool, calibration->kept, &scan, blocks,
                      calibration->builder->list_sizes[cell], blocks);

@@ -2,19 +2,18 @@
 
 #include <math.h>
 
-#define PARALLEL_WEIGHT 1.0F /* SOAR's lambda */
+#define PARALLEL_WEIGHT 2.0F /* SOAR's lambda */
 
 enum {
     PROJECTED_AT_ONCE = 48,
 };
 
-bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_model *model,
-                       const vb_panels *axes)
+bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_model *model)
 {
     size_t padded = vb_padded(model->dimension);
     *projector = (vb_projector){
         .model = model,
-        .axes = axes,
+
         .placed = vb_arena_alloc(arena, padded, sizeof(float)),
         .products = vb_arena_alloc(arena, model->width, PROJECTED_AT_ONCE * sizeof(float)),
     };
@@ -52,7 +51,7 @@ void vb_project(vb_projector *projector, vb_matrix *out, size_t first, float *ta
             rows->rows[row] = vb_words_from(words, projector->placed, rows->width, extent.square);
             squares[row] = extent.square;
         }
-        vb_multiply(projector->products, model->width, rows->rows, batch, projector->axes);
+        vb_multiply(projector->products, model->width, rows->rows, batch, &model->axes);
         for (size_t row = 0; row < batch; row++) {
             vb_matrix_set(out, first + done + row, projector->products + row * model->width);
             float length = out->rows[first + done + row].factor * VB_WORD_LENGTH;
@@ -72,7 +71,7 @@ bool vb_atlas_init(vb_atlas *atlas, vb_arena *arena, const vb_ann_model *model)
     for (size_t cell = 0; cell < model->cells.count; cell++)
         vb_panels_get_bytes(atlas->centroids + cell * padded, &model->cells.centroids, cell,
                             model->width);
-    return vb_cells_widen(&atlas->cells, arena, &model->cells);
+    return true;
 }
 
 static const int8_t *centroid_bytes(const vb_atlas *atlas, size_t cell)
@@ -82,7 +81,7 @@ static const int8_t *centroid_bytes(const vb_atlas *atlas, size_t cell)
 
 static float centroid_step(const vb_atlas *atlas, size_t cell)
 {
-    return atlas->cells.centroids.scales[cell] / -2;
+    return atlas->model->cells.centroids.scales[cell] / -2;
 }
 
 void vb_residual_from(vb_residual *out, const vb_atlas *atlas, vb_words row, uint32_t cell)
@@ -154,7 +153,10 @@ void vb_entry_from(vb_entry *out, const vb_atlas *atlas, const vb_residual *resi
     out->cell = residual->cell;
     out->factors = scale << 16 | vb_shorten(tail);
     out->bias = 0;
-    if (model->metric != VB_METRIC_DOT)
-        out->bias = residual->length * residual->length + tail * tail +
-                    2 * vb_lengthen(scale) * products.other;
+    if (model->metric == VB_METRIC_DOT)
+        return;
+    float handicap = model->cells.centroids.biases[residual->cell] -
+                     kernels->dot(centroid, centroid, model->width, centroid);
+    out->bias = residual->length * residual->length + tail * tail +
+                2 * vb_lengthen(scale) * products.other - handicap;
 }

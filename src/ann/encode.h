@@ -8,23 +8,22 @@
 /* For one thread at a time. */
 typedef struct vb_projector {
     const vb_ann_model *model;
-    const vb_panels *axes; /* the model's, as words */
+
     float *placed;
     vb_matrix rows;
     float *products;
 } vb_projector;
 
-bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_model *model,
-                       const vb_panels *axes);
+bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_model *model);
 
 /* Sets rows of `out` from `first` on, their tails and, unless `records` is NULL, their records. */
 void vb_project(vb_projector *projector, vb_matrix *out, size_t first, float *tails,
                 uint8_t *records, const float *const *vectors, size_t count);
 
-/* A model's cells in the forms that encoding needs; shared by threads. */
+/* A model with its centroids one after another; shared by threads. */
 typedef struct vb_atlas {
     const vb_ann_model *model;
-    vb_cells cells;    /* of words */
+
     int8_t *centroids; /* each padded */
 } vb_atlas;
 

@@ -1,3 +1,6 @@
+/* A centroid is handicapped by half of its cluster's variance. Otherwise diffuse clusters, whose
+ * means lie near everything, grow large and are probed by every query. On unit vectors this is, to
+ * first order, spherical k-means. */
 #include "ann/kmeans.h"
 
 #include <math.h>
@@ -6,13 +9,14 @@
 #include "base/random.h"
 
 #define STAGE "training the index"
-#define FOUND_SHARE 0.9 /* of rows whose nearest cell is in a group that they try */
+#define FOUND_SHARE 0.95 /* of rows whose nearest cell is in a group that they try */
 
+#define HANDICAP 0.5F
 enum {
     GROUP_ROUNDS = 6,
     POINTS_PER_GROUP = 128,
     LOCAL_ROUNDS = 4,
-    JOINT_ROUNDS = 3,
+    JOINT_ROUNDS = 2,
     UPDATE_CLUSTERS = 32, /* in one task */
 };
 
@@ -41,6 +45,13 @@ static void set_word_column(vb_panels *panels, size_t column, const float *vecto
     vb_panels_measure_distance(panels, column, square_of(vector, width));
 }
 
+static void publish_centroid(lloyd *state, size_t cluster)
+{
+    set_word_column(&state->cells.centroids, cluster, centroid_of(state, cluster),
+                    state->points.width);
+    state->cells.centroids.biases[cluster] += state->clusters.handicaps[cluster];
+}
+
 /* The square is that of the rounded vector, which is the one that residuals start from. */
 static void set_byte_column(vb_panels *panels, size_t column, const float *vector, size_t width)
 {
@@ -59,12 +70,15 @@ static bool lloyd_init(lloyd *state, vb_arena *arena, vb_points points, size_t c
     *state = (lloyd){
         .points = points,
         .clusters = {count, VB_NEW_ARRAY(arena, float, count *points.width),
+                     VB_NEW_ARRAY(arena, float, count),
                      VB_NEW_ARRAY(arena, uint32_t, points.count)},
         .cells = {.count = vb_round_up(count, VB_PANEL), .group_count = groups, .tried = groups},
+
         .order = vb_arena_alloc(arena, points.count, sizeof(uint32_t)),
         .ends = vb_arena_alloc(arena, count, sizeof(uint32_t)),
     };
-    if (!state->clusters.centroids || !state->clusters.members || !state->order || !state->ends ||
+    if (!state->clusters.centroids || !state->clusters.members || !state->clusters.handicaps ||
+        !state->order || !state->ends ||
         !vb_cells_init(&state->cells, arena, points.width, sizeof(int16_t)))
         return false;
     for (size_t unused = count; unused < state->cells.count; unused++)
@@ -125,11 +139,16 @@ static void move_centroid(lloyd *state, size_t cluster, bool restart)
         kernels->add_words(centroid, points->rows[point], points->width);
         return;
     }
+    float mean_square = 0;
     for (size_t at = start; at < start + size; at++) {
         vb_words row = points->rows[state->order[at]];
+        float length = row.factor * VB_WORD_LENGTH;
+        mean_square += length * length / (float)size;
         row.factor /= (float)size;
         kernels->add_words(centroid, row, points->width);
     }
+    state->clusters.handicaps[cluster] =
+        HANDICAP * VB_MAX(mean_square - square_of(centroid, points->width), 0);
 }
 
 typedef struct update {
@@ -145,8 +164,7 @@ static vb_status update_task(void *context, size_t task, size_t worker, vb_error
     size_t end = VB_MIN((task + 1) * UPDATE_CLUSTERS, state->clusters.count);
     for (size_t cluster = task * UPDATE_CLUSTERS; cluster < end; cluster++) {
         move_centroid(state, cluster, job->restart);
-        set_word_column(&state->cells.centroids, cluster, centroid_of(state, cluster),
-                        state->points.width);
+        publish_centroid(state, cluster);
     }
     return VB_OK;
 }
@@ -166,9 +184,9 @@ static vb_status cluster_flat(lloyd *state, vb_arena *arena, vb_points points, s
     VB_TRY_ALLOC(lloyd_init(state, arena, points, count, 1) && hire_assigners(state, arena, run),
                  error);
     for (size_t cluster = 0; cluster < count; cluster++) {
-        float *centroid = centroid_of(state, cluster);
-        vb_kernels_in_use()->add_words(centroid, points.rows[cluster % points.count], points.width);
-        set_word_column(&state->cells.centroids, cluster, centroid, points.width);
+        vb_kernels_in_use()->add_words(centroid_of(state, cluster),
+                                       points.rows[cluster % points.count], points.width);
+        publish_centroid(state, cluster);
     }
     state->points.count = VB_MIN(used, points.count);
     for (size_t round = 1; round <= rounds; round++)
@@ -236,9 +254,10 @@ static vb_status split_group(void *context, size_t group, size_t worker, vb_erro
     vb_status status =
         vb_cluster(&local, &arena, points, count, LOCAL_ROUNDS, &(vb_run){.threads = 1}, error);
     for (size_t cell = 0; status == VB_OK && cell < count; cell++) {
-        float *centroid = centroid_of(all, first + cell);
-        memcpy(centroid, local.centroids + cell * points.width, points.width * sizeof(float));
-        set_word_column(&all->cells.centroids, first + cell, centroid, points.width);
+        memcpy(centroid_of(all, first + cell), local.centroids + cell * points.width,
+               points.width * sizeof(float));
+        all->clusters.handicaps[first + cell] = local.handicaps[cell];
+        publish_centroid(all, first + cell);
     }
     vb_arena_release(&arena);
     return status;
@@ -329,8 +348,10 @@ static bool round_cells(vb_cells *out, vb_arena *arena, const hierarchy *tree)
     if (!vb_cells_init(out, arena, width, sizeof(int8_t)))
         return false;
     memcpy(out->group_ends, tree->all.cells.group_ends, out->group_count * sizeof(uint32_t));
-    for (size_t cell = 0; cell < out->count; cell++)
+    for (size_t cell = 0; cell < out->count; cell++) {
         set_byte_column(&out->centroids, cell, centroid_of(&tree->all, cell), width);
+        out->centroids.biases[cell] += tree->all.clusters.handicaps[cell];
+    }
     for (size_t group = 0; group < out->group_count; group++)
         set_byte_column(&out->centres, group, centroid_of(&tree->groups, group), width);
     return true;

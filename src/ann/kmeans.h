@@ -14,6 +14,7 @@ typedef struct vb_points {
 typedef struct vb_clusters {
     size_t count;
     float *centroids;  /* end to end */
+    float *handicaps;  /* added to squared distances */
     uint32_t *members; /* the cluster of each point */
 } vb_clusters;
 

@@ -39,6 +39,7 @@ bool vb_panels_init(vb_panels *panels, vb_arena *arena, size_t columns, size_t d
     depth = vb_round_up(depth, VB_PANEL / 2);
     panels->count = columns / VB_PANEL;
     panels->pairs = depth / 2;
+    panels->value_size = value_size;
     panels->values = vb_arena_alloc(arena, columns, depth * value_size);
     panels->scales = VB_NEW_ARRAY(arena, float, columns);
     panels->biases = VB_NEW_ARRAY(arena, float, columns);
@@ -85,20 +86,6 @@ void vb_panels_measure_distance(vb_panels *panels, size_t column, float square)
     panels->biases[column] = square;
 }
 
-bool vb_panels_widen(vb_panels *out, vb_arena *arena, const vb_panels *bytes)
-{
-    size_t count = bytes->count * bytes->pairs * 2 * VB_PANEL;
-    const int8_t *narrow = bytes->values;
-    int16_t *wide = vb_arena_alloc(arena, count, sizeof *wide);
-    if (!wide)
-        return false;
-    for (size_t at = 0; at < count; at++)
-        wide[at] = (int16_t)narrow[at];
-    *out = *bytes;
-    out->values = wide;
-    return true;
-}
-
 void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
                  const vb_panels *panels)
 {
@@ -106,15 +93,12 @@ void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
         ROWS_IN_CACHE = 96
     };
     const vb_kernels *kernels = vb_kernels_in_use();
+    if (count == 1 && panels->value_size == 1) {
+        kernels->multiply_bytes(out, *rows, panels);
+        return;
+    }
     for (size_t row = 0; row < count; row += ROWS_IN_CACHE)
         for (size_t panel = 0; panel < panels->count; panel++)
             kernels->multiply(out + row * stride + panel * VB_PANEL, stride, rows + row,
                               VB_MIN(count - row, ROWS_IN_CACHE), panels, panel);
-}
-
-void vb_multiply_bytes(float *out, vb_words row, const vb_panels *panels)
-{
-    const vb_kernels *kernels = vb_kernels_in_use();
-    for (size_t panel = 0; panel < panels->count; panel++)
-        kernels->multiply_bytes(out + panel * VB_PANEL, row, panels, panel);
 }

@@ -43,14 +43,8 @@ void vb_panels_get_bytes(int8_t *out, const vb_panels *panels, size_t column, si
 /* Makes a column's product the squared distance to it, less the other vector's square. */
 void vb_panels_measure_distance(vb_panels *panels, size_t column, float square);
 
-/* The panels of words that multiply as `bytes` do. They share its scales and biases. */
-bool vb_panels_widen(vb_panels *out, vb_arena *arena, const vb_panels *bytes);
-
-/* Every product of rows and columns of words; row r's go to out + r * stride. */
+/* Every product of rows and columns; row r's go to out + r * stride. */
 void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
                  const vb_panels *panels);
-
-/* Every product of one row with columns of bytes. */
-void vb_multiply_bytes(float *out, vb_words row, const vb_panels *panels);
 
 #endif

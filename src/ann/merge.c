@@ -17,6 +17,7 @@ typedef struct merger {
     vb_arena arena;
     vb_buffer unit_memory;
     vb_buffer runs_memory;
+    vb_staging staging;
     const vb_ann_segment *segment; /* that `runs` and `page` belong to */
     const vb_ordinal_run *runs;
     const uint8_t *page;
@@ -50,8 +51,9 @@ static vb_status copy_record(merger *state, size_t row, uint32_t ordinal, vb_err
     if (!state->page || state->page_number != row / VB_PAGE_RECORDS) {
         state->page_number = row / VB_PAGE_RECORDS;
         VB_TRY(vb_run_report(builder->run, STAGE, (int64_t)builder->records.count, 0, error));
-        VB_TRY(vb_read_page(&state->page, (vb_reading){state->segment, &state->unit_memory, false},
-                            state->page_number, error));
+        VB_TRY(vb_read_page(
+            &state->page, (vb_reading){state->segment, &state->unit_memory, false, &state->staging},
+            state->page_number, error));
     }
     VB_TRY(vb_ann_builder_note_ordinal(builder, ordinal, error));
     builder->drift_sum += state->segment->footer.drift;
@@ -66,7 +68,9 @@ static vb_status copy_records(merger *state, const piece *part, vb_error *error)
     if (state->segment != segment) {
         state->segment = segment;
         state->page = NULL;
-        VB_TRY(vb_read_runs(&state->runs, (vb_reading){segment, &state->runs_memory, true}, error));
+        VB_TRY(vb_read_runs(&state->runs,
+                            (vb_reading){segment, &state->runs_memory, true, &state->staging},
+                            error));
     }
     vb_ann_range range = part->range;
     uint64_t end = (uint64_t)range.first + range.count;
@@ -106,8 +110,9 @@ static vb_status copy_entries(merger *state, const piece *pieces, size_t count, 
         if (size == 0)
             continue;
         VB_TRY(vb_run_report(builder->run, STAGE, (int64_t)builder->records.count, 0, error));
-        VB_TRY(vb_read_list(&blocks, (vb_reading){segment, &state->unit_memory, false}, entry->cell,
-                            error));
+        VB_TRY(vb_read_list(&blocks,
+                            (vb_reading){segment, &state->unit_memory, false, &state->staging},
+                            entry->cell, error));
         for (size_t at = 0; at < size; at++) {
             vb_list_get(entry, blocks, builder->model->codebook.codes, at);
             if (renumber(&entry->ordinal, pieces, count))
@@ -146,10 +151,11 @@ static vb_status merge(merger *state, const vb_ann_merge_input *inputs, size_t i
 vb_status vb_ann_builder_merge(vb_ann_builder *builder, const vb_ann_merge_input *inputs,
                                size_t count, vb_error *error)
 {
-    merger state = {.builder = builder};
+    merger state = {.builder = builder, .staging = {.reads_ahead = true}};
     vb_status status = merge(&state, inputs, count, error);
     vb_buffer_release(&state.unit_memory);
     vb_buffer_release(&state.runs_memory);
+    vb_staging_release(&state.staging);
     vb_arena_release(&state.arena);
     return status;
 }

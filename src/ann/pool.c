@@ -11,19 +11,24 @@ void *vb_room(vb_buffer *memory, size_t count, size_t item_size)
     size_t size;
     if (!VB_CHECKED_MULTIPLY(&size, count, item_size) || size > SIZE_MAX / 2)
         return NULL;
-    memory->failed = false;
     if (!vb_buffer_reserve(memory, size + VB_CACHE_LINE))
         return NULL;
     return memory->data + (0 - (uintptr_t)memory->data) % VB_CACHE_LINE;
 }
 
-bool vb_pool_init(vb_pool *pool, vb_buffer *memory, size_t capacity)
+static size_t padded_capacity(size_t capacity)
 {
-    size_t room = vb_round_up(capacity, VB_PANEL) + VB_PANEL;
-    float *keys = vb_room(memory, room, sizeof *pool->keys + sizeof *pool->ids);
-    if (keys)
-        *pool = (vb_pool){.keys = keys, .ids = (uint32_t *)(keys + room), .limit = INFINITY};
-    return keys != NULL;
+    return vb_round_up(capacity, VB_PANEL) + VB_PANEL;
+}
+
+size_t vb_pool_size(size_t capacity)
+{
+    return padded_capacity(capacity) * (sizeof(float) + sizeof(uint32_t));
+}
+
+vb_pool vb_pool_in(void *memory, size_t capacity)
+{
+    return (vb_pool){memory, (uint32_t *)memory + padded_capacity(capacity), 0, INFINITY};
 }
 
 size_t vb_pool_capacity(size_t wanted)

@@ -8,8 +8,10 @@
 /* Room for `count` items in `memory`, whose contents are lost. NULL if memory has run out. */
 void *vb_room(vb_buffer *memory, size_t count, size_t item_size);
 
-/* An empty pool in `memory`, with room for `capacity` keys. False if memory has run out. */
-bool vb_pool_init(vb_pool *pool, vb_buffer *memory, size_t capacity);
+/* The bytes, whole cache lines, of a pool with room for `capacity` keys. */
+size_t vb_pool_size(size_t capacity);
+
+vb_pool vb_pool_in(void *memory, size_t capacity);
 
 /* The capacity that vb_pool_scan needs. */
 size_t vb_pool_capacity(size_t wanted);

@@ -1,9 +1,10 @@
 /* A record's key has an error that follows from its step, so each gives an interval. The rows whose
  * intervals reach below the k-th least upper end could be among the nearest. */
+#include "ann/refine.h"
+
 #include <math.h>
 
 #include "ann/pool.h"
-#include "ann/search.h"
 #include "base/bits.h"
 
 #define ROUNDING 0.2887F /* the deviation of a rounding error, in steps */
@@ -18,11 +19,12 @@ typedef struct refinement {
     float *uppers;
 } refinement;
 
-static vb_status runs_of(const vb_ordinal_run **out, vb_ann_search *search, size_t part,
+static vb_status runs_of(const vb_ordinal_run **out, vb_pursuit *pursuit, size_t part,
                          vb_error *error)
 {
-    vb_reading reading = {search->query->parts[part].segment, &search->scratch->runs, true};
-    return vb_blame(search, part, vb_read_runs(out, reading, error));
+    vb_reading reading = {pursuit->query->parts[part].segment, &pursuit->scratch->runs, true,
+                          &pursuit->scratch->staging};
+    return vb_blame(pursuit, part, vb_read_runs(out, reading, error));
 }
 
 static void sweep_run(vb_pool *pool, const uint8_t *allowed, size_t first, size_t end,
@@ -35,33 +37,35 @@ static void sweep_run(vb_pool *pool, const uint8_t *allowed, size_t first, size_
     }
 }
 
-vb_status vb_sweep(vb_ann_search *search, vb_error *error)
+vb_status vb_pool_every_row(vb_pursuit *pursuit, vb_error *error)
 {
-    const vb_ann_query *query = search->query;
+    const vb_ann_query *query = pursuit->query;
     size_t most = 0;
     for (const vb_ann_part *part = query->parts; part < query->parts + query->part_count; part++) {
         const vb_segment_footer *footer = &part->segment->footer;
         most += part->allowed ? vb_bits_count(part->allowed, 0, footer->ordinal_end) : footer->rows;
     }
-    VB_TRY_ALLOC(vb_pool_init(&search->pool, &search->scratch->pool, most), error);
+    void *memory = vb_room(&pursuit->scratch->pool, 1, vb_pool_size(most));
+    VB_TRY_ALLOC(memory, error);
+    pursuit->pool = vb_pool_in(memory, most);
     for (size_t part = 0; part < query->part_count; part++) {
         const vb_ordinal_run *runs;
-        VB_TRY(runs_of(&runs, search, part, error));
+        VB_TRY(runs_of(&runs, pursuit, part, error));
         for (size_t at = 0; at < query->parts[part].segment->footer.runs; at++)
-            sweep_run(&search->pool, query->parts[part].allowed, runs[at].ordinal,
+            sweep_run(&pursuit->pool, query->parts[part].allowed, runs[at].ordinal,
                       runs[at].ordinal + (runs[at + 1].row - runs[at].row),
-                      search->first_ids[part]);
+                      pursuit->first_ids[part]);
     }
     return VB_OK;
 }
 
-bool vb_drop_repeats(vb_ann_search *search)
+bool vb_drop_repeats(vb_pursuit *pursuit)
 {
-    vb_pool *pool = &search->pool;
+    vb_pool *pool = &pursuit->pool;
     size_t size = VB_CACHE_LINE;
     while (size < 8 * pool->count)
         size *= 2;
-    uint32_t *seen = vb_room(&search->scratch->seen, size, sizeof *seen);
+    uint32_t *seen = vb_room(&pursuit->scratch->seen, size, sizeof *seen);
     if (!seen)
         return false;
     memset(seen, 0xff, size * sizeof *seen);
@@ -79,21 +83,21 @@ bool vb_drop_repeats(vb_ann_search *search)
     return true;
 }
 
-static vb_status locate_records(refinement *out, vb_ann_search *search, vb_error *error)
+static vb_status locate_records(refinement *out, vb_pursuit *pursuit, vb_error *error)
 {
-    size_t size = vb_record_size(search->probe.model);
+    size_t size = vb_record_size(pursuit->aim.model);
     const vb_ordinal_run *runs = NULL;
     size_t runs_part = 0;
-    for (size_t at = 0; at < search->pool.count; at++) {
-        vb_ann_candidate place = vb_candidate_of(search, search->pool.ids[at]);
-        const vb_ann_segment *segment = search->query->parts[place.part].segment;
+    for (size_t at = 0; at < pursuit->pool.count; at++) {
+        vb_ann_candidate place = vb_candidate_of(pursuit, pursuit->pool.ids[at]);
+        const vb_ann_segment *segment = pursuit->query->parts[place.part].segment;
         uint32_t row = place.ordinal;
         if (segment->footer.rows != segment->footer.ordinal_end) {
             if (!runs || runs_part != place.part)
-                VB_TRY(runs_of(&runs, search, runs_part = place.part, error));
+                VB_TRY(runs_of(&runs, pursuit, runs_part = place.part, error));
             const vb_ordinal_run *run = vb_run_from(runs, segment->footer.runs, place.ordinal);
             if (run->ordinal > place.ordinal)
-                return vb_blame(search, place.part,
+                return vb_blame(pursuit, place.part,
                                 VB_FAIL(error, VB_CORRUPT, "the index segment lacks a listed row"));
             row = run->row + (place.ordinal - run->ordinal);
         }
@@ -111,60 +115,61 @@ static float deviations_for(double recall)
 }
 
 /* Leaves each lower end as the row's key. */
-static vb_status measure_records(const refinement *located, vb_ann_search *search, vb_error *error)
+static vb_status measure_records(const refinement *located, vb_pursuit *pursuit, vb_error *error)
 {
     const vb_kernels *kernels = vb_kernels_in_use();
-    const vb_probe *probe = &search->probe;
-    size_t dimension = probe->model->dimension;
-    bool dot = probe->model->metric == VB_METRIC_DOT;
-    float deviations = deviations_for(search->query->recall);
-    size_t count = search->pool.count;
+    const vb_aim *aim = &pursuit->aim;
+    size_t dimension = aim->model->dimension;
+    bool dot = aim->model->metric == VB_METRIC_DOT;
+    float deviations = deviations_for(pursuit->query->recall);
+    size_t count = pursuit->pool.count;
     for (size_t at = 0; at < count; at++) {
         const vb_record *record = located->records[at];
         if (!record) {
-            size_t part = vb_candidate_of(search, search->pool.ids[at]).part;
-            vb_reading reading = {search->query->parts[part].segment, &search->scratch->unit, true};
-            VB_TRY(
-                vb_blame(search, part, vb_read_record(&record, reading, located->rows[at], error)));
+            size_t part = vb_candidate_of(pursuit, pursuit->pool.ids[at]).part;
+            vb_reading reading = {pursuit->query->parts[part].segment, &pursuit->scratch->unit,
+                                  true, &pursuit->scratch->staging};
+            VB_TRY(vb_blame(pursuit, part,
+                            vb_read_record(&record, reading, located->rows[at], error)));
         }
         const vb_record *later = located->records[VB_MIN(at + LOOK_AHEAD, count - 1)];
-        int32_t product = kernels->dot_bytes(probe->words.values, record->bytes, dimension,
-                                             later ? later : record);
+        int32_t product =
+            kernels->dot_bytes(aim->words.values, record->bytes, dimension, later ? later : record);
         float key =
-            (dot ? 0 : record->square) - 2 * probe->words.factor * record->step * (float)product;
+            (dot ? 0 : record->square) - 2 * aim->words.factor * record->step * (float)product;
         float rounding = ROUNDING * record->step;
         float doubt = dot ? 2 * rounding + 2e-5F * sqrtf(record->square)
-                          : 2 * rounding * sqrtf(fabsf(key + probe->square)) +
+                          : 2 * rounding * sqrtf(fabsf(key + aim->square)) +
                                 rounding * rounding * (float)dimension +
-                                1e-5F * (probe->square + record->square);
-        search->pool.keys[at] = key - deviations * doubt;
+                                1e-5F * (aim->square + record->square);
+        pursuit->pool.keys[at] = key - deviations * doubt;
         located->uppers[at] = key + deviations * doubt;
     }
     return VB_OK;
 }
 
-vb_status vb_refine(vb_ann_search *search, vb_error *error)
+vb_status vb_refine(vb_pursuit *pursuit, vb_error *error)
 {
-    vb_pool *pool = &search->pool;
+    vb_pool *pool = &pursuit->pool;
     size_t count = pool->count;
-    if (count <= search->query->k)
+    if (count <= pursuit->query->k)
         return VB_OK;
     size_t padded = vb_round_up(count, VB_PANEL);
     refinement located;
-    located.records = vb_room(&search->scratch->refinement, padded,
+    located.records = vb_room(&pursuit->scratch->refinement, padded,
                               sizeof(const vb_record *) + sizeof(uint32_t) + sizeof(float));
     VB_TRY_ALLOC(located.records, error);
     located.rows = (uint32_t *)(located.records + padded);
     located.uppers = (float *)(located.rows + padded);
-    VB_TRY(locate_records(&located, search, error));
-    VB_TRY(measure_records(&located, search, error));
-    search->result->rows_refined += count;
+    VB_TRY(locate_records(&located, pursuit, error));
+    VB_TRY(measure_records(&located, pursuit, error));
+    pursuit->result->rows_refined += count;
 
     for (size_t at = count; at < padded; at++)
         located.uppers[at] = INFINITY;
     vb_pool_pad(pool);
     pool->limit =
-        nextafterf(vb_value_at_rank(located.uppers, count, search->query->k - 1), INFINITY);
+        nextafterf(vb_value_at_rank(located.uppers, count, pursuit->query->k - 1), INFINITY);
     pool->count = 0;
     vb_kernels_in_use()->collect(pool, pool->keys, pool->ids, padded);
     return VB_OK;

@@ -1,15 +1,20 @@
 #include "ann/search.h"
 
+#include "ann/list_scan.h"
 #include "ann/pool.h"
+#include "ann/refine.h"
+
+enum {
+    FEWEST_TOGETHER = 6,
+    TOGETHER_SIZE = 16 << 20, /* of the state of the pursuits that share a pass over the lists */
+};
 
 static void release(void *resource)
 {
-    vb_ann_scratch *scratch = resource;
-    vb_buffer *buffers[] = {&scratch->probe,     &scratch->route,      &scratch->pool,
-                            &scratch->first_ids, &scratch->unit,       &scratch->runs,
-                            &scratch->seen,      &scratch->refinement, &scratch->candidates};
-    for (size_t at = 0; at < VB_COUNT(buffers); at++)
-        vb_buffer_release(buffers[at]);
+    vb_buffer *buffers = resource;
+    for (size_t at = 0; at < offsetof(vb_ann_scratch, staging) / sizeof *buffers; at++)
+        vb_buffer_release(&buffers[at]);
+    vb_staging_release(&((vb_ann_scratch *)resource)->staging);
 }
 
 vb_ann_scratch *vb_ann_scratch_new(vb_arena *arena)
@@ -18,17 +23,17 @@ vb_ann_scratch *vb_ann_scratch_new(vb_arena *arena)
     return scratch && vb_arena_defer(arena, release, scratch) ? scratch : NULL;
 }
 
-static vb_status number_rows(vb_ann_search *search, vb_error *error)
+static vb_status number_rows(vb_pursuit *pursuit, vb_error *error)
 {
-    const vb_ann_query *query = search->query;
-    search->first_ids =
-        vb_room(&search->scratch->first_ids, query->part_count + 1, sizeof(uint32_t));
-    VB_TRY_ALLOC(search->first_ids, error);
-    search->first_ids[0] = 0;
+    const vb_ann_query *query = pursuit->query;
+    uint32_t *ids = vb_room(&pursuit->scratch->first_ids, query->part_count + 1, sizeof *ids);
+    VB_TRY_ALLOC(ids, error);
+    pursuit->first_ids = ids;
+    ids[0] = 0;
     for (size_t part = 0; part < query->part_count; part++)
-        if (!VB_CHECKED_ADD(&search->first_ids[part + 1], search->first_ids[part],
+        if (!VB_CHECKED_ADD(&ids[part + 1], ids[part],
                             query->parts[part].segment->footer.ordinal_end))
-            return vb_blame(search, part,
+            return vb_blame(pursuit, part,
                             VB_FAIL(error, VB_UNSUPPORTED,
                                     "the segments of one index model hold more than %u rows",
                                     UINT32_MAX));
@@ -36,58 +41,219 @@ static vb_status number_rows(vb_ann_search *search, vb_error *error)
 }
 
 /* A row may have two entries in the pool. */
-static size_t first_pool_size(const vb_ann_query *query, const vb_search_plan *plan)
+static size_t first_pool_size(const vb_ann_query *query, const vb_effort_plan *plan)
 {
     double size = VB_MAX(plan->effort.refined, 2 * (double)query->k);
-    return (size_t)VB_CLAMP(size, 1, VB_MAX(plan->entries, 1));
+    return (size_t)VB_MIN(size, plan->entries + 1);
 }
 
-/* If the records could not tell most of the pool apart, the 4-bit codes did not either, and rows
- * that they turned away may be as near. The search is then made again with a larger pool. */
-static vb_status find_candidates(vb_ann_search *search, vb_error *error)
+static bool lists_pay(const vb_pursuit *pursuit)
 {
-    const vb_ann_query *query = search->query;
-    vb_search_plan plan = vb_search_plan_for(query);
-    for (search->wanted = first_pool_size(query, &plan);; search->wanted *= 8) {
-        vb_effort effort = {plan.effort.scanned, (float)search->wanted};
-        bool completed = false;
-        if (vb_effort_cost(search->probe.model, effort) < plan.sweep_cost)
-            VB_TRY(vb_scan_lists(&completed, search, &plan, error));
-        if (!completed) {
-            VB_TRY(vb_sweep(search, error));
-            return vb_refine(search, error);
-        }
-        bool full = search->pool.count >= search->wanted;
-        VB_TRY_ALLOC(vb_drop_repeats(search), error);
-        if (query->skip_refinement)
-            return VB_OK;
-        size_t refined = search->pool.count;
-        VB_TRY(vb_refine(search, error));
-        if (!full || search->pool.count <= query->k ||
-            2 * search->pool.count <= refined + query->k + 2)
-            return VB_OK;
-    }
+    vb_effort effort = {pursuit->plan->effort.scanned, (float)pursuit->wanted};
+    return vb_effort_cost(pursuit->aim.model, effort) < pursuit->plan->sweep_cost;
 }
 
-vb_status vb_ann_search_run(vb_ann_result *out, vb_ann_scratch *scratch, const vb_ann_query *query,
+/* If the records cannot tell most of the pool apart, the 4-bit codes did not either, and rows that
+ * they turned away may be as near. The search is then not `settled`, and needs a larger pool. */
+static vb_status narrow_pool(bool *settled, vb_pursuit *pursuit, vb_error *error)
+{
+    size_t k = pursuit->query->k;
+    size_t wanted = (size_t)((double)pursuit->wanted * pursuit->scarcity);
+    vb_pool_trim(&pursuit->pool, wanted, wanted + wanted / 8);
+    bool full = pursuit->pool.count >= wanted;
+    VB_TRY_ALLOC(vb_drop_repeats(pursuit), error);
+    *settled = true;
+    if (pursuit->query->skip_refinement)
+        return VB_OK;
+    size_t refined = pursuit->pool.count;
+    VB_TRY(vb_refine(pursuit, error));
+    *settled = !full || 2 * pursuit->pool.count <= refined + k + 2;
+    return VB_OK;
+}
+
+static vb_status propose(const vb_pursuit *pursuit, vb_error *error)
+{
+    size_t count = pursuit->result->count = pursuit->pool.count;
+    vb_ann_candidate *candidates = (vb_ann_candidate *)vb_buffer_extend(
+        &pursuit->scratch->candidates, count * sizeof *candidates);
+    VB_TRY_ALLOC(candidates, error);
+    for (size_t at = 0; at < count; at++)
+        candidates[at] = vb_candidate_of(pursuit, pursuit->pool.ids[at]);
+    return VB_OK;
+}
+
+static vb_status pursue_alone(vb_pursuit pursuit, const float *vector, vb_error *error)
+{
+    const vb_ann_model *model = pursuit.aim.model;
+    vb_ann_scratch *scratch = pursuit.scratch;
+    size_t aim_size = vb_aim_size(model);
+    uint8_t *memory = vb_room(&scratch->aim, 1, aim_size + model->cells.count * sizeof(float));
+    void *aiming = vb_room(&scratch->aiming, 1, vb_aiming_size(model, 1));
+    VB_TRY_ALLOC(memory && aiming, error);
+    pursuit.aim = vb_aim_in(memory, model, (float *)(memory + aim_size));
+    vb_take_aim(&pursuit.aim, 1, aiming, vector, false);
+
+    for (bool completed = true; lists_pay(&pursuit); pursuit.wanted *= 8) {
+        size_t capacity = vb_pool_capacity(vb_pursuit_kept(&pursuit));
+        void *pool = vb_room(&scratch->pool, 1, vb_pool_size(capacity));
+        VB_TRY_ALLOC(pool, error);
+        pursuit.pool = vb_pool_in(pool, capacity);
+        VB_TRY(vb_scan_team(&completed, &pursuit, &pursuit.plan->typical, error));
+        VB_TRY(vb_scan_lone_teams(&completed, &pursuit, error));
+        if (!completed)
+            break;
+        bool settled;
+        VB_TRY(narrow_pool(&settled, &pursuit, error));
+        if (settled)
+            return propose(&pursuit, error);
+    }
+    VB_TRY(vb_pool_every_row(&pursuit, error));
+    VB_TRY(vb_refine(&pursuit, error));
+    return propose(&pursuit, error);
+}
+
+/* Pursuits that share a pass over the lists. */
+typedef struct party {
+    vb_pursuit *pursuits;
+    bool *completed;
+    const float *vectors;
+    size_t count;
+} party;
+
+static size_t member_size(const vb_pursuit *pattern)
+{
+    return vb_aim_size(pattern->aim.model) +
+           vb_pool_size(vb_pool_capacity(vb_pursuit_kept(pattern)));
+}
+
+static vb_status set_out(party *all, vb_pursuit pattern, vb_error *error)
+{
+    const vb_ann_model *model = pattern.aim.model;
+    size_t size = member_size(&pattern);
+    size_t cells = model->cells.count;
+    size_t keys = VB_AIMED_AT_ONCE * cells;
+    uint8_t *memory =
+        vb_room(&pattern.scratch->pursuits, all->count, size + sizeof pattern + sizeof(bool));
+    float *cell_keys = vb_room(&pattern.scratch->aiming, 1,
+                               keys * sizeof(float) + vb_aiming_size(model, VB_AIMED_AT_ONCE));
+    VB_TRY_ALLOC(memory && cell_keys, error);
+    all->pursuits = (vb_pursuit *)(memory + all->count * size);
+    all->completed = (bool *)(all->pursuits + all->count);
+    pattern.scratch->visits.size = 0;
+    for (size_t first = 0; first < all->count; first += VB_AIMED_AT_ONCE) {
+        size_t count = VB_MIN(all->count - first, VB_AIMED_AT_ONCE);
+        vb_aim aims[VB_AIMED_AT_ONCE];
+        for (size_t at = 0; at < count; at++)
+            aims[at] = vb_aim_in(memory + (first + at) * size, model, cell_keys + at * cells);
+        vb_take_aim(aims, count, cell_keys + keys, all->vectors + first * model->dimension, false);
+        for (size_t at = first; at < first + count; at++, pattern.result++) {
+            vb_pursuit *pursuit = &all->pursuits[at];
+            *pursuit = pattern;
+            pursuit->aim = aims[at - first];
+            pursuit->pool = vb_pool_in(memory + at * size + vb_aim_size(model),
+                                       vb_pool_capacity(vb_pursuit_kept(pursuit)));
+            all->completed[at] = true;
+            VB_TRY(vb_scan_lone_teams(&all->completed[at], pursuit, error));
+            VB_TRY(vb_plan_visits(pursuit, (uint32_t)at, error));
+        }
+    }
+    return VB_OK;
+}
+
+/* Whether the visits from `*next` on that were this pursuit's went as deep as its mask needs. */
+static bool went_deep_enough(vb_pursuit *pursuit, size_t number, size_t *next)
+{
+    const vb_buffer *buffer = &pursuit->scratch->visits;
+    const vb_visit *visits = (const vb_visit *)buffer->data;
+    const vb_team *team = &pursuit->plan->typical;
+    vb_tally tally = {0};
+    for (; *next < buffer->size / sizeof *visits && visits[*next].pursuit == number; ++*next) {
+        vb_tally_add(&tally, pursuit->query->k, visits[*next].entries, visits[*next].allowed);
+        pursuit->result->cells_probed++;
+    }
+    pursuit->result->rows_scanned += (size_t)tally.entries;
+    vb_pursuit_note(pursuit, &tally, team);
+    return tally.entries >= team->entries ||
+           (tally.entries >= vb_tally_budget(&tally, team, pursuit->query) &&
+            !vb_pursuit_is_shunned(pursuit));
+}
+
+/* Whichever query the common pass does not settle is searched again, alone. */
+static vb_status pursue_together(vb_pursuit pattern, const float *vectors, size_t count,
+                                 vb_error *error)
+{
+    party all = {.vectors = vectors, .count = count};
+    VB_TRY(set_out(&all, pattern, error));
+    VB_TRY(vb_make_visits(all.pursuits, error));
+    for (size_t at = 0, next_visit = 0; at < count; at++, pattern.result++) {
+        vb_pursuit *pursuit = &all.pursuits[at];
+        bool settled = went_deep_enough(pursuit, at, &next_visit) && all.completed[at];
+        if (settled)
+            VB_TRY(narrow_pool(&settled, pursuit, error));
+        VB_TRY(settled ? propose(pursuit, error)
+                       : pursue_alone(pattern, vectors + at * pattern.aim.model->dimension, error));
+    }
+    return VB_OK;
+}
+
+/* Sparse masks are uneven from list to list, so their depth cannot be planned. */
+static size_t party_size(const vb_pursuit *pattern, size_t count)
+{
+    const vb_team *team = &pattern->plan->typical;
+    if (count < FEWEST_TOGETHER || team->allowed <= team->rows / 4 || !lists_pay(pattern))
+        return 1;
+    double visits = team->effort.scanned / team->entries * (double)pattern->aim.model->cells.count;
+    size_t most = TOGETHER_SIZE / (member_size(pattern) + 2 * (size_t)visits * sizeof(vb_visit));
+    return most < FEWEST_TOGETHER ? 1 : vb_divide_up(count, vb_divide_up(count, most));
+}
+
+static vb_status pursue_all(vb_pursuit pattern, const float *vectors, size_t count, vb_error *error)
+{
+    VB_TRY(number_rows(&pattern, error));
+    for (size_t size; count > 0; count -= size, pattern.result += size) {
+        size = party_size(&pattern, count);
+        VB_TRY(size == 1 ? pursue_alone(pattern, vectors, error)
+                         : pursue_together(pattern, vectors, size, error));
+        vectors += size * pattern.aim.model->dimension;
+    }
+    return VB_OK;
+}
+
+vb_status vb_ann_search_batch(vb_ann_result *out, vb_ann_scratch *scratch,
+                              const vb_ann_query *query, const float *vectors, size_t count,
+                              vb_error *error)
+{
+    for (size_t at = 0; at < count; at++)
+        out[at] = (vb_ann_result){0};
+    if (query->part_count == 0 || query->k == 0 || count == 0)
+        return VB_OK;
+    vb_effort_plan plan = vb_effort_plan_for(query);
+    vb_pursuit pattern = {.query = query,
+                          .plan = &plan,
+                          .scratch = scratch,
+                          .result = out,
+                          .aim = {.model = query->parts->segment->model},
+                          .wanted = first_pool_size(query, &plan),
+                          .scarcity = 1};
+    scratch->candidates.size = 0;
+    vb_status status = pursue_all(pattern, vectors, count, error);
+    vb_staging_release(&scratch->staging);
+    if (status != VB_OK) {
+        for (size_t at = 0; at < count; at++)
+            out->failed_part = VB_MAX(out->failed_part, out[at].failed_part);
+        release(scratch); /* which forgets any failed allocation */
+        return status;
+    }
+    const vb_ann_candidate *candidates = (const vb_ann_candidate *)scratch->candidates.data;
+    for (size_t at = 0; at < count; candidates += out[at++].count)
+        out[at].candidates = candidates;
+    return VB_OK;
+}
+
+vb_status vb_ann_search_one(vb_ann_result *out, vb_ann_scratch *scratch, const vb_ann_query *query,
                             const float *vector, vb_error *error)
 {
-    *out = (vb_ann_result){0};
-    if (query->part_count == 0 || query->k == 0)
-        return VB_OK;
-    vb_ann_search search = {.query = query, .scratch = scratch, .result = out};
-    VB_TRY(number_rows(&search, error));
-    VB_TRY_ALLOC(
-        vb_probe_init(&search.probe, &scratch->probe, query->parts->segment->model, vector), error);
-    VB_TRY(find_candidates(&search, error));
-    vb_ann_candidate *candidates =
-        vb_room(&scratch->candidates, search.pool.count, sizeof *candidates);
-    VB_TRY_ALLOC(candidates, error);
-    for (size_t at = 0; at < search.pool.count; at++)
-        candidates[at] = vb_candidate_of(&search, search.pool.ids[at]);
-    out->candidates = candidates;
-    out->count = search.pool.count;
-    return VB_OK;
+    return vb_ann_search_batch(out, scratch, query, vector, 1, error);
 }
 
 double vb_ann_search_cost(const vb_ann_query *query)
@@ -95,11 +261,10 @@ double vb_ann_search_cost(const vb_ann_query *query)
     if (query->part_count == 0)
         return 0;
     const vb_ann_model *model = query->parts->segment->model;
-    vb_search_plan plan = vb_search_plan_for(query);
-    /* The model is mostly in the cache, where a byte takes half as long. */
-    double routing = (double)(model->width * (model->dimension + model->cells.count)) / 2;
+    vb_effort_plan plan = vb_effort_plan_for(query);
+    /* The model is mostly in the cache, where a byte takes a third as long. */
+    double routing = (double)(model->width * (model->dimension + model->cells.count)) / 3;
     double bytes = routing + VB_MIN(vb_effort_cost(model, plan.effort), plan.sweep_cost);
-    double verified =
-        query->skip_refinement ? (double)first_pool_size(query, &plan) : (double)query->k;
-    return bytes / (double)(model->dimension * sizeof(float) + VB_CACHE_LINE) + verified;
+    size_t verified = query->skip_refinement ? first_pool_size(query, &plan) : query->k;
+    return bytes / (double)(model->dimension * sizeof(float) + VB_CACHE_LINE) + (double)verified;
 }

@@ -7,7 +7,6 @@
 #include "base/checksum.h"
 
 #define MAGIC "VBIS"
-#define TYPICAL_DRIFT 1.15F
 
 static vb_status damaged(vb_error *error, const char *unit)
 {
@@ -34,11 +33,6 @@ static uint64_t runs_offset(const vb_segment_footer *footer, const vb_ann_model 
 static uint64_t lists_offset(const vb_segment_footer *footer, const vb_ann_model *model)
 {
     return runs_offset(footer, model) + (uint64_t)footer->runs * sizeof(vb_ordinal_run);
-}
-
-bool vb_footer_is_typical(const vb_segment_footer *footer)
-{
-    return footer->drift < TYPICAL_DRIFT;
 }
 
 vb_ann_segment_info vb_footer_info(const vb_segment_footer *footer, const vb_ann_model *model)
@@ -78,13 +72,12 @@ static vb_status read_footer(vb_ann_segment *segment, vb_bytes end, vb_error *er
     if (end.size < sizeof *footer)
         return damaged(error, "footer");
     memcpy(footer, end.data + end.size - sizeof *footer, sizeof *footer);
-    if (memcmp(footer->magic, MAGIC, sizeof footer->magic) != 0)
+    if (memcmp(footer->magic, MAGIC, sizeof footer->magic) != 0 ||
+        footer->checksum != footer_checksum(footer))
         return damaged(error, "footer");
     if (footer->version != VB_ANN_VERSION)
         return VB_FAIL(error, VB_UNSUPPORTED, "the index segment has format version %u, not %d",
                        footer->version, VB_ANN_VERSION);
-    if (footer->checksum != footer_checksum(footer))
-        return damaged(error, "footer");
     if (footer->model_identity != segment->model->identity)
         return VB_FAIL(error, VB_CORRUPT, "the index segment belongs to another model");
     if (footer->rows > footer->ordinal_end || footer->runs > footer->rows ||
@@ -174,7 +167,8 @@ static vb_status read_unit(uint8_t **out, vb_reading reading, uint64_t offset, s
     const vb_ann_source *source = &reading.segment->source;
     *out = vb_room(reading.memory, size + VB_PADDING, 1);
     VB_TRY_ALLOC(*out, error);
-    return stored ? source->read(source->context, *out, offset, stored, error) : VB_OK;
+    vb_ann_read read = {source->context, *out, offset, stored};
+    return stored ? vb_staging_read(reading.staging, source, read, error) : VB_OK;
 }
 
 static const uint8_t *keep_unit(vb_reading reading, vb_slot *slot, const uint8_t *unit, size_t size)
@@ -191,6 +185,13 @@ static uint32_t largest_ordinal(const uint8_t *blocks, size_t codes, size_t entr
             largest = VB_MAX(largest, ordinals[row]);
     }
     return largest;
+}
+
+vb_ann_read vb_list_range(const vb_ann_segment *segment, size_t cell)
+{
+    return (vb_ann_read){
+        segment->source.context, NULL, segment->offsets[cell],
+        vb_stored_list_size(segment->model->codebook.codes, segment->lists[cell].entries)};
 }
 
 vb_status vb_read_list(const uint8_t **out, vb_reading reading, size_t cell, vb_error *error)
@@ -303,19 +304,21 @@ static vb_status read_all(vb_reading reading, vb_error *error)
     const vb_ann_segment *segment = reading.segment;
     const vb_ordinal_run *runs;
     const uint8_t *unit;
+    for (size_t page = 0; page < page_count(segment); page++)
+        VB_TRY(vb_read_page(&unit, reading, page, error));
     VB_TRY(vb_read_runs(&runs, reading, error));
     for (size_t cell = 0; cell < segment->model->cells.count; cell++)
         if (segment->lists[cell].entries)
             VB_TRY(vb_read_list(&unit, reading, cell, error));
-    for (size_t page = 0; page < page_count(segment); page++)
-        VB_TRY(vb_read_page(&unit, reading, page, error));
     return VB_OK;
 }
 
 vb_status vb_ann_segment_verify(const vb_ann_segment *segment, bool keep, vb_error *error)
 {
     vb_buffer memory = {0};
-    vb_status status = read_all((vb_reading){segment, &memory, keep}, error);
+    vb_staging staging = {.reads_ahead = true};
+    vb_status status = read_all((vb_reading){segment, &memory, keep, &staging}, error);
+    vb_staging_release(&staging);
     vb_buffer_release(&memory);
     return status;
 }

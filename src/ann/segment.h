@@ -6,6 +6,7 @@
 #include "ann/effort.h"
 #include "ann/layout.h"
 #include "ann/slab.h"
+#include "ann/staging.h"
 
 /* The directory is a vb_stored_list for each list that has entries, in order, and then this. */
 typedef struct vb_segment_footer {
@@ -55,7 +56,10 @@ void vb_footer_seal(vb_segment_footer *footer);
 vb_ann_segment_info vb_footer_info(const vb_segment_footer *footer, const vb_ann_model *model);
 
 /* Whether the model describes these rows about as well as those that it was trained on. */
-bool vb_footer_is_typical(const vb_segment_footer *footer);
+static inline bool vb_footer_is_typical(const vb_segment_footer *footer)
+{
+    return footer->drift < 1.15F;
+}
 
 vb_status vb_ann_segment_open(const vb_ann_segment **out, vb_arena *arena,
                               const vb_ann_model *model, vb_ann_source source, vb_error *error);
@@ -66,7 +70,11 @@ typedef struct vb_reading {
     const vb_ann_segment *segment;
     vb_buffer *memory;
     bool keep;
+    vb_staging *staging;
 } vb_reading;
+
+/* Where a list lies in the source. */
+vb_ann_read vb_list_range(const vb_ann_segment *segment, size_t cell);
 
 /* The blocks of a list that has entries. */
 vb_status vb_read_list(const uint8_t **out, vb_reading reading, size_t cell, vb_error *error);

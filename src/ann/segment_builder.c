@@ -25,7 +25,7 @@ typedef struct harvest {
 } harvest;
 
 typedef struct vb_encoding {
-    vb_panels axes;
+
     vb_atlas atlas;
     encoder **encoders;
     harvest *harvests;
@@ -108,19 +108,18 @@ static bool start_encoding(vb_ann_builder *builder)
     encoding->encoders = VB_NEW_ARRAY(arena, encoder *, workers);
     encoding->harvests = VB_NEW_ARRAY(arena, harvest, encoding->most_tasks);
     if (!encoding->encoders || !encoding->harvests ||
-        !vb_panels_widen(&encoding->axes, arena, &builder->model->axes) ||
+
         !vb_atlas_init(&encoding->atlas, arena, builder->model))
         return false;
     builder->encoding = encoding;
     return true;
 }
 
-static encoder *new_encoder(vb_arena *arena, const vb_encoding *encoding)
+static encoder *new_encoder(vb_arena *arena, const vb_ann_model *model)
 {
-    const vb_ann_model *model = encoding->atlas.model;
     encoder *made = VB_NEW(arena, encoder);
-    bool ready = made && vb_projector_init(&made->projector, arena, model, &encoding->axes) &&
-                 vb_assigner_init(&made->assigner, arena, &encoding->atlas.cells) &&
+    bool ready = made && vb_projector_init(&made->projector, arena, model) &&
+                 vb_assigner_init(&made->assigner, arena, &model->cells) &&
                  vb_matrix_init(&made->projected, arena, VB_ASSIGN_ROWS, model->width);
     return ready ? made : NULL;
 }
@@ -131,7 +130,7 @@ static bool equip(vb_ann_builder *builder, size_t tasks)
     vb_arena *arena = &builder->arena;
     for (size_t worker = 0; worker < VB_MIN(tasks, vb_run_threads(builder->run)); worker++) {
         if (!encoding->encoders[worker])
-            encoding->encoders[worker] = new_encoder(arena, encoding);
+            encoding->encoders[worker] = new_encoder(arena, builder->model);
         if (!encoding->encoders[worker])
             return false;
     }

@@ -9,11 +9,12 @@
 #include "ann/pool.h"
 #include "base/random.h"
 
-#define CELLS_PER_ROOT 4.0 /* of the number of rows */
-#define SECOND_SHARE 0.5   /* of rows that join a second list */
+#define CELLS_PER_ROOT 4.0  /* of the number of rows */
+#define SECOND_SHARE 0.5    /* of rows that join a second list */
+#define TAIL_AFFINITY 0.25F /* neighbours agree a little in what the axes leave out */
 
 enum {
-    ROWS_PER_CELL = 32, /* in the sample */
+    ROWS_PER_CELL = 64, /* in the sample */
     FEWEST_ROWS_PER_CELL = 12,
     FEWEST_ROWS = 256,
     UNSEEN_ROWS = VB_ASSIGN_ROWS,
@@ -86,16 +87,15 @@ static vb_status project_sample(training *state, vb_error *error)
 {
     vb_arena *arena = &state->arena;
     size_t workers = vb_run_threads(state->run);
-    vb_panels axes;
+
     state->projectors = VB_NEW_ARRAY(arena, vb_projector, workers);
     state->tails = vb_arena_alloc(arena, state->count, sizeof(float));
     VB_TRY_ALLOC(state->projectors && state->tails &&
-                     vb_panels_widen(&axes, arena, &state->model.axes) &&
+
                      vb_matrix_init(&state->projected, arena, state->count, state->model.width),
                  error);
     for (size_t worker = 0; worker < workers; worker++)
-        VB_TRY_ALLOC(vb_projector_init(&state->projectors[worker], arena, &state->model, &axes),
-                     error);
+        VB_TRY_ALLOC(vb_projector_init(&state->projectors[worker], arena, &state->model), error);
     return vb_run_tasks(state->run, "training the index",
                         vb_divide_up(state->count, VB_ASSIGN_ROWS), project_task, state, error);
 }
@@ -108,7 +108,7 @@ static vb_status train_cells(training *state, vb_error *error)
         VB_MIN(cells_for(model->trained_rows), vb_divide_up(points.count, FEWEST_ROWS_PER_CELL));
     VB_TRY(vb_cluster_cells(&model->cells, &state->arena, points, count, state->run, error));
     VB_TRY_ALLOC(vb_atlas_init(&state->atlas, &state->arena, model) &&
-                     vb_assigner_init(&state->assigner, &state->arena, &state->atlas.cells),
+                     vb_assigner_init(&state->assigner, &state->arena, &model->cells),
                  error);
     return VB_OK;
 }
@@ -159,7 +159,7 @@ static void measure_unseen(training *state)
     }
     model->typical_distance = (float)VB_MAX(distances / (double)count, 0.01);
     model->second_loss = vb_value_at_rank(losses, count, (size_t)(SECOND_SHARE * (double)count));
-    model->tail_affinity = model->metric == VB_METRIC_DOT ? 0 : 0.3F;
+    model->tail_affinity = model->metric == VB_METRIC_DOT ? 0 : TAIL_AFFINITY;
 }
 
 static vb_status train(vb_buffer *out, training *state, const vb_ann_sample *sample,

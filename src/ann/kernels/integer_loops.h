@@ -7,7 +7,7 @@
 
 enum {
     TILE_ROWS = 12 / PANEL_VECTORS, /* twelve sums stay in registers */
-    PAIRS_AT_ONCE = 4,
+    PANELS_AT_ONCE = 4 / PANEL_VECTORS,
 };
 
 INLINE ints splat_pair(const int16_t *values, size_t pair)
@@ -23,26 +23,45 @@ INLINE floats scaled(ints products, float factor, const vb_panels *panels, size_
     return multiply_add(to_floats(products), scales, load_floats(panels->biases + column));
 }
 
-INLINE void multiply_tile(ints (*sums)[PANEL_VECTORS], const int16_t *const *rows, size_t height,
-                          const vb_panels *panels, size_t panel)
+INLINE ints load_pairs(const char *from, size_t value_size)
 {
-    const int16_t *columns = (const int16_t *)panels->values + panel * panels->pairs * 2 * VB_PANEL;
+    return value_size == 1 ? load_byte_pairs(from) : load_ints(from);
+}
+
+INLINE void sum_tile(ints (*sums)[PANEL_VECTORS], const int16_t *const *rows, size_t height,
+                     const vb_panels *panels, size_t panel, size_t value_size)
+{
+    size_t step = 2 * LANES * value_size;
+    const char *columns =
+        (const char *)panels->values + panel * panels->pairs * PANEL_VECTORS * step;
     UNROLLED
     for (size_t row = 0; row < height; row++) {
         UNROLLED
         for (size_t part = 0; part < PANEL_VECTORS; part++)
             sums[row][part] = (ints){0};
     }
-    for (size_t pair = 0; pair < panels->pairs; pair++, columns += (size_t)2 * VB_PANEL) {
+    for (size_t pair = 0; pair < panels->pairs; pair++) {
+        ints values[PANEL_VECTORS];
+        UNROLLED
+        for (size_t part = 0; part < PANEL_VECTORS; part++, columns += step)
+            values[part] = load_pairs(columns, value_size);
         UNROLLED
         for (size_t row = 0; row < height; row++) {
             ints both = splat_pair(rows[row], pair);
             UNROLLED
             for (size_t part = 0; part < PANEL_VECTORS; part++)
-                sums[row][part] =
-                    add_pair_products(sums[row][part], both, load_ints(columns + part * 2 * LANES));
+                sums[row][part] = add_pair_products(sums[row][part], both, values[part]);
         }
     }
+}
+
+INLINE void multiply_tile(ints (*sums)[PANEL_VECTORS], const int16_t *const *rows, size_t height,
+                          const vb_panels *panels, size_t panel)
+{
+    if (panels->value_size == 1)
+        sum_tile(sums, rows, height, panels, panel, 1);
+    else
+        sum_tile(sums, rows, height, panels, panel, 2);
 }
 
 /* A short tile repeats its last row. */
@@ -105,28 +124,43 @@ static void lower(vb_least *least, const vb_words *rows, const uint32_t *picks, 
     }
 }
 
-/* Columns of bytes have a multiple of PAIRS_AT_ONCE pairs. */
-static void multiply_bytes(float *out, vb_words row, const vb_panels *panels, size_t panel)
+/* Several panels share each load of the row, and alternate pairs have their own sums. */
+INLINE void multiply_across(float *out, vb_words row, const vb_panels *panels, size_t first,
+                            size_t count)
 {
-    const int8_t *columns = (const int8_t *)panels->values + panel * panels->pairs * 2 * VB_PANEL;
-    ints sums[PAIRS_AT_ONCE][PANEL_VECTORS] = {{{0}}};
-    for (size_t pair = 0; pair < panels->pairs; pair += PAIRS_AT_ONCE) {
+    size_t panel_size = panels->pairs * 2 * VB_PANEL;
+    const int8_t *columns = (const int8_t *)panels->values + first * panel_size;
+    ints sums[PANELS_AT_ONCE][2 * PANEL_VECTORS] = {{{0}}};
+    for (size_t pair = 0; pair < panels->pairs; pair += 2, columns += 4 * VB_PANEL) {
+        ints both[2] = {splat_pair(row.values, pair), splat_pair(row.values, pair + 1)};
         UNROLLED
-        for (size_t chain = 0; chain < PAIRS_AT_ONCE; chain++) {
-            ints both = splat_pair(row.values, pair + chain);
-            if (chain % 2 == 0)
-                prefetch(columns, (size_t)16 * VB_CACHE_LINE);
+        for (size_t panel = 0; panel < count; panel++) {
+            prefetch(columns, (panel + PANELS_AT_ONCE) * panel_size);
             UNROLLED
-            for (size_t part = 0; part < PANEL_VECTORS; part++, columns += (size_t)2 * LANES)
-                sums[chain][part] =
-                    add_pair_products(sums[chain][part], both, load_byte_pairs(columns));
+            for (size_t part = 0; part < 2 * PANEL_VECTORS; part++)
+                sums[panel][part] = add_pair_products(
+                    sums[panel][part], both[part / PANEL_VECTORS],
+                    load_byte_pairs(columns + panel * panel_size + part * 2 * LANES));
         }
     }
     UNROLLED
-    for (size_t part = 0; part < PANEL_VECTORS; part++)
-        store_floats(out + part * LANES,
-                     scaled(sums[0][part] + sums[1][part] + sums[2][part] + sums[3][part],
-                            row.factor, panels, panel * VB_PANEL + part * LANES));
+    for (size_t panel = 0; panel < count; panel++) {
+        UNROLLED
+        for (size_t part = 0; part < PANEL_VECTORS; part++) {
+            size_t column = (first + panel) * VB_PANEL + part * LANES;
+            ints products = sums[panel][part] + sums[panel][part + PANEL_VECTORS];
+            store_floats(out + column, scaled(products, row.factor, panels, column));
+        }
+    }
+}
+
+static void multiply_bytes(float *out, vb_words row, const vb_panels *panels)
+{
+    size_t panel = 0;
+    for (; panel + PANELS_AT_ONCE <= panels->count; panel += PANELS_AT_ONCE)
+        multiply_across(out, row, panels, panel, PANELS_AT_ONCE);
+    for (; panel < panels->count; panel++)
+        multiply_across(out, row, panels, panel, 1);
 }
 
 static int32_t dot_bytes(const int16_t *words, const int8_t *bytes, size_t count, const void *ahead)

@@ -20,7 +20,8 @@ enum {
  * the next two, and so on, so a product needs no sum across lanes. The product of a vector and
  * column c is reported as biases[c] + scales[c] * product. */
 typedef struct vb_panels {
-    void *values; /* int16_t or int8_t */
+    void *values;
+    size_t value_size; /* of int16_t or int8_t */
     float *scales;
     float *biases;
     size_t pairs; /* of values in a column */
@@ -48,10 +49,10 @@ typedef struct vb_codebook {
 
 /* A vector's product with a coded row is about base + step * the sum of the row's entries. */
 typedef struct vb_code_table {
-    _Alignas(VB_CACHE_LINE) uint8_t entries[VB_MAX_CODES * VB_CODEWORDS];
     float base;
     float step;
     size_t codes;
+    _Alignas(VB_CACHE_LINE) uint8_t entries[]; /* [code][codeword] */
 } vb_code_table;
 
 /* What follows the codes in a block. A factor holds two floats cut to their upper 16 bits: the
@@ -128,14 +129,14 @@ typedef struct vb_kernels {
     /* Adds keys to a pool, which may be where they are. Without `ids`, positions stand in. */
     void (*collect)(vb_pool *pool, const float *keys, const uint32_t *ids, size_t count);
 
-    /* Products of rows with one panel of words; row r's go to out + r * stride. */
+    /* Products of rows with one panel; row r's go to out + r * stride. */
     void (*multiply)(float *out, size_t stride, const vb_words *rows, size_t count,
                      const vb_panels *panels, size_t panel);
     /* The same for the rows that `picks` names, each of which lowers its own of `least`. */
     void (*lower)(vb_least *least, const vb_words *rows, const uint32_t *picks, size_t count,
                   const vb_panels *panels, size_t panel);
-    /* Products of one row with one panel of bytes. */
-    void (*multiply_bytes)(float *out, vb_words row, const vb_panels *panels, size_t panel);
+    /* Products of one row with all panels, which are of bytes. */
+    void (*multiply_bytes)(float *out, vb_words row, const vb_panels *panels);
     /* `words` is padded, and `bytes` is read as far. Prefetches as many bytes from `ahead`. */
     int32_t (*dot_bytes)(const int16_t *words, const int8_t *bytes, size_t count,
                          const void *ahead);

@@ -1,0 +1,53 @@
+/* What a query should spend on its segments, by their curves. */
+#ifndef VB_ANN_EFFORT_PLAN_H
+#define VB_ANN_EFFORT_PLAN_H
+
+#include "ann/segment.h"
+
+/* The typical segments of a query are searched as one, by the curve of the largest. Each other
+ * segment is a team of its own. */
+typedef struct vb_team {
+    size_t leader;
+    bool typical;
+    double rows;
+    double allowed;
+    double entries;
+    vb_effort effort;
+} vb_team;
+
+typedef struct vb_effort_plan {
+    vb_team typical;  /* has no rows if no segment is typical */
+    vb_effort effort; /* of all teams */
+    bool masked;
+    vb_ann_read_many_fn read_many; /* of any part */
+    double entries;
+    double sweep_cost; /* of refining every allowed row, with no lists */
+} vb_effort_plan;
+
+/* The query has at least one part. */
+vb_effort_plan vb_effort_plan_for(const vb_ann_query *query);
+
+vb_team vb_lone_team(const vb_ann_query *query, size_t part);
+
+static inline bool vb_team_has(const vb_team *team, const vb_ann_query *query, size_t part)
+{
+    return team->typical ? vb_footer_is_typical(&query->parts[part].segment->footer)
+                         : part == team->leader;
+}
+
+/* What a scan has met so far. All zero at first. */
+typedef struct vb_tally {
+    double entries;
+    double allowed;
+    double rank; /* the most rows that seem to lie before the k-th allowed one */
+} vb_tally;
+
+void vb_tally_add(vb_tally *tally, size_t k, size_t entries, size_t allowed);
+
+/* From 1 to 2: how much scarcer allowed rows are near the query than they are in all. */
+double vb_tally_scarcity(const vb_tally *tally, const vb_team *team, size_t k);
+
+/* The entries to scan in all, in view of what the mask has let through. */
+double vb_tally_budget(const vb_tally *tally, const vb_team *team, const vb_ann_query *query);
+
+#endif
