@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define CHANCE 1.3 /* by which an even mask may seem scarce near a query */
+
 enum {
     TELLING_ROWS = 4096, /* a smaller segment's curve is mostly its margin */
 };
@@ -104,7 +106,8 @@ void vb_tally_add(vb_tally *tally, size_t k, size_t entries, size_t allowed)
 
 double vb_tally_scarcity(const vb_tally *tally, const vb_team *team, size_t k)
 {
-    return VB_CLAMP(tally->rank / even_rank(team, k), 1, 2);
+    double excess = tally->rank / even_rank(team, k) / CHANCE;
+    return excess > 1 ? VB_MIN(pow(excess, 0.75), VB_MOST_SCARCITY) : 1;
 }
 
 double vb_tally_budget(const vb_tally *tally, const vb_team *team, const vb_ann_query *query)
@@ -114,5 +117,5 @@ double vb_tally_budget(const vb_tally *tally, const vb_team *team, const vb_ann_
     if (tally->allowed == tally->entries && team->allowed == team->rows)
         return team->effort.scanned;
     double rank = VB_MAX(tally->rank, sqrt(tally->rank * even_rank(team, query->k)));
-    return budget_for(query, team, rank * sqrt(vb_tally_scarcity(tally, team, query->k)));
+    return budget_for(query, team, rank * VB_MIN(vb_tally_scarcity(tally, team, query->k), 1.5));
 }

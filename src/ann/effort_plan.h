@@ -4,6 +4,10 @@
 
 #include "ann/segment.h"
 
+enum {
+ VB_MOST_SCARCITY = 8,
+};
+
 /* The typical segments of a query are searched as one, by the curve of the largest. Each other
  * segment is a team of its own. */
 typedef struct vb_team {
@@ -44,7 +48,8 @@ typedef struct vb_tally {
 
 void vb_tally_add(vb_tally *tally, size_t k, size_t entries, size_t allowed);
 
-/* From 1 to 2: how much scarcer allowed rows are near the query than they are in all. */
+/* At least 1. It grows as allowed rows are scarcer near the query than in all: the nearest of them
+ * then lie closer together, and are harder to tell apart. */
 double vb_tally_scarcity(const vb_tally *tally, const vb_team *team, size_t k);
 
 /* The entries to scan in all, in view of what the mask has let through. */

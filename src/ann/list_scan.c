@@ -47,12 +47,12 @@ static vb_status scan_all(vb_pursuit *pursuit, const vb_team *team, vb_error *er
 {
     size_t cells = pursuit->aim.model->cells.count;
     const vb_list *lists = pursuit->query->parts[team->leader].segment->lists;
-    vb_tally tally = {0};
-    for (uint32_t cell = 0; cell < cells && tally.entries < team->entries; cell++)
+    if (team->allowed < team->rows) /* out of order, the mask cannot be judged */
+ pursuit->scarcity = VB_MAX(pursuit->scarcity, team->typical ? 4 : 1);
+ vb_tally tally = {0}; for (uint32_t cell = 0; cell < cells && tally.entries < team->entries; cell++)
         if (team->typical || lists[cell].entries)
             VB_TRY(visit_now(&tally, pursuit, team, cell, VB_MIN(cell + 1, cells - 1), error));
-    if (team->allowed < team->rows)
-        pursuit->scarcity = 2;
+    
     return VB_OK;
 }
 
@@ -165,7 +165,7 @@ static double next_budget(float *bar, vb_pursuit *pursuit, const vb_tally *tally
                           const vb_team *team)
 {
     double budget = vb_tally_budget(tally, team, pursuit->query);
-    vb_pursuit_note(pursuit, tally, team);
+    
     if (budget <= tally->entries && vb_pursuit_is_shunned(pursuit) &&
         is_still_gaining(bar, pursuit))
         budget = 1.5 * tally->entries;
@@ -188,8 +188,8 @@ vb_status vb_scan_team(bool *completed, vb_pursuit *pursuit, const vb_team *team
             if (must_fetch(pursuit, team, tour.batch[at]))
                 VB_TRY(fetch_ahead(pursuit, team, tally.entries, budget, error));
             VB_TRY(visit_now(&tally, pursuit, team, tour.batch[at], next, error));
-            if (tally.entries >= budget)
-                budget = next_budget(&bar, pursuit, &tally, team);
+            vb_pursuit_note(pursuit, &tally, team);
+ if (tally.entries >= budget) budget = next_budget(&bar, pursuit, &tally, team);
             if (budget > most && tally.entries < budget) {
                 *completed = false;
                 return VB_OK;

@@ -34,18 +34,19 @@ typedef struct vb_pursuit {
     vb_pool pool;
     size_t wanted;   /* in the pool, under an even mask or none */
     double scarcity; /* multiplies that */
+ float noise; /* of the scan's keys, as refinement found it */
+ size_t most;     /* that the pool can keep */
 } vb_pursuit;
 
-/* What a pool must keep until the scarcity is known. */
 static inline size_t vb_pursuit_kept(const vb_pursuit *pursuit)
 {
-    return pursuit->plan->masked ? 2 * pursuit->wanted : pursuit->wanted;
+    return VB_MIN((size_t)((double)pursuit->wanted * pursuit->scarcity), pursuit->most);
 }
 
 static inline void vb_pursuit_note(vb_pursuit *pursuit, const vb_tally *tally, const vb_team *team)
 {
-    double scarcity = vb_tally_scarcity(tally, team, pursuit->query->k);
-    pursuit->scarcity = pursuit->plan->masked ? VB_MAX(pursuit->scarcity, scarcity) : 1;
+    double scarcity = pursuit->plan->masked ? vb_tally_scarcity(tally, team, pursuit->query->k) : 1;
+    pursuit->scarcity = VB_MAX(pursuit->scarcity, scarcity);
 }
 
 /* Whether the mask avoids the query by more than chance would. */

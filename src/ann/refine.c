@@ -33,7 +33,8 @@ static void sweep_run(vb_pool *pool, const uint8_t *allowed, size_t first, size_
     for (size_t ordinal = first; ordinal < end; ordinal++) {
         if (allowed && (ordinal = vb_bits_next(allowed, ordinal, end)) == end)
             break;
-        pool->ids[pool->count++] = first_id + (uint32_t)ordinal;
+        pool->keys[pool->count] = 0;
+ pool->ids[pool->count++] = first_id + (uint32_t)ordinal;
     }
 }
 
@@ -76,6 +77,7 @@ bool vb_drop_repeats(vb_pursuit *pursuit)
         while (VB_MIN(seen[slot] ^ id, ~seen[slot])) /* another id is there */
             slot = (slot + 1) & (size - 1);
         pool->ids[kept] = id;
+ pool->keys[kept] = pool->keys[at];
         kept += seen[slot] != id;
         seen[slot] = id;
     }
@@ -122,9 +124,7 @@ static vb_status measure_records(const refinement *located, vb_pursuit *pursuit,
     size_t dimension = aim->model->dimension;
     bool dot = aim->model->metric == VB_METRIC_DOT;
     float deviations = deviations_for(pursuit->query->recall);
-    size_t count = pursuit->pool.count;
-    for (size_t at = 0; at < count; at++) {
-        const vb_record *record = located->records[at];
+    size_t count = pursuit->pool.count; float squares = 0; for (size_t at = 0; at < count; at++) { const vb_record *record = located->records[at];
         if (!record) {
             size_t part = vb_candidate_of(pursuit, pursuit->pool.ids[at]).part;
             vb_reading reading = {pursuit->query->parts[part].segment, &pursuit->scratch->unit,
@@ -142,9 +142,11 @@ static vb_status measure_records(const refinement *located, vb_pursuit *pursuit,
                           : 2 * rounding * sqrtf(fabsf(key + aim->square)) +
                                 rounding * rounding * (float)dimension +
                                 1e-5F * (aim->square + record->square);
-        pursuit->pool.keys[at] = key - deviations * doubt;
-        located->uppers[at] = key + deviations * doubt;
-    }
+        float surprise = key - pursuit->pool.keys[at];
+ squares += surprise * surprise;
+ pursuit->pool.keys[at] = key - deviations * doubt;
+        located->uppers[at] = key + deviations * doubt; }
+ pursuit->noise = sqrtf(squares / (float)count);
     return VB_OK;
 }
 

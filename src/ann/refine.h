@@ -10,7 +10,7 @@ vb_status vb_pool_every_row(vb_pursuit *pursuit, vb_error *error);
 /* Leaves one of each id in the pool. False if memory has run out. */
 bool vb_drop_repeats(vb_pursuit *pursuit);
 
-/* Leaves in the pool the rows that its records cannot rule out. */
+/* Leaves in the pool the rows that its records cannot rule out, and a limit near the k-th key. */
 vb_status vb_refine(vb_pursuit *pursuit, vb_error *error);
 
 #endif

@@ -4,6 +4,8 @@
 #include "ann/pool.h"
 #include "ann/refine.h"
 
+#define CLEARANCE 1.2F
+
 enum {
     FEWEST_TOGETHER = 6,
     TOGETHER_SIZE = 16 << 20, /* of the state of the pursuits that share a pass over the lists */
@@ -53,12 +55,13 @@ static bool lists_pay(const vb_pursuit *pursuit)
     return vb_effort_cost(pursuit->aim.model, effort) < pursuit->plan->sweep_cost;
 }
 
-/* If the records cannot tell most of the pool apart, the 4-bit codes did not either, and rows that
- * they turned away may be as near. The search is then not `settled`, and needs a larger pool. */
+/* A search is not `settled`, and needs a larger pool, if rows that the scan turned away may be as
+ * near as those that it kept: because even the records cannot tell most of the pool apart, or, where
+ * no curve applies, because the pool ended within the scan's noise of the k-th row. */
 static vb_status narrow_pool(bool *settled, vb_pursuit *pursuit, vb_error *error)
 {
     size_t k = pursuit->query->k;
-    size_t wanted = (size_t)((double)pursuit->wanted * pursuit->scarcity);
+    size_t wanted = vb_pursuit_kept(pursuit);
     vb_pool_trim(&pursuit->pool, wanted, wanted + wanted / 8);
     bool full = pursuit->pool.count >= wanted;
     VB_TRY_ALLOC(vb_drop_repeats(pursuit), error);
@@ -66,8 +69,11 @@ static vb_status narrow_pool(bool *settled, vb_pursuit *pursuit, vb_error *error
     if (pursuit->query->skip_refinement)
         return VB_OK;
     size_t refined = pursuit->pool.count;
+ float limit = pursuit->pool.limit;
     VB_TRY(vb_refine(pursuit, error));
-    *settled = !full || 2 * pursuit->pool.count <= refined + k + 2;
+    bool blurred = 2 * pursuit->pool.count > refined + k + 2;
+    bool cramped = vb_pursuit_is_shunned(pursuit) && limit - pursuit->pool.limit < CLEARANCE * pursuit->noise;
+    *settled = !full || !(blurred || cramped);
     return VB_OK;
 }
 
@@ -93,8 +99,9 @@ static vb_status pursue_alone(vb_pursuit pursuit, const float *vector, vb_error 
     pursuit.aim = vb_aim_in(memory, model, (float *)(memory + aim_size));
     vb_take_aim(&pursuit.aim, 1, aiming, vector, false);
 
-    for (bool completed = true; lists_pay(&pursuit); pursuit.wanted *= 8) {
-        size_t capacity = vb_pool_capacity(vb_pursuit_kept(&pursuit));
+    for (bool completed = true; lists_pay(&pursuit); pursuit.wanted *= 4) {
+        pursuit.most = pursuit.wanted * (pursuit.plan->masked ? VB_MOST_SCARCITY : 1);
+ size_t capacity = vb_pool_capacity(pursuit.most);
         void *pool = vb_room(&scratch->pool, 1, vb_pool_size(capacity));
         VB_TRY_ALLOC(pool, error);
         pursuit.pool = vb_pool_in(pool, capacity);
@@ -123,7 +130,7 @@ typedef struct party {
 static size_t member_size(const vb_pursuit *pattern)
 {
     return vb_aim_size(pattern->aim.model) +
-           vb_pool_size(vb_pool_capacity(vb_pursuit_kept(pattern)));
+           vb_pool_size(vb_pool_capacity(pattern->wanted));
 }
 
 static vb_status set_out(party *all, vb_pursuit pattern, vb_error *error)
@@ -149,9 +156,10 @@ static vb_status set_out(party *all, vb_pursuit pattern, vb_error *error)
         for (size_t at = first; at < first + count; at++, pattern.result++) {
             vb_pursuit *pursuit = &all->pursuits[at];
             *pursuit = pattern;
-            pursuit->aim = aims[at - first];
+            pursuit->most = pattern.wanted;
+ pursuit->aim = aims[at - first];
             pursuit->pool = vb_pool_in(memory + at * size + vb_aim_size(model),
-                                       vb_pool_capacity(vb_pursuit_kept(pursuit)));
+                                       vb_pool_capacity(pursuit->most));
             all->completed[at] = true;
             VB_TRY(vb_scan_lone_teams(&all->completed[at], pursuit, error));
             VB_TRY(vb_plan_visits(pursuit, (uint32_t)at, error));

@@ -7,7 +7,9 @@
 #include "vector/row_pages.h"
 
 enum {
-    QUERIES_FOR_A_TASK = 16,
+    FEWEST_QUERIES_FOR_A_TASK = 16,
+ MOST_QUERIES_FOR_A_TASK = 1024,
+ MOST_NEIGHBOURS_FOR_A_TASK = 1 << 17,
     MOST_TO_SORT_BY_INSERTION = 64,
 };
 
@@ -59,25 +61,33 @@ static vb_status locate(candidates *found, vb_arena *arena, const vb_question *q
     return VB_OK;
 }
 
-static vb_status propose(candidates *found, prober *self, const probing *all, const float *query,
-                         vb_error *error)
+/* Adds to each of `found` the candidates of a query from `first` on. */
+static vb_status propose(candidates *found, prober *self, const probing *all, size_t first,
+                         size_t count, vb_error *error)
 {
+    const vb_question *question = all->question;
+    const float *queries = question->queries + first * question->view->definition.dimension;
+    vb_arena *arena = &self->workspace->query;
+    vb_ann_result *results = vb_arena_alloc(arena, count, sizeof *results);
+    VB_TRY_ALLOC(results, error);
     for (size_t i = 0; i < all->route->probes.count; i++) {
         const vb_probe *probe = &all->route->probes.items[i];
         const vb_ann_algorithm *algorithm = probe->model->algorithm;
         vb_ann_scratch *scratch = vb_workspace_scratch(self->workspace, algorithm);
         VB_TRY_ALLOC(scratch, error);
-        vb_ann_result result = {0};
-        vb_status status = algorithm->search(&result, scratch, &probe->query, query, error);
+        vb_status status =
+            algorithm->search_batch(results, scratch, &probe->query, queries, count, error);
         if (status != VB_OK) {
             if (!vb_failure_is_fatal(status))
-                self->failed_segment = probe->segments.items[result.failed_part];
+                self->failed_segment = probe->segments.items[results->failed_part];
             return status;
         }
-        self->effort.cells_probed += (int64_t)result.cells_probed;
-        self->effort.codes_scanned += (int64_t)result.rows_scanned;
-        self->effort.rows_refined += (int64_t)result.rows_refined;
-        VB_TRY(locate(found, &self->workspace->query, all->question, probe, &result, error));
+        for (size_t j = 0; j < count; j++) {
+            self->effort.cells_probed += (int64_t)results[j].cells_probed;
+            self->effort.codes_scanned += (int64_t)results[j].rows_scanned;
+            self->effort.rows_refined += (int64_t)results[j].rows_refined;
+            VB_TRY(locate(&found[j], arena, question, probe, &results[j], error));
+        }
     }
     return VB_OK;
 }
@@ -145,15 +155,9 @@ static void sort(vb_neighbour *rows, size_t count)
     }
 }
 
-static vb_status answer(prober *self, const probing *all, size_t number, vb_error *error)
-{
-    const vb_question *question = all->question;
+static vb_status answer(prober *self, const probing *all, size_t number, candidates found, vb_error *error) { const vb_question *question = all->question;
     const float *query = question->queries + number * question->view->definition.dimension;
-    candidates found = {0};
-    vb_arena_reset(&self->workspace->query);
-    int64_t started = now_if_timed(question);
-    VB_TRY(propose(&found, self, all, query, error));
-    int64_t proposed = now_if_timed(question);
+    
     self->effort.rows_verified += (int64_t)found.count;
     VB_TRY(verify(&found, question->view, query, error));
     sort(found.rows, found.count);
@@ -162,8 +166,7 @@ static vb_status answer(prober *self, const probing *all, size_t number, vb_erro
     nearest->counts[number] = VB_MIN(found.count, nearest->k);
     for (size_t i = 0; i < nearest->counts[number]; i++)
         nearest->neighbours[number * nearest->k + i] = found.rows[i];
-    self->effort.probe_ns += proposed - started;
-    self->effort.verify_ns += now_if_timed(question) - proposed;
+    
     return VB_OK;
 }
 
@@ -174,9 +177,19 @@ static vb_status answer_some(void *context, size_t task, size_t worker, vb_error
     if (!self->workspace)
         self->workspace = vb_workspace_take(all->question->searcher);
     VB_TRY_ALLOC(self->workspace, error);
-    size_t end = VB_MIN((task + 1) * all->queries_for_a_task, all->question->query_count);
-    for (size_t number = task * all->queries_for_a_task; number < end; number++)
-        VB_TRY(answer(self, all, number, error));
+    size_t first = task * all->queries_for_a_task;
+    size_t count = VB_MIN(all->question->query_count - first, all->queries_for_a_task);
+    vb_arena_reset(&self->workspace->query);
+    candidates *found = VB_NEW_ARRAY(&self->workspace->query, candidates, count);
+    VB_TRY_ALLOC(found, error);
+
+    int64_t started = now_if_timed(all->question);
+    VB_TRY(propose(found, self, all, first, count, error));
+    int64_t proposed = now_if_timed(all->question);
+    for (size_t i = 0; i < count; i++)
+        VB_TRY(answer(self, all, first + i, found[i], error));
+    self->effort.probe_ns += proposed - started;
+    self->effort.verify_ns += now_if_timed(all->question) - proposed;
     return VB_OK;
 }
 
@@ -190,12 +203,23 @@ static void add_effort(vb_effort *total, const vb_effort *part)
     total->verify_ns += part->verify_ns;
 }
 
+/* A task's queries share their reads of the lists, so each thread gets few tasks, of equal size. */
+static size_t queries_for_a_task(const vb_question *question, size_t k)
+{
+    size_t count = question->query_count;
+    if (question->view->is_remote || count <= FEWEST_QUERIES_FOR_A_TASK)
+        return question->view->is_remote ? 1 : FEWEST_QUERIES_FOR_A_TASK;
+    size_t most = VB_CLAMP(MOST_NEIGHBOURS_FOR_A_TASK / (k + 1), FEWEST_QUERIES_FOR_A_TASK, MOST_QUERIES_FOR_A_TASK);
+    size_t tasks = vb_round_up(vb_divide_up(count, most), vb_view_threads(question->view, question->run));
+    return VB_MAX(vb_divide_up(count, tasks), FEWEST_QUERIES_FOR_A_TASK);
+}
+
 vb_status vb_probe_index(vb_nearest *nearest, vb_effort *effort, size_t *failed_segment,
                          vb_workspace *workspace, const vb_question *question,
                          const vb_route *route, vb_error *error)
 {
     probing all = {nearest, question, route,
-                   .queries_for_a_task = question->view->is_remote ? 1 : QUERIES_FOR_A_TASK};
+                   .queries_for_a_task = queries_for_a_task(question, nearest->k)};
     size_t tasks = vb_divide_up(question->query_count, all.queries_for_a_task);
     size_t workers = tasks > 1 ? vb_view_threads(question->view, question->run) : 1;
     vb_run run = *question->run;

@@ -1,5 +1,7 @@
 #include "vector/segment.h"
 
+#include "io/local.h"
+
 static vb_status open_model(vb_model *model, vb_arena *scratch, const vb_index_store *store,
                             const vb_model_entry *entry, const vb_vector_definition *definition,
                             vb_error *error)
@@ -83,6 +85,60 @@ static vb_status read_shards(void *context, void *out, uint64_t offset, size_t s
     return VB_OK;
 }
 
+typedef struct shard_wave {
+    vb_arena arena;
+    VB_LIST(vb_read) reads;
+    const vb_blob_ref *shard; /* of the last read */
+} shard_wave;
+
+static void close_file(void *file)
+{
+    vb_file_close(file);
+}
+
+static vb_status add_to_wave(shard_wave *wave, const vb_index_store *store, const vb_blob_ref *shard,
+                             vb_read read, vb_error *error)
+{
+    if (shard == wave->shard) {
+        read.file = wave->reads.items[wave->reads.count - 1].file;
+    } else {
+        const char *path = vb_index_store_path(&wave->arena, store, shard->file);
+        VB_TRY_ALLOC(path, error);
+        VB_TRY(vb_io_open_sized(&read.file, store->io, path, shard->file_size, error));
+        VB_TRY_ALLOC(vb_arena_defer(&wave->arena, close_file, read.file), error);
+    }
+    wave->shard = shard;
+    VB_TRY_ALLOC(VB_PUSH(&wave->arena, &wave->reads, read), error);
+    return VB_OK;
+}
+
+static vb_status split_by_shards(shard_wave *wave, vb_ann_read read, vb_error *error)
+{
+    const vb_segment *segment = read.context;
+    for (size_t i = 0; read.size && i < segment->shards.count; i++) {
+        const vb_blob_ref *shard = &segment->shards.items[i];
+        uint64_t skipped = VB_MIN(read.offset, shard->length);
+        vb_read part = {NULL, shard->offset + skipped, VB_MIN(read.size, shard->length - skipped), read.out};
+        if (part.size)
+            VB_TRY(add_to_wave(wave, &segment->store, shard, part, error));
+        read = (vb_ann_read){read.context, (uint8_t *)read.out + part.size, read.offset - skipped, read.size - part.size};
+    }
+    return VB_OK;
+}
+
+/* If this fails, the index reads each range alone, which also tries the replica. */
+static vb_status read_wave(const vb_ann_read *reads, size_t count, vb_error *error)
+{
+    shard_wave wave = {0};
+    vb_status status = VB_OK;
+    for (size_t i = 0; status == VB_OK && i < count; i++)
+        status = split_by_shards(&wave, reads[i], error);
+    if (status == VB_OK)
+        status = vb_file_read_many(wave.reads.items, wave.reads.count, error);
+    vb_arena_release(&wave.arena);
+    return status;
+}
+
 static void release_budget(void *budget)
 {
     vb_cache_budget_release(budget);
@@ -97,7 +153,8 @@ vb_status vb_segment_open_codes(vb_segment *segment, const vb_model *model, vb_c
                  error);
     vb_ann_source source = {.read = read_shards,
                             .context = segment,
-                            .budget = budget ? &budget->left : &segment->no_budget};
+                            .budget = budget ? &budget->left : &segment->no_budget,
+ .read_many = vb_local_path(segment->store.folder) ? NULL : read_wave};
     for (size_t i = 0; i < segment->shards.count; i++)
         source.size += segment->shards.items[i].length;
     const vb_ann_segment *ann;
