@@ -2,7 +2,11 @@
 
 #include <math.h>
 
+/* Beside the sample's error, a margin covers what calibration cannot see: its queries may have
+ * moved the centroids, and it takes the records for the truth. */
 #define STANDARD_ERRORS 2.5
+#define MEASURED_SHARE 0.92F
+#define UNMEASURED_MISSES 0.0007F
 
 static const float KS[VB_CURVE_KS] = {1, 3, 10, 30, VB_CURVE_LARGEST_K};
 static const float MISSES[VB_CURVE_MISSES] = {0.002F, 0.005F, 0.01F, 0.02F, 0.035F,
@@ -83,7 +87,9 @@ void vb_curve_fit(vb_curve *out, const vb_ann_model *model, vb_needs scanned, vb
         count_misses(&scan, scanned, (size_t)KS[row]);
         count_misses(&refine, refined, (size_t)KS[row]);
         for (size_t column = 0; column < VB_CURVE_MISSES; column++)
-            out->points[row][column] = cheapest(model, &scan, &refine, MISSES[column], entries);
+            out->points[row][column] =
+                cheapest(model, &scan, &refine, MEASURED_SHARE * MISSES[column] - UNMEASURED_MISSES,
+                         entries);
     }
 }
 

@@ -96,26 +96,26 @@ vb_effort_plan vb_effort_plan_for(const vb_ann_query *query)
     return plan;
 }
 
-void vb_tally_add(vb_tally *tally, size_t k, size_t entries, size_t allowed)
+void vb_haul_add(vb_haul *haul, size_t k, size_t entries, size_t allowed)
 {
-    tally->entries += (double)entries;
-    tally->allowed += (double)allowed;
-    double rank = tally->entries * (double)k / VB_MAX(tally->allowed, (double)k);
-    tally->rank = VB_MAX(tally->rank, rank);
+    haul->entries += (double)entries;
+    haul->allowed += (double)allowed;
+    double rank = haul->entries * (double)k / VB_MAX(haul->allowed, (double)k);
+    haul->rank = VB_MAX(haul->rank, rank);
 }
 
-double vb_tally_scarcity(const vb_tally *tally, const vb_team *team, size_t k)
+double vb_haul_scarcity(const vb_haul *haul, const vb_team *team, size_t k)
 {
-    double excess = tally->rank / even_rank(team, k) / CHANCE;
+    double excess = haul->rank / even_rank(team, k) / CHANCE;
     return excess > 1 ? VB_MIN(pow(excess, 0.75), VB_MOST_SCARCITY) : 1;
 }
 
-double vb_tally_budget(const vb_tally *tally, const vb_team *team, const vb_ann_query *query)
+double vb_haul_budget(const vb_haul *haul, const vb_team *team, const vb_ann_query *query)
 {
-    if (tally->allowed < 2 * (double)query->k) /* a row may have two entries */
-        return tally->entries + 1;
-    if (tally->allowed == tally->entries && team->allowed == team->rows)
+    if (haul->allowed < 2 * (double)query->k) /* a row may have two entries */
+        return haul->entries + 1;
+    if (haul->allowed == haul->entries && team->allowed == team->rows)
         return team->effort.scanned;
-    double rank = VB_MAX(tally->rank, sqrt(tally->rank * even_rank(team, query->k)));
-    return budget_for(query, team, rank * VB_MIN(vb_tally_scarcity(tally, team, query->k), 1.5));
+    double rank = VB_MAX(haul->rank, sqrt(haul->rank * even_rank(team, query->k)));
+    return budget_for(query, team, rank * VB_MIN(vb_haul_scarcity(haul, team, query->k), 1.5));
 }

@@ -5,7 +5,7 @@
 #include "ann/segment.h"
 
 enum {
- VB_MOST_SCARCITY = 8,
+    VB_MOST_SCARCITY = 8,
 };
 
 /* The typical segments of a query are searched as one, by the curve of the largest. Each other
@@ -40,19 +40,19 @@ static inline bool vb_team_has(const vb_team *team, const vb_ann_query *query, s
 }
 
 /* What a scan has met so far. All zero at first. */
-typedef struct vb_tally {
+typedef struct vb_haul {
     double entries;
     double allowed;
     double rank; /* the most rows that seem to lie before the k-th allowed one */
-} vb_tally;
+} vb_haul;
 
-void vb_tally_add(vb_tally *tally, size_t k, size_t entries, size_t allowed);
+void vb_haul_add(vb_haul *haul, size_t k, size_t entries, size_t allowed);
 
 /* At least 1. It grows as allowed rows are scarcer near the query than in all: the nearest of them
  * then lie closer together, and are harder to tell apart. */
-double vb_tally_scarcity(const vb_tally *tally, const vb_team *team, size_t k);
+double vb_haul_scarcity(const vb_haul *haul, const vb_team *team, size_t k);
 
 /* The entries to scan in all, in view of what the mask has let through. */
-double vb_tally_budget(const vb_tally *tally, const vb_team *team, const vb_ann_query *query);
+double vb_haul_budget(const vb_haul *haul, const vb_team *team, const vb_ann_query *query);
 
 #endif

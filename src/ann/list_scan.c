@@ -31,12 +31,12 @@ static vb_status scan_cell(vb_visit *visit, vb_pursuit *pursuit, const vb_team *
     return VB_OK;
 }
 
-static vb_status visit_now(vb_tally *tally, vb_pursuit *pursuit, const vb_team *team, uint32_t cell,
+static vb_status visit_now(vb_haul *haul, vb_pursuit *pursuit, const vb_team *team, uint32_t cell,
                            size_t next_cell, vb_error *error)
 {
     vb_visit visit = {.cell = cell, .key = pursuit->aim.cell_keys[cell]};
     VB_TRY(scan_cell(&visit, pursuit, team, next_cell, error));
-    vb_tally_add(tally, pursuit->query->k, visit.entries, visit.allowed);
+    vb_haul_add(haul, pursuit->query->k, visit.entries, visit.allowed);
     pursuit->result->cells_probed += visit.entries > 0;
     pursuit->result->rows_scanned += visit.entries;
     return VB_OK;
@@ -48,11 +48,12 @@ static vb_status scan_all(vb_pursuit *pursuit, const vb_team *team, vb_error *er
     size_t cells = pursuit->aim.model->cells.count;
     const vb_list *lists = pursuit->query->parts[team->leader].segment->lists;
     if (team->allowed < team->rows) /* out of order, the mask cannot be judged */
- pursuit->scarcity = VB_MAX(pursuit->scarcity, team->typical ? 4 : 1);
- vb_tally tally = {0}; for (uint32_t cell = 0; cell < cells && tally.entries < team->entries; cell++)
+        pursuit->scarcity = VB_MAX(pursuit->scarcity, team->typical ? 4 : 1);
+    vb_haul haul = {0};
+    for (uint32_t cell = 0; cell < cells && haul.entries < team->entries; cell++)
         if (team->typical || lists[cell].entries)
-            VB_TRY(visit_now(&tally, pursuit, team, cell, VB_MIN(cell + 1, cells - 1), error));
-    
+            VB_TRY(visit_now(&haul, pursuit, team, cell, VB_MIN(cell + 1, cells - 1), error));
+
     return VB_OK;
 }
 
@@ -161,14 +162,12 @@ static bool is_still_gaining(float *bar, vb_pursuit *pursuit)
     return first || (double)nearer + 1 > (double)query->k * (1 + (1 - query->recall) / 2);
 }
 
-static double next_budget(float *bar, vb_pursuit *pursuit, const vb_tally *tally,
-                          const vb_team *team)
+static double next_budget(float *bar, vb_pursuit *pursuit, const vb_haul *haul, const vb_team *team)
 {
-    double budget = vb_tally_budget(tally, team, pursuit->query);
-    
-    if (budget <= tally->entries && vb_pursuit_is_shunned(pursuit) &&
-        is_still_gaining(bar, pursuit))
-        budget = 1.5 * tally->entries;
+    double budget = vb_haul_budget(haul, team, pursuit->query);
+
+    if (budget <= haul->entries && vb_pursuit_is_shunned(pursuit) && is_still_gaining(bar, pursuit))
+        budget = 1.5 * haul->entries;
     return VB_MIN(budget, team->entries);
 }
 
@@ -180,17 +179,18 @@ vb_status vb_scan_team(bool *completed, vb_pursuit *pursuit, const vb_team *team
     double most = pursuit->plan->sweep_cost / vb_effort_cost(pursuit->aim.model, (vb_effort){1, 0});
     vb_tour tour;
     VB_TRY_ALLOC(start_tour(&tour, &pursuit->scratch->tour, pursuit, team), error);
-    vb_tally tally = {0};
+    vb_haul haul = {0};
     float bar = INFINITY;
-    while (tally.entries < budget && advance_tour(&tour, team, budget, tally.entries)) {
-        for (size_t at = 0; at < tour.count && tally.entries < budget; at++) {
+    while (haul.entries < budget && advance_tour(&tour, team, budget, haul.entries)) {
+        for (size_t at = 0; at < tour.count && haul.entries < budget; at++) {
             size_t next = tour.batch[VB_MIN(at + 1, tour.count - 1)];
             if (must_fetch(pursuit, team, tour.batch[at]))
-                VB_TRY(fetch_ahead(pursuit, team, tally.entries, budget, error));
-            VB_TRY(visit_now(&tally, pursuit, team, tour.batch[at], next, error));
-            vb_pursuit_note(pursuit, &tally, team);
- if (tally.entries >= budget) budget = next_budget(&bar, pursuit, &tally, team);
-            if (budget > most && tally.entries < budget) {
+                VB_TRY(fetch_ahead(pursuit, team, haul.entries, budget, error));
+            VB_TRY(visit_now(&haul, pursuit, team, tour.batch[at], next, error));
+            vb_pursuit_note(pursuit, &haul, team);
+            if (haul.entries >= budget)
+                budget = next_budget(&bar, pursuit, &haul, team);
+            if (budget > most && haul.entries < budget) {
                 *completed = false;
                 return VB_OK;
             }

@@ -34,8 +34,8 @@ typedef struct vb_pursuit {
     vb_pool pool;
     size_t wanted;   /* in the pool, under an even mask or none */
     double scarcity; /* multiplies that */
- float noise; /* of the scan's keys, as refinement found it */
- size_t most;     /* that the pool can keep */
+    float noise;     /* of the scan's keys, as refinement found it */
+    size_t most;     /* that the pool can keep */
 } vb_pursuit;
 
 static inline size_t vb_pursuit_kept(const vb_pursuit *pursuit)
@@ -43,9 +43,9 @@ static inline size_t vb_pursuit_kept(const vb_pursuit *pursuit)
     return VB_MIN((size_t)((double)pursuit->wanted * pursuit->scarcity), pursuit->most);
 }
 
-static inline void vb_pursuit_note(vb_pursuit *pursuit, const vb_tally *tally, const vb_team *team)
+static inline void vb_pursuit_note(vb_pursuit *pursuit, const vb_haul *haul, const vb_team *team)
 {
-    double scarcity = pursuit->plan->masked ? vb_tally_scarcity(tally, team, pursuit->query->k) : 1;
+    double scarcity = pursuit->plan->masked ? vb_haul_scarcity(haul, team, pursuit->query->k) : 1;
     pursuit->scarcity = VB_MAX(pursuit->scarcity, scarcity);
 }
 

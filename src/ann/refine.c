@@ -10,7 +10,7 @@
 #define ROUNDING 0.2887F /* the deviation of a rounding error, in steps */
 
 enum {
-    LOOK_AHEAD = 4,
+    PREFETCH_BYTES = 4096,
 };
 
 typedef struct refinement {
@@ -34,7 +34,7 @@ static void sweep_run(vb_pool *pool, const uint8_t *allowed, size_t first, size_
         if (allowed && (ordinal = vb_bits_next(allowed, ordinal, end)) == end)
             break;
         pool->keys[pool->count] = 0;
- pool->ids[pool->count++] = first_id + (uint32_t)ordinal;
+        pool->ids[pool->count++] = first_id + (uint32_t)ordinal;
     }
 }
 
@@ -77,7 +77,7 @@ bool vb_drop_repeats(vb_pursuit *pursuit)
         while (VB_MIN(seen[slot] ^ id, ~seen[slot])) /* another id is there */
             slot = (slot + 1) & (size - 1);
         pool->ids[kept] = id;
- pool->keys[kept] = pool->keys[at];
+        pool->keys[kept] = pool->keys[at];
         kept += seen[slot] != id;
         seen[slot] = id;
     }
@@ -124,7 +124,11 @@ static vb_status measure_records(const refinement *located, vb_pursuit *pursuit,
     size_t dimension = aim->model->dimension;
     bool dot = aim->model->metric == VB_METRIC_DOT;
     float deviations = deviations_for(pursuit->query->recall);
-    size_t count = pursuit->pool.count; float squares = 0; for (size_t at = 0; at < count; at++) { const vb_record *record = located->records[at];
+    size_t count = pursuit->pool.count;
+    size_t lead = vb_divide_up(PREFETCH_BYTES, vb_record_size(aim->model));
+    float squares = 0;
+    for (size_t at = 0; at < count; at++) {
+        const vb_record *record = located->records[at];
         if (!record) {
             size_t part = vb_candidate_of(pursuit, pursuit->pool.ids[at]).part;
             vb_reading reading = {pursuit->query->parts[part].segment, &pursuit->scratch->unit,
@@ -132,7 +136,7 @@ static vb_status measure_records(const refinement *located, vb_pursuit *pursuit,
             VB_TRY(vb_blame(pursuit, part,
                             vb_read_record(&record, reading, located->rows[at], error)));
         }
-        const vb_record *later = located->records[VB_MIN(at + LOOK_AHEAD, count - 1)];
+        const vb_record *later = located->records[VB_MIN(at + lead, count - 1)];
         int32_t product =
             kernels->dot_bytes(aim->words.values, record->bytes, dimension, later ? later : record);
         float key =
@@ -143,10 +147,11 @@ static vb_status measure_records(const refinement *located, vb_pursuit *pursuit,
                                 rounding * rounding * (float)dimension +
                                 1e-5F * (aim->square + record->square);
         float surprise = key - pursuit->pool.keys[at];
- squares += surprise * surprise;
- pursuit->pool.keys[at] = key - deviations * doubt;
-        located->uppers[at] = key + deviations * doubt; }
- pursuit->noise = sqrtf(squares / (float)count);
+        squares += surprise * surprise;
+        pursuit->pool.keys[at] = key - deviations * doubt;
+        located->uppers[at] = key + deviations * doubt;
+    }
+    pursuit->noise = sqrtf(squares / (float)count);
     return VB_OK;
 }
 

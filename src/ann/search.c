@@ -56,8 +56,8 @@ static bool lists_pay(const vb_pursuit *pursuit)
 }
 
 /* A search is not `settled`, and needs a larger pool, if rows that the scan turned away may be as
- * near as those that it kept: because even the records cannot tell most of the pool apart, or, where
- * no curve applies, because the pool ended within the scan's noise of the k-th row. */
+ * near as those that it kept: because even the records cannot tell most of the pool apart, or,
+ * where no curve applies, because the pool ended within the scan's noise of the k-th row. */
 static vb_status narrow_pool(bool *settled, vb_pursuit *pursuit, vb_error *error)
 {
     size_t k = pursuit->query->k;
@@ -69,10 +69,11 @@ static vb_status narrow_pool(bool *settled, vb_pursuit *pursuit, vb_error *error
     if (pursuit->query->skip_refinement)
         return VB_OK;
     size_t refined = pursuit->pool.count;
- float limit = pursuit->pool.limit;
+    float limit = pursuit->pool.limit;
     VB_TRY(vb_refine(pursuit, error));
     bool blurred = 2 * pursuit->pool.count > refined + k + 2;
-    bool cramped = vb_pursuit_is_shunned(pursuit) && limit - pursuit->pool.limit < CLEARANCE * pursuit->noise;
+    bool cramped =
+        vb_pursuit_is_shunned(pursuit) && limit - pursuit->pool.limit < CLEARANCE * pursuit->noise;
     *settled = !full || !(blurred || cramped);
     return VB_OK;
 }
@@ -101,7 +102,7 @@ static vb_status pursue_alone(vb_pursuit pursuit, const float *vector, vb_error 
 
     for (bool completed = true; lists_pay(&pursuit); pursuit.wanted *= 4) {
         pursuit.most = pursuit.wanted * (pursuit.plan->masked ? VB_MOST_SCARCITY : 1);
- size_t capacity = vb_pool_capacity(pursuit.most);
+        size_t capacity = vb_pool_capacity(pursuit.most);
         void *pool = vb_room(&scratch->pool, 1, vb_pool_size(capacity));
         VB_TRY_ALLOC(pool, error);
         pursuit.pool = vb_pool_in(pool, capacity);
@@ -129,8 +130,7 @@ typedef struct party {
 
 static size_t member_size(const vb_pursuit *pattern)
 {
-    return vb_aim_size(pattern->aim.model) +
-           vb_pool_size(vb_pool_capacity(pattern->wanted));
+    return vb_aim_size(pattern->aim.model) + vb_pool_size(vb_pool_capacity(pattern->wanted));
 }
 
 static vb_status set_out(party *all, vb_pursuit pattern, vb_error *error)
@@ -157,7 +157,7 @@ static vb_status set_out(party *all, vb_pursuit pattern, vb_error *error)
             vb_pursuit *pursuit = &all->pursuits[at];
             *pursuit = pattern;
             pursuit->most = pattern.wanted;
- pursuit->aim = aims[at - first];
+            pursuit->aim = aims[at - first];
             pursuit->pool = vb_pool_in(memory + at * size + vb_aim_size(model),
                                        vb_pool_capacity(pursuit->most));
             all->completed[at] = true;
@@ -174,15 +174,15 @@ static bool went_deep_enough(vb_pursuit *pursuit, size_t number, size_t *next)
     const vb_buffer *buffer = &pursuit->scratch->visits;
     const vb_visit *visits = (const vb_visit *)buffer->data;
     const vb_team *team = &pursuit->plan->typical;
-    vb_tally tally = {0};
+    vb_haul haul = {0};
     for (; *next < buffer->size / sizeof *visits && visits[*next].pursuit == number; ++*next) {
-        vb_tally_add(&tally, pursuit->query->k, visits[*next].entries, visits[*next].allowed);
+        vb_haul_add(&haul, pursuit->query->k, visits[*next].entries, visits[*next].allowed);
         pursuit->result->cells_probed++;
     }
-    pursuit->result->rows_scanned += (size_t)tally.entries;
-    vb_pursuit_note(pursuit, &tally, team);
-    return tally.entries >= team->entries ||
-           (tally.entries >= vb_tally_budget(&tally, team, pursuit->query) &&
+    pursuit->result->rows_scanned += (size_t)haul.entries;
+    vb_pursuit_note(pursuit, &haul, team);
+    return haul.entries >= team->entries ||
+           (haul.entries >= vb_haul_budget(&haul, team, pursuit->query) &&
             !vb_pursuit_is_shunned(pursuit));
 }
 
