@@ -8,6 +8,8 @@
 void cli_call_release(cli_call *call)
 {
     free(call->params);
+    vb_avsc_release(call->schema);
+    vb_registry_close(call->registry);
     vb_table_close(call->table);
     vb_catalog_close(call->catalog);
     for (size_t i = 0; i < call->option_count; i++)

@@ -23,6 +23,8 @@ struct cli_call {
     /* Opened on demand, and closed with the call. */
     vb_catalog *catalog;
     vb_table *table;
+    vb_registry *registry;
+    vb_avsc *schema;
     vb_param *params;
 };
 

@@ -25,6 +25,7 @@ enum {
 
 typedef struct server_reply {
     unsigned status;          /* 0: 200, or after a failure what its vb_status stands for */
+    int code;                 /* of a failure, where the API has codes of its own */
     const char *content_type; /* NULL: that of the route's API */
     char *body;               /* from malloc */
     size_t size;

@@ -5,7 +5,7 @@
 
 #include "mhd.h"
 
-static const server_api *const apis[] = {&server_status_api};
+static const server_api *const apis[] = {&server_status_api, &server_registry_api};
 
 /* Decodes in place. The path is split first, so that %2F stays inside its segment. */
 static bool decode(char *text)

@@ -18,7 +18,10 @@ typedef struct server_api {
     json_t *(*explain)(server_request *request, const vb_error *error, json_t *message);
 } server_api;
 
-extern const server_api server_status_api;
+extern const server_api server_status_api, server_registry_api;
+
+/* Fills that API's table with the routes that the library answers. */
+void server_list_registry_routes(void);
 
 /* Decodes the path and the query, and sets `api` and `route`. `api` is also set on failure. */
 vb_status server_route_request(server_request *request, const char *path, vb_error *error);

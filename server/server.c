@@ -209,6 +209,7 @@ static size_t keep_escapes(void *context, struct MHD_Connection *connection, cha
 static vb_status start(server *self, vb_error *error)
 {
     SERVER_TRY(server_load_mhd(error));
+    server_list_registry_routes();
     SERVER_TRY(server_listen(&self->listener, self->options.listen, error));
     snprintf(self->url, sizeof self->url, "http://%s", self->listener.address);
     /* clang-format off */

@@ -9,6 +9,7 @@ typedef struct server_options {
     const char *listen;     /* HOST:PORT, where port 0 is any that is free */
     vb_names allowed_hosts; /* names beside loopback's that a Host header may have */
     size_t max_body;        /* bytes of a request; 0: 16 MiB */
+    vb_registry *registry;  /* a store, or NULL */
 } server_options;
 
 typedef struct server server;

@@ -12,6 +12,7 @@
 #include <vecberg/index.h>
 #include <vecberg/jobs.h>
 #include <vecberg/maintain.h>
+#include <vecberg/registry.h>
 #include <vecberg/search.h>
 #include <vecberg/table.h>
 #include <vecberg/telemetry.h>

@@ -5,11 +5,13 @@
 #include "call.h"
 
 extern PyMethodDef py_arrow_functions[];
+extern PyMethodDef py_avro_functions[];
 extern PyMethodDef py_catalog_functions[];
 extern PyMethodDef py_index_functions[];
 extern PyMethodDef py_job_functions[];
 extern PyMethodDef py_join_functions[];
 extern PyMethodDef py_life_functions[];
+extern PyMethodDef py_registry_functions[];
 extern PyMethodDef py_table_functions[];
 extern PyMethodDef py_write_functions[];
 

@@ -11,6 +11,14 @@ from vecberg._catalog import Catalog, load_catalog
 from vecberg._files import Files, read_files
 from vecberg._hits import Hits
 from vecberg._join import Join
+from vecberg._registry import (
+    Negotiation,
+    Reference,
+    Registry,
+    SchemaVersion,
+    Verdict,
+    load_registry,
+)
 from vecberg._reports import (
     Commit,
     Expiry,
@@ -22,6 +30,7 @@ from vecberg._reports import (
     Snapshot,
 )
 from vecberg._scan import Scan
+from vecberg._schema import Break, Fingerprints, Schema
 from vecberg._table import Table
 from vecberg._writes import Transaction
 from vecberg.exceptions import (
@@ -41,6 +50,7 @@ from vecberg.exceptions import (
 )
 
 __all__ = [
+    "Break",
     "Catalog",
     "Commit",
     "CommitFailedException",
@@ -48,11 +58,13 @@ __all__ = [
     "CorruptDataError",
     "Expiry",
     "Files",
+    "Fingerprints",
     "Hits",
     "IndexStatus",
     "IndexUnavailableError",
     "InvalidInputError",
     "Join",
+    "Negotiation",
     "NoSuchTableError",
     "NotFoundError",
     "OptimizeStep",
@@ -60,7 +72,11 @@ __all__ = [
     "OutOfMemoryError",
     "RecallCheck",
     "Ref",
+    "Reference",
+    "Registry",
     "Scan",
+    "Schema",
+    "SchemaVersion",
     "Snapshot",
     "StorageError",
     "Table",
@@ -69,7 +85,9 @@ __all__ = [
     "UnsupportedError",
     "ValidationException",
     "VecbergError",
+    "Verdict",
     "load_catalog",
+    "load_registry",
     "read_files",
     "simd",
 ]

@@ -91,6 +91,13 @@ static bool write_characters(vb_buffer *out, const vb_avro_schema *schema, vb_by
     return true;
 }
 
+/* The text of {"$bytes": text}, or NULL. */
+static const vb_avro_json *marked_bytes(const encoding *state, const vb_avro_json *json)
+{
+    bool may_be = state->dialect == VB_AVRO_PLAIN && json->count == 1;
+    return may_be ? vb_avro_json_member(json, "$bytes") : NULL;
+}
+
 static bool write_stored(encoding *state, const vb_avro_schema *schema, const vb_avro_json *json)
 {
     vb_value value = {.bytes = json->text};
@@ -116,7 +123,9 @@ static bool write_stored(encoding *state, const vb_avro_schema *schema, const vb
         fits = is_string;
         break;
     default:
-        return is_string && write_characters(state->out, schema, json->text);
+        json = marked_bytes(state, json) ? json->first : json;
+        return json->kind == VB_AVRO_JSON_STRING &&
+               write_characters(state->out, schema, json->text);
     }
     if (fits)
         vb_avro_write_scalar(state->out, schema->type, value);
@@ -131,7 +140,9 @@ static bool write_scalar(encoding *state, const vb_avro_schema *schema, const vb
     vb_avro_scalar_type(&field, schema);
     bool is_literal = json->kind == VB_AVRO_JSON_STRING ||
                       (json->kind == VB_AVRO_JSON_NUMBER && field.kind == VB_KIND_DECIMAL);
-    if (!is_literal || field.kind == VB_KIND_UNSUPPORTED || field.kind == VB_KIND_FIXED)
+    if (is_literal && field.kind == VB_KIND_UNSUPPORTED)
+        return false; /* its digits must not be taken for its bytes */
+    if (!is_literal || field.kind == VB_KIND_FIXED)
         return write_stored(state, schema, json);
     vb_value value;
     return parse_literal(&value, state, &field, json->text) &&
@@ -223,6 +234,31 @@ static bool write_tagged_union(encoding *state, const vb_avro_schema *schema,
     return refuse(state, "expected an object whose one key names a branch of the union", "");
 }
 
+static bool has_branch(const vb_avro_schema *choice, vb_avro_type type)
+{
+    for (size_t i = 0; i < choice->count; i++) {
+        if (choice->branches[i]->type == type)
+            return true;
+    }
+    return false;
+}
+
+/* A branch is passed over if it would change the value, and another would not. */
+static bool may_be_meant(const encoding *state, const vb_avro_schema *choice,
+                         const vb_avro_schema *branch, const vb_avro_json *json)
+{
+    bool holds_bytes = branch->type == VB_AVRO_BYTES || branch->type == VB_AVRO_FIXED;
+    if ((branch->type == VB_AVRO_NULL) != (json->kind == VB_AVRO_JSON_NULL))
+        return false;
+    if (state->dialect != VB_AVRO_PLAIN)
+        return true;
+    if (marked_bytes(state, json))
+        return holds_bytes;
+    if (branch->type == VB_AVRO_FLOAT)
+        return !has_branch(choice, VB_AVRO_DOUBLE);
+    return branch->type != VB_AVRO_BYTES || branch->logical || !has_branch(choice, VB_AVRO_STRING);
+}
+
 /* Where only one branch could have been meant, its failure is the one to tell. */
 static bool write_plain_union(encoding *state, const vb_avro_schema *schema,
                               const vb_avro_json *json)
@@ -230,7 +266,7 @@ static bool write_plain_union(encoding *state, const vb_avro_schema *schema,
     size_t start = state->out->size;
     size_t tried = 0;
     for (size_t i = 0; i < schema->count && !state->exhausted; i++) {
-        if ((schema->branches[i]->type == VB_AVRO_NULL) != (json->kind == VB_AVRO_JSON_NULL))
+        if (!may_be_meant(state, schema, schema->branches[i], json))
             continue;
         state->out->size = start;
         vb_buffer_append_zigzag(state->out, (int64_t)i);

@@ -172,6 +172,9 @@ static vb_status define_name(vb_avro_schema *schema, schema_parser *parser, vb_b
     else if (own_space && own_space->kind != VB_AVRO_JSON_NULL)
         return REFUSE(error, "the namespace of \"%s\" must be a string", name);
     VB_TRY_ALLOC(schema->name = qualify(parser->arena, space, name), error);
+    if (strlen(schema->name) > VB_AVRO_MAX_NAME_SIZE)
+        return REFUSE(error, "a full name is longer than the limit of %d bytes",
+                      VB_AVRO_MAX_NAME_SIZE);
     VB_TRY(check_name(parser, schema->name, true, error));
     if (type_named(schema->name) <= VB_AVRO_STRING)
         return REFUSE(error, "\"%s\" is a primitive type, and cannot be defined", name);

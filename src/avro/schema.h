@@ -3,7 +3,7 @@
 #ifndef VB_AVRO_SCHEMA_H
 #define VB_AVRO_SCHEMA_H
 
-#include <vecberg/common.h>
+#include <vecberg/avro.h>
 
 #include "avro/json.h"
 #include "column/field.h"
@@ -12,26 +12,10 @@
 
 enum {
     VB_AVRO_MAX_SCHEMA_SIZE = 8 << 20,
-    VB_AVRO_MAX_DEPTH = 400, /* of types or values within one another; a union is a level */
+    VB_AVRO_MAX_NAME_SIZE = 512, /* of a full name, which each use of it repeats */
+    VB_AVRO_MAX_DEPTH = 400,     /* of types or values within one another; a union is a level */
     VB_AVRO_MAX_EMPTY_VALUES = 1 << 20, /* that take no bytes, in one message or one block */
 };
-
-typedef enum vb_avro_type {
-    VB_AVRO_NULL,
-    VB_AVRO_BOOLEAN,
-    VB_AVRO_INT,
-    VB_AVRO_LONG,
-    VB_AVRO_FLOAT,
-    VB_AVRO_DOUBLE,
-    VB_AVRO_BYTES,
-    VB_AVRO_STRING,
-    VB_AVRO_FIXED,
-    VB_AVRO_ENUM,
-    VB_AVRO_RECORD,
-    VB_AVRO_ARRAY,
-    VB_AVRO_MAP,
-    VB_AVRO_UNION,
-} vb_avro_type;
 
 /* As the specification asks, a logical type that is unknown or misapplied counts as none. */
 typedef enum vb_avro_logical {

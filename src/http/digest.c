@@ -30,11 +30,22 @@ const char *vb_sha256_hex(vb_arena *arena, vb_bytes bytes)
     return vb_sha256_of(&digest, bytes) ? vb_hex(arena, vb_bytes_of(&digest, sizeof digest)) : NULL;
 }
 
-const char *vb_md5_base64(vb_arena *arena, vb_bytes bytes)
+static const char *md5_as(const char *(*spell)(vb_arena *, vb_bytes), vb_arena *arena,
+                          vb_bytes bytes)
 {
     uint8_t digest[EVP_MAX_MD_SIZE];
     unsigned size;
     if (!EVP_Digest(bytes.data, bytes.size, digest, &size, EVP_md5(), NULL))
         return NULL;
-    return vb_base64(arena, vb_bytes_of(digest, size));
+    return spell(arena, vb_bytes_of(digest, size));
+}
+
+const char *vb_md5_hex(vb_arena *arena, vb_bytes bytes)
+{
+    return md5_as(vb_hex, arena, bytes);
+}
+
+const char *vb_md5_base64(vb_arena *arena, vb_bytes bytes)
+{
+    return md5_as(vb_base64, arena, bytes);
 }

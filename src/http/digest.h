@@ -13,6 +13,7 @@ bool vb_sha256_of(vb_sha256 *out, vb_bytes bytes);
 const char *vb_hex(vb_arena *arena, vb_bytes bytes);
 const char *vb_base64(vb_arena *arena, vb_bytes bytes);
 const char *vb_sha256_hex(vb_arena *arena, vb_bytes bytes);
+const char *vb_md5_hex(vb_arena *arena, vb_bytes bytes);
 const char *vb_md5_base64(vb_arena *arena, vb_bytes bytes);
 
 #endif
