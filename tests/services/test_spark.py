@@ -221,7 +221,7 @@ def test_default_values_fill_old_files_and_new_rows(spark, lake, name):
     rows = by_id(assert_same_rows(spark, table))
     assert [row["brand"] for row in rows] == ["none", "later"]
     assert {row["ts"] for row in rows} == {datetime(2026, 3, 1, 9, tzinfo=UTC)}
-    assert_same_rows(spark, table, "brand = 'none' AND price = 1.5")
+    assert table.scan("brand = 'none' AND price = 1.5").to_pylist() == rows[:1]
 
 
 def test_java_reads_the_types_that_spark_lacks(spark, lake, name):

@@ -13,6 +13,7 @@ enum {
     MOST_PARTS = 64, /* in a round; each may keep a file open */
     ROUND_GROWTH = 4,
     FIRST_BYTES = 1 << 20, /* that each thread reads ahead */
+    ENOUGH_BYTES = 16 << 20,
     MOST_BYTES = 64 << 20,
     REMOTE_THREADS = 16,         /* they mostly wait */
     LONGEST_SILENCE = 100000000, /* nanoseconds */
@@ -133,13 +134,21 @@ static vb_status read_ahead(part *self, scan_stream *scan, vb_error *error)
     return VB_OK;
 }
 
+/* Each thread may take one part however large, or small ones until there are enough. */
+static bool has_room(const scan_stream *scan, size_t task)
+{
+    size_t threads = (size_t)scan->run.threads;
+    size_t share = task < threads ? scan->part_bytes : VB_MIN(scan->part_bytes, ENOUGH_BYTES);
+    return task == 0 || scan->byte_size < share * threads;
+}
+
 static vb_status run_part(void *context, size_t task, size_t worker, vb_error *error)
 {
     (void)worker;
     (void)error;
     scan_stream *scan = context;
     part *self = scan->round[task];
-    if (task > 0 && scan->byte_size >= scan->part_bytes * (size_t)scan->run.threads)
+    if (!has_room(scan, task))
         return VB_OK;
     vb_error failure;
     if (read_ahead(self, scan, &failure) != VB_OK) {
@@ -300,7 +309,7 @@ vb_status vb_scan_open(vb_stream **out, const vb_scan_request *request, vb_error
                           .run = {.threads = (int)vb_run_threads(request->run),
                                   .memory_limit = vb_run_memory_limit(request->run)},
                           .rows_left = request->limited ? request->limit : INT64_MAX,
-                          .part_limit = 1,
+                          .part_limit = request->limited ? 1 : MOST_PARTS,
                           .part_bytes = FIRST_BYTES};
     if (request->keep)
         vb_arena_absorb(&scan->arena, request->keep);
