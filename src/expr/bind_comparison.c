@@ -9,8 +9,11 @@ static const vb_limit unlimited = {.value = {.is_null = true}};
 /* True for every value, though not for null; or never true. */
 static vb_expr all_or_none(const vb_term *term, bool all)
 {
-    return (vb_expr){
-        .kind = VB_EXPR_RANGE, .negated = !all, .term = term, .lower = unlimited, .upper = unlimited};
+    return (vb_expr){.kind = VB_EXPR_RANGE,
+                     .negated = !all,
+                     .term = term,
+                     .lower = unlimited,
+                     .upper = unlimited};
 }
 
 static bool is_always_null(const vb_term *term)
@@ -33,8 +36,8 @@ static vb_status bind_set(vb_expr *out, vb_binder *binder, const vb_term *term,
     }
     if (count == 0) {
         *out = vb_expr_constant(negated);
-    } else if (negated && has_null) {
-        *out = all_or_none(term, false);
+    } else if (kept == 0 || (negated && has_null)) {
+        *out = all_or_none(term, negated && !has_null);
     } else {
         *out = vb_expr_in(term, values, kept);
         out->negated = negated;

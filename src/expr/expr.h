@@ -22,10 +22,6 @@ vb_status vb_expr_compile(const vb_expr **out, vb_arena *arena, const vb_filter 
 vb_status vb_expr_and(const vb_expr **out, vb_arena *arena, const vb_expr *first,
                       const vb_expr *second, vb_error *error);
 
-/* Borrows both. As ever, NULL matches all rows. */
-vb_status vb_expr_or(const vb_expr **out, vb_arena *arena, const vb_expr *first,
-                     const vb_expr *second, vb_error *error);
-
 typedef VB_LIST(int32_t) vb_field_ids;
 
 /* Whether each of `ids` is one of the `count` in `others`. */

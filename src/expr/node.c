@@ -29,37 +29,16 @@ vb_status vb_expr_join_two(vb_expr *out, vb_arena *arena, vb_expr_kind kind, vb_
     return VB_OK;
 }
 
-/* A first operand of the same kind is taken apart, so that joining in a loop does not nest. */
-static vb_status join_borrowed(const vb_expr **out, vb_arena *arena, vb_expr_kind kind,
-                               const vb_expr *first, const vb_expr *second, vb_error *error)
-{
-    size_t count = first->kind == kind ? first->count : 1;
-    vb_expr *nodes = vb_arena_alloc(arena, count + 2, sizeof *nodes);
-    VB_TRY_ALLOC(nodes, error);
-    for (size_t i = 0; i < count; i++)
-        nodes[i] = first->kind == kind ? first->children[i] : *first;
-    nodes[count] = *second;
-    nodes[count + 1] = vb_expr_join(kind, nodes, count + 1);
-    *out = &nodes[count + 1];
-    return VB_OK;
-}
-
 vb_status vb_expr_and(const vb_expr **out, vb_arena *arena, const vb_expr *first,
                       const vb_expr *second, vb_error *error)
 {
-    if (first && second)
-        return join_borrowed(out, arena, VB_EXPR_AND, first, second, error);
     *out = first ? first : second;
-    return VB_OK;
-}
-
-vb_status vb_expr_or(const vb_expr **out, vb_arena *arena, const vb_expr *first,
-                     const vb_expr *second, vb_error *error)
-{
-    if (first && second)
-        return join_borrowed(out, arena, VB_EXPR_OR, first, second, error);
-    *out = NULL;
-    return VB_OK;
+    if (!first || !second)
+        return VB_OK;
+    vb_expr *both = VB_NEW(arena, vb_expr);
+    VB_TRY_ALLOC(both, error);
+    *out = both;
+    return vb_expr_join_two(both, arena, VB_EXPR_AND, *first, *second, error);
 }
 
 static int compare_values(const void *a, const void *b, void *kind)

@@ -124,7 +124,12 @@ void vb_test_narrow(uint8_t *mask, const vb_expr *test, const vb_column *column)
     const vb_field *field = column->field;
     bool is_range = test->kind == VB_EXPR_RANGE;
     bool is_equality = test->kind == VB_EXPR_IN && test->count == 1;
-    if (is_integer(field) && is_range) {
+    if (is_range && test->lower.value.is_null && test->upper.value.is_null) {
+        /* This needs no values, so it is also what comparing a list or a struct with NULL becomes.
+         */
+        if (test->negated)
+            memset(mask, 0, column->length);
+    } else if (is_integer(field) && is_range) {
         narrow_integers(
             mask, column, test->lower.value.is_null ? INT64_MIN : test->lower.value.integer,
             test->upper.value.is_null ? INT64_MAX : test->upper.value.integer, test->negated);

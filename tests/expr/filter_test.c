@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "expr/keys.h"
 #include "expr/support.h"
 #include "expr/syntax.h"
@@ -74,6 +75,7 @@ static void filters_reach_into_structs_lists_and_maps(void **state)
                 "[null, [], []], [null, null, null]");
     ASSERT_MATCHES(rows, "at.zip = 0", "1000");
     ASSERT_MATCHES(rows, "\"at\".`zip` IS NULL AND at IS NULL", "0011");
+    ASSERT_MATCHES(rows, "tags = NULL OR at < NULL OR attrs != NULL", "0000");
     ASSERT_MATCHES(rows, "'a' IN tags", "1000");
     ASSERT_MATCHES(rows, "'a' NOT IN tags", "0010");
     ASSERT_MATCHES(rows, "'b' = ANY(tags) AND array_contains(tags, 'b')", "1100");
@@ -195,6 +197,70 @@ static void size_and_nesting_are_limited(void **state)
                  VB_INVALID_INPUT, "more than 1000000 values");
 }
 
+/* Fills each `#` of a random form with another, with no regard for types. */
+static void write_any_form(vb_buffer *out, vb_random *random, size_t depth)
+{
+    static const char *const leaves[] = {"n",      "p",
+                                         "x",      "s",
+                                         "ok",     "at",
+                                         "at.zip", "l",
+                                         "ll",     "m",
+                                         "day",    "NULL",
+                                         "TRUE",   "0",
+                                         "-1",     "1.5",
+                                         "1e308",  "'1'",
+                                         "'a%'",   "X'00'",
+                                         "[]",     "9223372036854775807"};
+    static const char *const forms[] = {
+        "(# = #)",           "(# < #)",        "(# != #)",    "(# AND #)", "(NOT #)", "(# IN #)",
+        "(# NOT IN (#, #))", "(# LIKE #)",     "(# IS NULL)", "(# * #)",   "(# / #)", "(# % #)",
+        "(# - #)",           "coalesce(#, #)", "#[#]",        "[#, #]"};
+    const char *form = depth ? forms[vb_random_below(random, VB_COUNT(forms))]
+                             : leaves[vb_random_below(random, VB_COUNT(leaves))];
+    for (; *form; form++) {
+        if (*form == '#')
+            write_any_form(out, random, vb_random_below(random, depth));
+        else
+            vb_buffer_append(out, form, 1);
+    }
+}
+
+static void every_row_is_true_false_or_null_unless_the_filter_is_refused(void **state)
+{
+    (void)state;
+    const vb_column *rows = rows_of(
+        "n: long, p: decimal(38, 30), x: float, s: string, ok: boolean, at: struct<zip: int>, "
+        "l: list<int>, ll: list<list<int>>, m: map<int, list<int>>, day: date",
+        "[-1, '1.5', 'NaN', 'a', true, [0], [0, null], [[1]], [[0, [0]]], '2026-03-01'], "
+        "[null, null, null, null, null, null, null, null, null, null]");
+    vb_random random = {1};
+    vb_buffer *text = vb_buffer_new(&test_arena);
+    size_t accepted = 0;
+    for (size_t round = 0; round < 20000; round++) {
+        text->size = 0;
+        write_any_form(text, &random, 1 + round % 3);
+        static const char *const sides[][2] = {{"", ""}, {"NOT ", ""}, {"(", ") IS NULL"}};
+        vb_arena arena = {0};
+        vb_status status = VB_OK;
+        unsigned total = 0;
+        for (size_t i = 0; i < VB_COUNT(sides) && status == VB_OK; i++) {
+            const vb_filter filter = {.text = vb_arena_format(&arena, "%s%s%s", sides[i][0],
+                                                              vb_buffer_text(text), sides[i][1])};
+            const vb_expr *expr;
+            uint8_t bits = 3;
+            status = vb_expr_compile(&expr, &arena, &filter, rows->field, &test_error);
+            if (status == VB_OK)
+                status = vb_expr_narrow(&bits, 0, expr, rows, &test_error);
+            total += (bits & 1U) + (bits & 2U) * 8;
+        }
+        vb_arena_release(&arena);
+        accepted += status == VB_OK;
+        if (status == VB_OK ? total != 0x11 : status != VB_INVALID_INPUT)
+            fail_msg("%s", vb_buffer_text(text));
+    }
+    assert_true(accepted > 1000);
+}
+
 static vb_verdict judge_by(const void *bounds, const vb_expr *test)
 {
     return vb_test_judge(test, *(const vb_bounds *)bounds);
@@ -239,6 +305,7 @@ int main(void)
         TEST(keys_match_as_a_whole),
         TEST(errors_name_the_place_and_the_cause),
         TEST(size_and_nesting_are_limited),
+        TEST(every_row_is_true_false_or_null_unless_the_filter_is_refused),
         TEST(bounds_decide_only_what_nulls_and_nans_leave_certain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -134,6 +134,9 @@ static vb_status count_rows(vb_column *column, vb_arena *arena, const vb_fill *f
     int64_t *values = vb_arena_alloc(arena, column->length, sizeof *values);
     VB_TRY_ALLOC(values, error);
     const int64_t *stored = column->values;
+    int64_t last;
+    if (!VB_CHECKED_ADD(&last, fill->value.integer, first_row + (int64_t)column->length))
+        return VB_FAIL(error, VB_CORRUPT, "the values of %s overflow", fill->field->name);
     for (size_t i = 0; i < column->length; i++)
         values[i] = vb_column_is_null(column, i)
                         ? fill->value.integer + fill->step * (first_row + (int64_t)i)

@@ -1,6 +1,6 @@
 /* The rows are cut into parts, a row group each, which are read ahead in rounds. A round runs
- * within one call for a batch, so no thread outlives that call. Rounds start at one batch and grow,
- * which keeps a limit, or a reader that stops early, from paying for rows that it never takes. */
+ * within one call for a batch, so no thread outlives that call. Rounds start small and grow, so
+ * that a limit, or a reader that stops early, pays for few rows that it never takes. */
 #include "iceberg/scan/scan.h"
 
 #include <stdlib.h>
