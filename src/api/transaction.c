@@ -118,13 +118,6 @@ static vb_status move_steps(vb_transaction *transaction, const vb_metadata *meta
     return status;
 }
 
-vb_status vb_transaction_plan(vb_transaction *transaction, vb_error *error)
-{
-    return vb_pending_plan(transaction->pending)
-               ? VB_OK
-               : move_steps(transaction, transaction->metadata, error);
-}
-
 /* Columns that two writers add at once can have the same id, though they differ. */
 static bool same_columns(const vb_schema *a, const vb_schema *b)
 {
@@ -145,6 +138,35 @@ static vb_status check_current(vb_transaction *transaction, const vb_metadata *n
                    "was committed, so read the rows again and write once more",
                    vb_table_name(transaction->table),
                    columns_differ ? "columns" : "format version");
+}
+
+/* Looks up the table's latest version without showing it to the handle's reads. If another write is
+ * running on the handle, perhaps around this very call, that is left to the commit. */
+static vb_status look_ahead(const vb_metadata **latest, vb_transaction *transaction,
+                            vb_error *error)
+{
+    vb_table *table = transaction->table;
+    if (pthread_mutex_trylock(&table->writing) != 0)
+        return VB_OK;
+    vb_status status = vb_iceberg_table_refresh(table->iceberg, error);
+    *latest = table->iceberg->metadata;
+    if (status == VB_OK && !vb_metadata_hold(&transaction->arena, *latest))
+        status = VB_FAIL_MEMORY(error);
+    pthread_mutex_unlock(&table->writing);
+    return status;
+}
+
+vb_status vb_transaction_plan(vb_transaction *transaction, vb_error *error)
+{
+    if (vb_pending_plan(transaction->pending))
+        return VB_OK;
+    /* Work on an older snapshot would only be redone, and expiry may have taken its files. */
+    const vb_metadata *latest = transaction->metadata;
+    if (!transaction->is_fresh && !transaction->new_columns)
+        VB_TRY(look_ahead(&latest, transaction, error));
+    /* If the columns have changed, the commit is where that is reported. */
+    const bool fits = same_columns(latest->schema, transaction->metadata->schema);
+    return move_steps(transaction, fits ? latest : transaction->metadata, error);
 }
 
 static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)

@@ -12,6 +12,7 @@ struct vb_transaction {
     vb_table *table;
     const vb_metadata *metadata; /* the handle's version at the start; rows are written for it */
     vb_field *new_columns;       /* rows whose missing columns `metadata` adds to it, or NULL */
+    bool is_fresh;               /* the handle was refreshed just before it began */
     vb_run run;
     int64_t based_on;
     vb_indexed_change indexed;

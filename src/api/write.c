@@ -50,11 +50,12 @@ static vb_status write_once(vb_commit_result *out, bool *is_outdated, vb_table *
     if (step->rows && options && options->evolve_schema)
         VB_TRY(peek_at_schema(&incoming, step->rows, error));
     /* These apply to the head, so work on an older snapshot would only be redone. */
-    if (step->kind == DELETE || step->kind == UPDATE || step->kind == UPSERT ||
-        (step->kind == APPEND && incoming))
+    const bool refreshes = step->kind == APPEND ? incoming != NULL : step->kind != OVERWRITE;
+    if (refreshes)
         VB_TRY(vb_table_refresh(table, error));
     vb_transaction *transaction;
     VB_TRY(vb_transaction_begin_for(&transaction, table, options, incoming, error));
+    transaction->is_fresh = refreshes;
     vb_status status = run_step(transaction, step, error);
     if (status == VB_OK)
         status = vb_transaction_commit(out, transaction, error);

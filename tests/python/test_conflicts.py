@@ -6,10 +6,11 @@ import time
 
 import pyarrow as pa
 import pytest
-from pyiceberg.exceptions import CommitFailedException, ValidationException as ForeignConflict
+from pyiceberg.exceptions import CommitFailedException
+from pyiceberg.exceptions import ValidationException as ForeignConflict
+from support import table_files
 
 import vecberg
-from support import table_files
 from vecberg import ValidationException
 
 SCHEMA = pa.schema([pa.field("name", pa.string(), nullable=False), ("value", pa.int64())])
@@ -241,6 +242,17 @@ def test_an_expired_base_is_a_conflict_for_its_own_rows(mine, foreign, latest, r
     mine.upsert(rows(c=30))
     replace_a(mine, read(mine, "name IN ('a', 'b')")["a"] + 1)
     assert latest() == {"a": 2, "b": 20, "c": 30}
+
+
+def test_a_handle_whose_files_have_expired_conflicts_or_goes_on(catalog, mine, other, latest):
+    second = catalog.load_table(NAME)
+    other.overwrite(rows(a=5, b=2), all=True)
+    other.expire_snapshots(older_than="0s", retain_last=1)
+    with pytest.raises(ValidationException, match="expired"):
+        mine.overwrite(rows(a=2), "name = 'a'")
+    with second.transaction() as tx:
+        tx.delete("name = 'b'")
+    assert latest() == {"a": 5}
 
 
 def test_own_commits_are_no_conflict_even_once_expired(mine, foreign, latest, replace_a):

@@ -5,8 +5,8 @@ import os
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
 from support import by_id, item_rows, table_files, vector_column, vectors
+
 from vecberg import InvalidInputError
 
 LAYOUTS = {
@@ -320,3 +320,17 @@ def test_the_commands_write_and_report(catalog, cli, tmp_path, units):
     assert "Replaced 4 rows" in cli(*overwrite).stdout
     assert "Nothing to do" in cli(*overwrite).stdout
     assert units(stock.refresh()) == {1: 1, 10: 1}
+
+
+def test_compaction_rewrites_another_engines_slow_vector_pages_once(catalog, pyiceberg_catalog):
+    rows = item_rows(0, 500)
+    items = catalog.create_table("shop.items", rows.schema, vectors={"emb": 16})
+    theirs = pyiceberg_catalog.load_table("shop.items")
+    theirs.append(rows)
+    items.optimize()
+    (task,) = theirs.refresh().scan().plan_files()
+    footer = pq.read_metadata(task.file.file_path.removeprefix("file://"))
+    assert footer.row_group(0).column(3).compression == "UNCOMPRESSED"
+    assert by_id(theirs.scan().to_arrow()) == by_id(rows)
+    items.optimize()
+    assert [snapshot.operation for snapshot in items.snapshots()] == ["append", "replace"]

@@ -67,13 +67,10 @@ vb_status vb_compaction_run_all(vb_compaction *compaction, vb_arena *arena,
                                 const vb_data_writer_options *writing, vb_error *error)
 {
     const size_t count = compaction->tasks.count;
-    const bool is_observed = writing->observer.rows || writing->observer.finished;
-    crew self = {compaction, writing,
-                 .size = is_observed ? 1 : VB_CLAMP(count, 1, vb_run_threads(writing->run))};
+    const vb_run run = vb_data_writer_crew(writing, count);
+    crew self = {compaction, writing, .size = (size_t)run.threads};
     self.arenas = VB_NEW_ARRAY(arena, vb_arena, self.size);
     VB_TRY_ALLOC(self.arenas, error);
-    vb_run run = writing->run ? *writing->run : (vb_run){0};
-    run.threads = (int)self.size;
     const vb_status status = vb_run_tasks(&run, "compacting", count, run_task, &self, error);
     for (size_t i = 0; i < self.size; i++)
         vb_arena_absorb(arena, &self.arenas[i]);

@@ -15,6 +15,7 @@ typedef VB_LIST(gap) gap_list;
 
 typedef struct checker {
     vb_arena arena;
+    vb_arena plans; /* those that are needed only for a moment */
     const vb_guard *guard;
     const vb_plan *head;
     int64_t head_id;
@@ -31,7 +32,8 @@ static bool is_retained(const checker *check, int64_t id)
     return id == VB_NO_SNAPSHOT || vb_metadata_snapshot(check->head->metadata, id);
 }
 
-static vb_status plan_at(const vb_plan **out, checker *check, int64_t id, const vb_expr *filter)
+static vb_status plan_at(const vb_plan **out, vb_arena *arena, checker *check, int64_t id,
+                         const vb_expr *filter)
 {
     const vb_plan *head = check->head;
     *out = head;
@@ -44,7 +46,7 @@ static vb_status plan_at(const vb_plan **out, checker *check, int64_t id, const 
                                      .filter = filter,
                                      .previous = head,
                                      .run = check->run};
-    return vb_plan_new_in(out, &check->arena, &request, check->error);
+    return vb_plan_new_in(out, arena, &request, check->error);
 }
 
 /* Splits the way from `base` to the head at the handle's own commits. If there is no such way, as
@@ -85,10 +87,12 @@ static vb_status region_of(const vb_region **out, checker *check, size_t index)
     bool needs_rows;
     VB_TRY(vb_region_needs_rows(&needs_rows, &check->arena, &request, check->error));
     if (needs_rows && is_retained(check, request.base->read_at))
-        VB_TRY(plan_at(&request.scanned, check, request.base->read_at, NULL));
+        VB_TRY(plan_at(&request.scanned, &check->plans, check, request.base->read_at, NULL));
     *out = check->regions[index] = VB_NEW(&check->arena, vb_region);
     VB_TRY_ALLOC(*out, check->error);
-    return vb_region_find(check->regions[index], &check->arena, &request, check->error);
+    VB_TRY(vb_region_find(check->regions[index], &check->arena, &request, check->error));
+    vb_arena_release(&check->plans);
+    return VB_OK;
 }
 
 /* The rows of `side` that lie in `region`, if one is given, and have no later base than the one at
@@ -108,26 +112,34 @@ static vb_status narrow(vb_side *out, checker *check, const vb_side *side, const
     return VB_OK;
 }
 
-/* The write's rows that only one end of the gap has: before it, then after it. */
+static vb_status find_sides(vb_side sides[2], checker *check, gap between)
+{
+    const vb_expr *filter = check->guard->filter;
+    const vb_plan *plans[2];
+    VB_TRY(plan_at(&plans[0], &check->plans, check, between.from, filter));
+    VB_TRY(plan_at(&plans[1], &check->plans, check, between.to, filter));
+    for (size_t i = 0; i < 2; i++)
+        VB_TRY(vb_side_of(&sides[i], &check->arena, plans[i], plans[1 - i], filter, check->run,
+                          check->error));
+    if (sides[0].picks.count || sides[1].picks.count)
+        vb_arena_absorb(&check->arena, &check->plans);
+    vb_arena_release(&check->plans);
+    return VB_OK;
+}
+
+/* The write's rows that only one end of the gap has: before it, then after it. If there are none,
+ * the sides' plans are gone. */
 static vb_status sides_of(const vb_side **out, checker *check, gap between)
 {
-    vb_arena *arena = &check->arena;
     vb_map_entry *entry =
-        vb_map_entry_for(&check->sides, arena, vb_bytes_of(&between, sizeof between));
+        vb_map_entry_for(&check->sides, &check->arena, vb_bytes_of(&between, sizeof between));
     VB_TRY_ALLOC(entry, check->error);
-    if (!entry->pointer) {
-        const vb_expr *filter = check->guard->filter;
-        const vb_plan *before;
-        const vb_plan *after;
-        vb_side *sides = entry->pointer = VB_NEW_ARRAY(arena, vb_side, 2);
-        VB_TRY_ALLOC(sides, check->error);
-        VB_TRY(plan_at(&before, check, between.from, filter));
-        VB_TRY(plan_at(&after, check, between.to, filter));
-        VB_TRY(vb_side_of(&sides[0], arena, before, after, filter, check->run, check->error));
-        VB_TRY(vb_side_of(&sides[1], arena, after, before, filter, check->run, check->error));
-    }
     *out = entry->pointer;
-    return VB_OK;
+    if (*out)
+        return VB_OK;
+    *out = entry->pointer = VB_NEW_ARRAY(&check->arena, vb_side, 2);
+    VB_TRY_ALLOC(*out, check->error);
+    return find_sides(entry->pointer, check, between);
 }
 
 static vb_status refuse_changed(checker *check, gap between, vb_difference difference)
@@ -218,6 +230,21 @@ static vb_status latest_covers_all(bool *out, checker *check)
     return VB_OK;
 }
 
+/* Whether a scan by keys asked for none of those of an upsert. */
+static vb_status is_for_other_keys(bool *out, checker *check, const vb_base *base)
+{
+    const vb_guard *guard = check->guard;
+    vb_field_ids ids = {0};
+    VB_TRY(vb_expr_add_field_ids(&ids, &check->arena, base->filter, check->error));
+    *out = guard->by_keys && base->extent != VB_READ_UNKNOWN &&
+           vb_field_ids_within(&ids, guard->keys.items, guard->keys.count);
+    for (size_t i = 0; *out && i < check->written.picks.count; i++) {
+        const vb_planned_file *file = check->written.picks.items[i].file;
+        *out = vb_judge_file(file->data, file->spec, base->filter) == VB_MATCHES_NONE;
+    }
+    return VB_OK;
+}
+
 static vb_status check_bases(checker *check, const vb_metadata *written_for)
 {
     const vb_guard *guard = check->guard;
@@ -227,12 +254,18 @@ static vb_status check_bases(checker *check, const vb_metadata *written_for)
                                 check->error));
 
     gap_list gaps = {0};
+    int64_t gaps_from = check->head_id;
     bool may_be_covered = guard->by_keys;
     for (size_t i = 0; i < guard->bases.count; i++) {
         const vb_base *base = &guard->bases.items[i];
-        if (i == 0 || base->snapshot_id != base[-1].snapshot_id) {
+        bool is_unrelated;
+        VB_TRY(is_for_other_keys(&is_unrelated, check, base));
+        if (is_unrelated)
+            continue;
+        if (base->snapshot_id != gaps_from) {
             gaps.count = 0;
-            VB_TRY(find_gaps(&gaps, check, base->snapshot_id));
+            gaps_from = base->snapshot_id;
+            VB_TRY(find_gaps(&gaps, check, gaps_from));
         }
         if (i > 0 && gaps.count && may_be_covered) {
             VB_TRY(latest_covers_all(&may_be_covered, check));
@@ -255,6 +288,7 @@ vb_status vb_guard_check(const vb_guard *guard, const vb_plan *head, const vb_me
                      .written = {.plan = head},
                      .error = error};
     const vb_status status = check_bases(&check, written_for);
+    vb_arena_release(&check.plans);
     vb_arena_release(&check.arena);
     return status;
 }

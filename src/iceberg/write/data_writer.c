@@ -19,6 +19,7 @@ enum {
 typedef struct waiting_rows {
     vb_builder *builder; /* NULL until a row has to wait */
     size_t bytes;
+    vb_data_files last_files; /* those that they went to at the end */
 } waiting_rows;
 
 struct vb_data_writer {
@@ -165,22 +166,19 @@ static vb_status hold_rows(vb_data_writer *writer, size_t partition, const vb_co
 static vb_status route_rows(vb_column *out, vb_data_writer *writer, const vb_column *rows,
                             vb_error *error)
 {
-    const uint32_t *partitions;
-    VB_TRY(vb_partitioner_assign(&partitions, &writer->scratch, &writer->partitioner, rows, error));
+    vb_grouped_rows grouped;
+    VB_TRY(vb_partitioner_group(&grouped, &writer->scratch, &writer->partitioner, rows, error));
     while (writer->waiting.count < writer->partitioner.partitions.count)
         VB_TRY_ALLOC(VB_PUSH(writer->arena, &writer->waiting, (waiting_rows){0}), error);
-    uint8_t *current = vb_bits_new(&writer->scratch, rows->length, false);
-    VB_TRY_ALLOC(current, error);
-
-    for (size_t first = 0, end = 0; first < rows->length; first = end) {
-        while (end < rows->length && partitions[end] == partitions[first])
-            end++;
-        if (partitions[first] == writer->current)
-            vb_bits_fill(current, first, end - first, true);
-        else
-            VB_TRY(hold_rows(writer, partitions[first], rows, first, end - first, error));
+    const size_t *starts = grouped.starts;
+    for (size_t i = 0; i < writer->waiting.count; i++) {
+        if (i != writer->current && starts[i] < starts[i + 1])
+            VB_TRY(
+                hold_rows(writer, i, &grouped.rows, starts[i], starts[i + 1] - starts[i], error));
     }
-    return vb_column_filter(out, &writer->scratch, rows, current, 0, error);
+    const size_t first = starts[writer->current];
+    return vb_column_slice(out, &writer->scratch, &grouped.rows, first,
+                           starts[writer->current + 1] - first, error);
 }
 
 static size_t fullest_partition(const vb_data_writer *writer)
@@ -220,26 +218,84 @@ vb_status vb_data_writer_append(vb_data_writer *writer, const vb_column *rows, v
     return make_room(writer, current.length == 0, error);
 }
 
+/* Copies of a writer, which share its waiting rows and have their own files. */
+typedef struct helper {
+    vb_data_writer writer;
+    vb_arena arena;
+} helper;
+
+static vb_status write_partition(void *helpers, size_t partition, size_t worker, vb_error *error)
+{
+    vb_data_writer *writer = &((helper *)helpers)[worker].writer;
+    waiting_rows *waiting = &writer->waiting.items[partition];
+    if (waiting->bytes == 0)
+        return VB_OK;
+    const size_t first = writer->finished.count;
+    VB_TRY(switch_to(writer, partition, error));
+    VB_TRY(end_file(writer, error));
+    waiting->last_files = vb_data_files_from(&writer->finished, first);
+    return VB_OK;
+}
+
+static void release_helper(void *resource)
+{
+    helper *self = resource;
+    release(&self->writer);
+    vb_arena_release(&self->arena);
+}
+
+static vb_status start_helpers(helper **out, vb_data_writer *writer, size_t count, vb_error *error)
+{
+    helper *helpers = *out = VB_NEW_ARRAY(writer->arena, helper, count);
+    VB_TRY_ALLOC(helpers, error);
+    for (size_t i = 0; i < count; i++) {
+        helpers[i].writer = (vb_data_writer){.arena = &helpers[i].arena,
+                                             .options = writer->options,
+                                             .settings = writer->settings,
+                                             .partitioner = writer->partitioner,
+                                             .waiting = writer->waiting};
+        VB_TRY_ALLOC(vb_arena_defer(writer->arena, release_helper, &helpers[i]), error);
+    }
+    return VB_OK;
+}
+
+static vb_status list_files(vb_data_files *out, vb_arena *arena, const vb_data_files *files,
+                            const vb_field *partition_type, vb_error *error)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        vb_data_file file;
+        VB_TRY(vb_data_file_copy(&file, arena, &files->items[i], partition_type, error));
+        VB_TRY_ALLOC(VB_PUSH(arena, out, file), error);
+    }
+    return VB_OK;
+}
+
 vb_status vb_data_writer_finish(vb_data_files *out, vb_arena *arena, vb_data_writer *writer,
                                 vb_error *error)
 {
-    for (size_t i = 0; i < writer->waiting.count; i++) {
-        if (writer->waiting.items[i].bytes == 0)
-            continue;
-        VB_TRY(vb_run_report(writer->options.run, "writing partitions", (int64_t)i,
-                             (int64_t)writer->waiting.count, error));
-        VB_TRY(switch_to(writer, i, error));
-    }
     VB_TRY(end_file(writer, error));
+    const size_t partitions = writer->waiting_bytes ? writer->waiting.count : 0;
+    const vb_run run = vb_data_writer_crew(&writer->options, partitions);
+    helper *helpers;
+    VB_TRY(start_helpers(&helpers, writer, (size_t)run.threads, error));
+    VB_TRY(vb_run_tasks(&run, "writing partitions", partitions, write_partition, helpers, error));
 
-    for (size_t i = 0; i < writer->finished.count; i++) {
-        vb_data_file file;
-        VB_TRY(vb_data_file_copy(&file, arena, &writer->finished.items[i],
-                                 &writer->partitioner.spec->type, error));
-        VB_TRY_ALLOC(VB_PUSH(arena, out, file), error);
-    }
+    const vb_field *type = &writer->partitioner.spec->type;
+    VB_TRY(list_files(out, arena, &writer->finished, type, error));
+    for (size_t i = 0; i < partitions; i++)
+        VB_TRY(list_files(out, arena, &writer->waiting.items[i].last_files, type, error));
     writer->finished.count = 0;
+    for (int i = 0; i < run.threads; i++)
+        helpers[i].writer.finished.count = 0;
     return VB_OK;
+}
+
+vb_run vb_data_writer_crew(const vb_data_writer_options *options, size_t task_count)
+{
+    vb_run run = options->run ? *options->run : (vb_run){0};
+    const bool is_alone = task_count < 2 || options->observer.rows || options->observer.finished;
+    run.threads = is_alone ? 1 : (int)VB_MIN(task_count, vb_run_threads(&run));
+    return run;
 }
 
 static vb_status append_stream(vb_data_writer *writer, vb_stream *rows, vb_error *error)

@@ -52,7 +52,10 @@ vb_status vb_data_writer_append(vb_data_writer *writer, const vb_column *rows, v
 vb_status vb_data_writer_finish(vb_data_files *out, vb_arena *arena, vb_data_writer *writer,
                                 vb_error *error);
 
-/* The three calls above for all of `rows`, in that stream's schema. Takes it, also on failure. */
+/* The run for so many tasks that each write files: of one thread, if there is an observer. */
+vb_run vb_data_writer_crew(const vb_data_writer_options *options, size_t task_count);
+
+/* Writes and finishes all of `rows`, in that stream's schema. Takes it, also on failure. */
 vb_status vb_data_files_write(vb_data_files *out, vb_arena *arena,
                               const vb_data_writer_options *options, vb_stream *rows,
                               vb_error *error);

@@ -56,15 +56,16 @@ static int compare_hashes(const void *a, const void *b)
 }
 
 typedef struct row_hashes {
-    uint64_t *items; /* ascending */
+    uint64_t *items;
     size_t count;
+    uint64_t sum;
 } row_hashes;
 
 static vb_status hash_rows(row_hashes *out, vb_arena *arena, const vb_side *side, const vb_run *run,
                            vb_error *error)
 {
     const int64_t total = vb_picks_rows(&side->picks);
-    *out = (row_hashes){vb_arena_alloc(arena, (size_t)total, sizeof *out->items), 0};
+    *out = (row_hashes){vb_arena_alloc(arena, (size_t)total, sizeof *out->items), 0, 0};
     vb_buffer *bytes = vb_buffer_new(arena);
     VB_TRY_ALLOC(out->items && bytes, error);
     vb_stream *rows;
@@ -79,17 +80,21 @@ static vb_status hash_rows(row_hashes *out, vb_arena *arena, const vb_side *side
         for (size_t row = 0; row < batch->rows.length && out->count < (size_t)total; row++) {
             bytes->size = 0;
             vb_column_write_key(bytes, &batch->rows, row);
-            out->items[out->count++] = vb_hash(vb_buffer_view(bytes));
+            out->items[out->count] = vb_hash(vb_buffer_view(bytes));
+            out->sum += out->items[out->count++];
         }
         vb_batch_release(batch);
         VB_TRY(vb_run_report(run, "checking for conflicts", (int64_t)out->count, total, error));
     }
-    qsort(out->items, out->count, sizeof *out->items, compare_hashes);
     return vb_buffer_check(bytes, error);
 }
 
 static int64_t count_shared(row_hashes a, row_hashes b)
 {
+    if (a.count == b.count && a.sum == b.sum)
+        return (int64_t)a.count;
+    qsort(a.items, a.count, sizeof *a.items, compare_hashes);
+    qsort(b.items, b.count, sizeof *b.items, compare_hashes);
     int64_t shared = 0;
     for (size_t i = 0, j = 0; i < a.count && j < b.count;) {
         const int order = compare_hashes(&a.items[i], &b.items[j]);

@@ -77,8 +77,8 @@ static vb_status number_of(uint32_t *out, vb_partitioner *partitioner, vb_buffer
     return *out < partitioner->partitions.count ? VB_OK : add_partition(partitioner, values, error);
 }
 
-vb_status vb_partitioner_assign(const uint32_t **out, vb_arena *scratch,
-                                vb_partitioner *partitioner, const vb_column *rows, vb_error *error)
+static vb_status number_rows(const uint32_t **out, vb_arena *scratch, vb_partitioner *partitioner,
+                             const vb_column *rows, vb_error *error)
 {
     const vb_partition_spec *spec = partitioner->spec;
     uint32_t *numbers = vb_arena_alloc(scratch, rows->length, sizeof *numbers);
@@ -96,4 +96,28 @@ vb_status vb_partitioner_assign(const uint32_t **out, vb_arena *scratch,
     }
     *out = numbers;
     return VB_OK;
+}
+
+vb_status vb_partitioner_group(vb_grouped_rows *out, vb_arena *scratch, vb_partitioner *partitioner,
+                               const vb_column *rows, vb_error *error)
+{
+    const uint32_t *numbers;
+    VB_TRY(number_rows(&numbers, scratch, partitioner, rows, error));
+    /* A counting sort, with each count two places on, so that its ends become the starts. */
+    const size_t count = partitioner->partitions.count;
+    size_t *starts = VB_NEW_ARRAY(scratch, size_t, count + 2);
+    uint32_t *order = vb_arena_alloc(scratch, rows->length, sizeof *order);
+    VB_TRY_ALLOC(starts && order, error);
+    bool is_ordered = true;
+    for (size_t row = 0; row < rows->length; row++) {
+        starts[numbers[row] + 2]++;
+        is_ordered = is_ordered && (row == 0 || numbers[row - 1] <= numbers[row]);
+    }
+    for (size_t i = 2; i < count + 2; i++)
+        starts[i] += starts[i - 1];
+    for (size_t row = 0; row < rows->length; row++)
+        order[starts[numbers[row] + 1]++] = (uint32_t)row;
+    *out = (vb_grouped_rows){*rows, starts};
+    return is_ordered ? VB_OK
+                      : vb_column_take(&out->rows, scratch, rows, order, rows->length, error);
 }

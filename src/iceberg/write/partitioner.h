@@ -17,9 +17,14 @@ typedef struct vb_partitioner {
 vb_status vb_partitioner_init(vb_partitioner *out, vb_arena *arena, const vb_partition_spec *spec,
                               const vb_field *schema, vb_error *error);
 
-/* Gives the partition's number for each row, in `scratch`. */
-vb_status vb_partitioner_assign(const uint32_t **out, vb_arena *scratch,
-                                vb_partitioner *partitioner, const vb_column *rows,
-                                vb_error *error);
+/* Rows ordered by partition, and otherwise as they were. */
+typedef struct vb_grouped_rows {
+    vb_column rows;
+    const size_t *starts; /* for each partition's number, and one past the last */
+} vb_grouped_rows;
+
+/* The result lives in `scratch`, and may borrow from `rows`. */
+vb_status vb_partitioner_group(vb_grouped_rows *out, vb_arena *scratch, vb_partitioner *partitioner,
+                               const vb_column *rows, vb_error *error);
 
 #endif

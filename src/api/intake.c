@@ -1,0 +1,67 @@
+#include "api/intake.h"
+
+#include "column/arrow.h"
+#include "column/mapped_stream.h"
+#include "vector/check.h"
+
+static vb_status refuse_row(const vb_stream *source, size_t row, const char *column,
+                            vb_error *error)
+{
+    char place[VB_ERROR_MESSAGE_SIZE];
+    source->locate(place, sizeof place, source, row);
+    if (column)
+        return VB_FAIL(error, VB_INVALID_INPUT, "%s: the key column \"%s\" is null", place, column);
+    return VB_FAIL(error, VB_INVALID_INPUT,
+                   "%s: an earlier row has the same key; an upsert takes one row for each key",
+                   place);
+}
+
+static vb_status collect_keys(const vb_intake *in, vb_batch *batch, const vb_stream *source,
+                              vb_error *error)
+{
+    for (size_t i = 0; i < in->key_ids.count; i++) {
+        vb_column key;
+        VB_TRY(vb_column_by_id(&key, &batch->arena, &batch->rows, in->key_ids.items[i], error));
+        for (size_t row = 0; key.null_count && row < key.length; row++) {
+            if (vb_column_is_null(&key, row))
+                return refuse_row(source, row, key.field->name, error);
+        }
+    }
+    size_t repeated;
+    VB_TRY(vb_key_set_add(&repeated, in->keys, &batch->rows, 0, error));
+    return repeated == SIZE_MAX ? VB_OK : refuse_row(source, repeated, NULL, error);
+}
+
+static vb_status take_batch(void *context, vb_batch *batch, const vb_stream *source,
+                            vb_error *error)
+{
+    const vb_intake *in = context;
+    const vb_transaction *transaction = in->transaction;
+    VB_TRY(vb_vectors_check(&batch->rows, &transaction->indexed.vectors,
+                            transaction->metadata->schema, source,
+                            vb_table_name(transaction->table), error));
+    if (in->idempotency)
+        VB_TRY(vb_idempotency_add_rows(in->idempotency, &batch->rows, error));
+    return in->keys ? collect_keys(in, batch, source, error) : VB_OK;
+}
+
+vb_status vb_intake_open(vb_stream **out, vb_intake *in, struct ArrowArrayStream *rows,
+                         vb_error *error)
+{
+    const vb_schema *schema = in->transaction->metadata->schema;
+    vb_stream *given;
+    vb_stream *conformed;
+    VB_TRY(vb_arrow_import_stream(&given, rows, error));
+    VB_TRY(
+        vb_input_conform(&conformed, &in->transaction->arena, given, schema, in->missing, error));
+    return vb_stream_map(out, conformed, &schema->root, take_batch, in, error);
+}
+
+vb_status vb_intake_write(vb_data_files *out, vb_intake in, struct ArrowArrayStream *rows,
+                          vb_error *error)
+{
+    in.idempotency = &in.transaction->indexed.change.idempotency;
+    vb_stream *stream;
+    VB_TRY(vb_intake_open(&stream, &in, rows, error));
+    return vb_pending_write(out, in.transaction->pending, stream, error);
+}
