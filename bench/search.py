@@ -5,6 +5,7 @@ take turns, and the median of the rounds is reported: as Markdown on standard ou
 """
 
 import argparse
+import importlib
 import json
 import platform
 import re
@@ -15,11 +16,10 @@ from pathlib import Path
 
 import datasets
 from system import FINALISTS, System
-from system_faiss import Faiss
 from system_vecberg import Vecberg
 from tuning import Contender, Tuner
 
-PEERS = (Faiss,)
+PEERS = ("Faiss", "Scann", "Hnswlib")  # each is a class of the module system_<name>
 SLOW_BUILD_SECONDS = 120  # a slower peer's build is not repeated, but taken from the cache
 EXACT_SINGLE_QUERIES = 50
 
@@ -62,7 +62,8 @@ class Entrant:
 
     def finalists(self, scenario: Scenario) -> list[Contender]:
         if scenario.recall is None:
-            return [Contender(*self.system.exact())]
+            exact = self.system.exact()
+            return [Contender(*exact)] if exact else []
         ranked = self.tuner.ranked(self.indexes, scenario.k, scenario.recall, scenario.batch)
         if scenario.untouched and not self.is_peer:
             return [Contender(self.indexes[0], {})]
@@ -113,8 +114,18 @@ def build_times(entrants: list[Entrant], winners: Row, rounds: int) -> Row:
     }
 
 
-def measure(data: datasets.Dataset, quick: bool) -> dict:
-    entrants = [Entrant(system(data), data, quick) for system in (Vecberg, *PEERS)]
+def import_peers(names: list[str]) -> list[type[System]]:
+    peers = []
+    for name in names:
+        try:
+            peers.append(getattr(importlib.import_module(f"system_{name.lower()}"), name))
+        except ImportError as error:
+            print(f"{name} is not measured: {error}\n")
+    return peers
+
+
+def measure(data: datasets.Dataset, peers: list[type[System]], quick: bool) -> dict:
+    entrants = [Entrant(system(data), data, quick) for system in (Vecberg, *peers)]
     rows: dict[str, Row] = {}
     for scenario in QUICK if quick else FULL:
         print(f"{data.name}: {scenario}", file=sys.stderr)
@@ -145,7 +156,7 @@ def plain(row: Row) -> dict:
 def markdown(report: dict) -> str:
     def cell(result: dict | None) -> str:
         if result is None:
-            return "recall not reached"
+            return "none"
         value = f"{result['value']:,.{0 if result['value'] >= 100 else 1}f}"
         return value if result["recall"] is None else f"{value} ({result['recall']:.3f})"
 
@@ -176,6 +187,7 @@ def processor() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=datasets.SETS, default=datasets.REAL_SETS)
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     parser.add_argument("--quick", action="store_true", help="fewer indexes, measures and rounds")
     parser.add_argument("--json", type=Path, default=Path("build/bench-search.json"))
     arguments = parser.parse_args()
@@ -183,8 +195,9 @@ def main() -> None:
     results = {"processor": processor(), "quick": arguments.quick, "sets": []}
     print(f"Processor: {results['processor']}\n")
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
+    peers = import_peers(arguments.peers)
     for name in arguments.sets:
-        report = measure(datasets.load(name), arguments.quick)
+        report = measure(datasets.load(name), peers, arguments.quick)
         print(markdown(report), flush=True)
         results["sets"].append(report)
         arguments.json.write_text(json.dumps(results, indent=1))

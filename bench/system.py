@@ -1,5 +1,6 @@
 """What the search benchmark needs of a system. A new peer implements these two classes."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -66,6 +67,16 @@ class System(ABC):
     def indexes(self, quick: bool) -> list[Index]:
         """The candidates for the system's fastest index."""
 
-    @abstractmethod
-    def exact(self) -> tuple[Index, Setting]:
-        """Its brute-force search."""
+    def exact(self) -> tuple[Index, Setting] | None:
+        """Its brute-force search, if that is one to compare with."""
+        return None
+
+
+def normalised(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def rising(first: int, last: int) -> list[int]:
+    """Whole numbers about 5% apart."""
+    steps = math.ceil(math.log(last / first, 1.05)) + 1
+    return sorted({round(value) for value in np.geomspace(first, last, steps)})

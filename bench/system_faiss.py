@@ -6,7 +6,7 @@ from functools import lru_cache
 import faiss
 import numpy as np
 from datasets import CACHE, Dataset
-from system import FINALISTS, Cost, Index, Search, Setting, System
+from system import FINALISTS, Cost, Index, Search, Setting, System, normalised, rising
 
 TRAINING_POINTS_PER_LIST = 64
 REFINE_FACTORS = (40, 20, 12, 8, 6, 4, 3, 2, 1.5)
@@ -24,7 +24,7 @@ class Faiss(System):
         self.version = f"{faiss.__version__} {instructions}"
         self.data = data
         self.base, self.queries = (
-            _normalised(vectors) if data.metric == "cosine" else vectors
+            normalised(vectors) if data.metric == "cosine" else vectors
             for vectors in (data.base, data.queries)
         )
         # Unit vectors rank alike under both metrics, but quantise differently.
@@ -116,7 +116,7 @@ class Lists(FaissIndex):
         self.lists = lists
 
     def ladders(self, k: int) -> list[list[Setting]]:
-        probes = _rising(1, self.lists // 2)
+        probes = rising(1, self.lists // 2)
         return [
             [{"nprobe": count, "k_factor_rf": factor} for count in probes]
             for factor in REFINE_FACTORS
@@ -133,7 +133,7 @@ class Lists(FaissIndex):
 
 class Graph(FaissIndex):
     def ladders(self, k: int) -> list[list[Setting]]:
-        return [[{"efSearch": width} for width in _rising(k, 4096)]]
+        return [[{"efSearch": width} for width in rising(k, 4096)]]
 
 
 class Flat(FaissIndex):
@@ -149,13 +149,3 @@ class Flat(FaissIndex):
 @lru_cache(maxsize=FINALISTS)  # each holds a copy of the raw vectors
 def _loaded(index: FaissIndex) -> faiss.Index:
     return index.load()
-
-
-def _normalised(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-
-def _rising(first: int, last: int) -> list[int]:
-    """Whole numbers about 5% apart."""
-    steps = math.ceil(math.log(last / first, 1.05)) + 1
-    return sorted({round(value) for value in np.geomspace(first, last, steps)})
