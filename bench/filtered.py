@@ -116,7 +116,11 @@ class Faiss:
                 refine = faiss.IndexRefineSearchParameters(k_factor=factor, base_index_params=lists)
                 yield step(self.lists, refine)
 
-        return [probing(4), probing(12), iter([step(self.flat, faiss.SearchParameters(sel=selector))])]
+        return [
+            probing(4),
+            probing(12),
+            iter([step(self.flat, faiss.SearchParameters(sel=selector))]),
+        ]
 
 
 def compare(data: datasets.Dataset, folder: str) -> None:

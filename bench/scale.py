@@ -78,7 +78,9 @@ def measure(name: str, memory_limit: str) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs=2, choices=datasets.SETS, default=["scale-200k", "scale-2m"])
+    parser.add_argument(
+        "--sets", nargs=2, choices=datasets.SETS, default=["scale-200k", "scale-2m"]
+    )
     parser.add_argument("--memory-limit", default="1G")
     arguments = parser.parse_args()
     small, large = (measure(name, arguments.memory_limit) for name in arguments.sets)

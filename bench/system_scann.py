@@ -62,7 +62,9 @@ class Tree(Index):
         return cost
 
     def size(self) -> int:
-        return sum(file.stat().st_size for file in self.path.iterdir() if file.name != "dataset.npy")
+        return sum(
+            file.stat().st_size for file in self.path.iterdir() if file.name != "dataset.npy"
+        )
 
     def queries(self) -> np.ndarray:
         return self.system.queries

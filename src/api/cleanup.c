@@ -3,6 +3,7 @@
 #include "api/report.h"
 #include "base/clock.h"
 #include "column/utf8.h"
+#include "iceberg/maintain/neighbours.h"
 
 vb_status vb_cleanup_check_current(const vb_iceberg_table *table, vb_error *error)
 {
@@ -46,6 +47,19 @@ json_t *vb_cleanup_report(const vb_garbage *garbage)
     return paths;
 }
 
+/* Another table in the same folders keeps its index files among this one's. */
+static vb_status has_neighbour(bool *out, vb_garbage listed, const vb_table *table,
+                               const vb_metadata *metadata, vb_error *error)
+{
+    vb_other_table neighbour;
+    VB_TRY(vb_garbage_add_listed(&listed, metadata, error));
+    VB_TRY(vb_garbage_spare_reached(&listed, metadata, error));
+    vb_garbage_settle(&listed);
+    VB_TRY(vb_other_table_find(&neighbour, &listed, table->iceberg->catalog, metadata, error));
+    *out = neighbour.file != NULL;
+    return VB_OK;
+}
+
 vb_status vb_cleanup_sweep_index(vb_index_files *out, vb_arena *arena, vb_table *table,
                                  bool dry_run, const vb_run *run, vb_error *error)
 {
@@ -57,10 +71,15 @@ vb_status vb_cleanup_sweep_index(vb_index_files *out, vb_arena *arena, vb_table 
     VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
     if (vb_garbage_check_enabled(state.metadata, &disabled) != VB_OK)
         return VB_OK;
-    vb_garbage garbage = {.arena = arena, .io = table->iceberg->io, .run = run};
+    const vb_garbage none = {.arena = arena, .io = table->iceberg->io, .run = run};
+    vb_garbage garbage = none;
     VB_TRY(vb_cleanup_visit_index(&garbage, state.metadata, vb_garbage_add, error));
     for (size_t i = 0; i < garbage.files.count; i++)
         if (garbage.files.items[i].modified_ms < cutoff_ms)
             VB_TRY_ALLOC(VB_PUSH(arena, out, garbage.files.items[i]), error);
-    return dry_run ? VB_OK : vb_garbage_delete(&garbage, cutoff_ms, error);
+    bool is_shared = false;
+    if (out->count)
+        VB_TRY(has_neighbour(&is_shared, none, table, state.metadata, error));
+    out->count = is_shared ? 0 : out->count;
+    return dry_run || is_shared ? VB_OK : vb_garbage_delete(&garbage, cutoff_ms, error);
 }

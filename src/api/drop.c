@@ -7,11 +7,11 @@
 static vb_status find_files(vb_garbage *garbage, const vb_iceberg_table *table, vb_error *error)
 {
     const vb_metadata *metadata = table->metadata;
-    vb_neighbour neighbour;
+    vb_other_table neighbour;
     vb_index_files index = {0};
     VB_TRY(vb_garbage_check_enabled(metadata, error));
     VB_TRY(vb_garbage_add_listed(garbage, metadata, error));
-    VB_TRY(vb_neighbour_find(&neighbour, garbage, table->catalog, metadata, error));
+    VB_TRY(vb_other_table_find(&neighbour, garbage, table->catalog, metadata, error));
     /* In folders that another table uses, only what this one reaches is known to be its own. */
     if (neighbour.file)
         *garbage = (vb_garbage){.arena = garbage->arena, .io = garbage->io, .run = garbage->run};

@@ -30,8 +30,8 @@ static vb_status check_neighbours(const vb_garbage *garbage, const vb_table *tab
                                   const vb_metadata *metadata, const vb_orphans_options *options,
                                   vb_error *error)
 {
-    vb_neighbour neighbour;
-    VB_TRY(vb_neighbour_find(&neighbour, garbage, table->iceberg->catalog, metadata, error));
+    vb_other_table neighbour;
+    VB_TRY(vb_other_table_find(&neighbour, garbage, table->iceberg->catalog, metadata, error));
     if (neighbour.name)
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "%s shares its folders with %s, whose files would be taken for orphans",

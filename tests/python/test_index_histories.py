@@ -276,3 +276,12 @@ def test_index_files_can_lie_outside_the_table(table, warehouse, tmp_path):
     clean_up(table)
     assert (puffins(warehouse), len(list(tmp_path.glob("indexes/*/_*.puffin")))) == ([], 3)
     assert_finds(vecberg.load_catalog().load_table("a.b"), 3100, "index")
+
+
+def test_optimize_leaves_the_index_of_another_table_in_the_same_folder(catalog, table, warehouse):
+    catalog.register_table("a.renamed", table.metadata_location)
+    catalog.drop_table("a.b")
+    for path in puffins(warehouse):
+        os.utime(path, (time.time() - 4 * DAY,) * 2)
+    assert indexed(catalog, MATRIX[:100]).optimize() == []
+    assert_finds(catalog.load_table("a.renamed"), 3000, "index")

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
+from embeddings import clustered, recall, rows_of
 from spark import spark_cluster
 
 import vecberg
 import vecberg.spark
-from embeddings import clustered, recall, rows_of
 from vecberg.spark import SparkTable
 
 MATRIX = clustered(24_000)
@@ -89,7 +89,9 @@ def test_optimize_compacts_and_merges_on_the_cluster(spark, table):
 def test_search_and_join_give_the_same_rows_as_in_one_process(spark, table):
     table.create_index()
     on_spark = SparkTable(spark, table)
-    queries = pa.table({"id": range(301), "emb": pa.array([*QUERIES, None], pa.list_(pa.float32()))})
+    queries = pa.table(
+        {"id": range(301), "emb": pa.array([*QUERIES, None], pa.list_(pa.float32()))}
+    )
     found = on_spark.search(spark.createDataFrame(queries).repartition(2), "emb", k=3).toArrow()
     found = found.sort_by([("query_id", "ascending"), ("_distance", "ascending")])
     assert found.column_names == ["query_id", "id", "_distance"]

@@ -95,10 +95,10 @@ static vb_status is_among(bool *out, const vb_map *uuids, vb_iceberg_catalog *ca
     return status == VB_NO_SUCH_TABLE ? VB_OK : status;
 }
 
-vb_status vb_neighbour_find(vb_neighbour *out, const vb_garbage *garbage,
+vb_status vb_other_table_find(vb_other_table *out, const vb_garbage *garbage,
                             vb_iceberg_catalog *catalog, const vb_metadata *own, vb_error *error)
 {
-    *out = (vb_neighbour){0};
+    *out = (vb_other_table){0};
     vb_map others = {0};
     VB_TRY(find_others(&others, garbage, own->uuid, error));
     if (others.entries.count == 0)
