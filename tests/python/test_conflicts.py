@@ -190,10 +190,12 @@ def test_a_limited_scan_gives_a_base_to_just_the_rows_it_returned(mine, other, l
 
 def test_a_scan_after_a_step_does_not_vouch_for_it(mine, other):
     value = read(mine)["a"]
-    with pytest.raises(ValidationException), mine.transaction() as tx:
-        tx.upsert(rows(a=value + 1))
-        other.upsert(rows(a=5))
-        read(mine.refresh())
+    tx = mine.transaction()
+    tx.upsert(rows(a=value + 1))
+    other.upsert(rows(a=5))
+    read(mine.refresh())
+    with pytest.raises(ValidationException):
+        tx.commit_transaction()
 
 
 def test_forgotten_scans_still_protect_their_rows(mine, other):

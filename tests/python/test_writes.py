@@ -177,8 +177,9 @@ def test_files_that_a_transaction_makes_useless_are_removed(stock, warehouse):
 
 def test_a_transaction_that_raises_or_is_forgotten_leaves_nothing(stock, warehouse):
     files = table_files(warehouse)
-    with pytest.raises(ZeroDivisionError), stock.transaction() as tx:
-        tx.append(stock_rows([20]))
+    tx = stock.transaction()
+    tx.append(stock_rows([20]))
+    with pytest.raises(ZeroDivisionError), tx:
         tx.update("id = 1", set=lambda rows: 1 / 0)
     stock.transaction().append(stock_rows([20]))
     assert table_files(warehouse) == files
