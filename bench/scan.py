@@ -1,9 +1,9 @@
 """Loading, planning and scanning tables beside PyIceberg, and the memory of a streamed scan.
 
-Both engines read the same files, which PyIceberg wrote with its defaults, from a warm page cache and
-with all cores. They take turns, each run loads the table anew, and the median is reported: as
-Markdown on standard output, and as JSON. PyIceberg's cache of manifests is emptied before each run,
-as a new Vecberg handle has none either.
+Both engines read the same files, which PyIceberg wrote with its defaults, from a warm page cache
+and with all cores. They take turns, each run loads the table anew, and the median is reported: as
+Markdown on standard output, and as JSON. PyIceberg's cache of manifests is emptied before each
+run, as a new Vecberg handle has none either.
 """
 
 import argparse
@@ -103,7 +103,7 @@ def milliseconds(catalogs: dict, name: str, options: dict | None, rounds: int) -
 
 
 def streamed_megabytes(folder: str, name: str) -> float:
-    """The peak memory of a process that reads the table batch by batch, less that of its imports."""
+    """The peak memory of a process that reads the table batch by batch, beyond its imports."""
     program = f"""
 import re, pyarrow, vecberg
 def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])

@@ -99,7 +99,7 @@ vb_status vb_parse_name(vb_syntax *out, vb_parser *parser)
 {
     VB_TRY(parse_name_part(out, parser));
     while (vb_parser_sees(parser, ".")) {
-        vb_syntax part;
+        vb_syntax part = {0};
         VB_TRY(vb_parser_advance(parser));
         VB_TRY(parse_name_part(&part, parser));
         VB_TRY(vb_parser_join(out, parser, part, out, 1));
@@ -180,8 +180,8 @@ static vb_status parse_signed(vb_syntax *out, vb_parser *parser)
     vb_syntax sign;
     VB_TRY(take_node(&sign, parser, VB_SYNTAX_ARITHMETIC, *parser->token.text.data));
     if (parser->token.kind == VB_TOKEN_NUMBER) {
-        const char *text =
-            vb_arena_format(parser->arena, "%c%.*s", sign.detail, VB_BYTES_ARGS(parser->token.text));
+        const char *text = vb_arena_format(parser->arena, "%c%.*s", sign.detail,
+                                           VB_BYTES_ARGS(parser->token.text));
         VB_TRY_ALLOC(text, parser->error);
         *out = (vb_syntax){VB_SYNTAX_NUMBER, .at = sign.at, .text = vb_bytes_of_text(text)};
         return vb_parser_advance(parser);

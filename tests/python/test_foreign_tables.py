@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.typedef import Record
-from pyiceberg.types import LongType, StringType
+from pyiceberg.types import FloatType, ListType, LongType, StringType
 
 import vecberg
 
@@ -40,10 +40,12 @@ class Foreign:
         pq.write_table(rows, path, **options)
         return path
 
-    def commit(self, path, row_count, content=DataFileContent.DATA, partition=(), **members):
+    def commit(
+        self, path, row_count, content=DataFileContent.DATA, partition=(), spelling="", **members
+    ):
         entry = DataFile.from_args(
             content=content,
-            file_path=str(path),
+            file_path=spelling + str(path),
             file_format=FileFormat(path.suffix[1:].upper()),
             partition=Record(*partition),
             record_count=row_count,
@@ -223,3 +225,33 @@ def test_rows_keep_their_order_across_files_and_row_groups(foreign, threads):
     )
     assert rows["id"].to_pylist() == list(range(0, 400_000, 3))
     assert rows["_pos"].to_pylist() == [i % 100_000 for i in range(0, 400_000, 3)]
+
+
+@pytest.mark.parametrize("spelling", ["", "file:", "file://", "file://localhost"])
+def test_a_path_is_taken_literally_in_any_spelling(foreign, spelling):
+    path = foreign.write(with_ids(id=(1, pa.array([1, 2], pa.int32()))))
+    path = foreign.commit(path.rename(path.with_stem("a%2Fb #c?")), 2, spelling=spelling)
+    foreign.delete_positions((spelling + str(path), 0))
+    assert foreign.ids() == [2]
+
+
+def test_search_and_upkeep_work_on_avro_files_under_equality_deletes(foreign):
+    with foreign.table.update_schema() as update:
+        update.add_column("emb", ListType(4, FloatType(), element_required=False))
+    emb = {"type": "array", "items": ["null", "float"], "element-id": 4}
+    fields = [
+        {"name": "id", "type": "int", "field-id": 1},
+        {"name": "emb", "type": emb, "field-id": 3},
+    ]
+    path = foreign.folder / "rows.avro"
+    with path.open("wb") as file:
+        rows = ({"id": i, "emb": [i, 0]} for i in range(300))
+        fastavro.writer(file, {"type": "record", "name": "row", "fields": fields}, rows)
+    foreign.commit(path, 300)
+    foreign.delete_keys(id=(1, pa.array([0], pa.int32())))
+    table = foreign.catalog.load_table("t.rows")
+    table.delete("id = 2")
+    for step in (table.refresh, lambda: table.create_index("emb"), table.optimize):
+        step()
+        assert table.search([0, 0], k=3, column="emb").to_numpy("id").tolist() == [1, 3, 4]
+    assert table.scan("id < 4").to_arrow()["id"].to_pylist() == [1, 3]

@@ -80,9 +80,10 @@ def create_in_spark(spark, name, columns, partition_by, properties):
 
 
 def every_type(first, end):
+    parts = (column.split(" ", 1) for column in COLUMNS)
     values = (
-        f"CASE WHEN id % 7 != 6 THEN CAST({value} AS {column.partition(' ')[2]}) END {column.split()[0]}"
-        for column, value in COLUMNS.items()
+        f"CASE WHEN id % 7 != 6 THEN CAST({value} AS {kind}) END {column}"
+        for (column, kind), value in zip(parts, COLUMNS.values(), strict=True)
     )
     return f"SELECT id, {', '.join(values)} FROM range({first}, {end}, 1, 1)"
 

@@ -71,8 +71,10 @@ static void read_bitmap(uint8_t *deleted, size_t row_count, vb_cursor *cursor)
         uint64_t first = high << 32 | (uint64_t)vb_cursor_u16(&directory) << 16;
         size_t cardinality = (size_t)vb_cursor_u16(&directory) + 1;
         window rows = {0};
-        if (first < row_count)
-            rows = (window){deleted + first / 8, VB_MIN(row_count - first, CONTAINER_ROWS)};
+        if (first < row_count) {
+            rows.bits = deleted + first / 8;
+            rows.row_count = VB_MIN(row_count - first, CONTAINER_ROWS);
+        }
         read_container(rows, cursor, cardinality, has_runs && vb_bit_get(run_flags.data, i));
     }
 }
@@ -121,7 +123,8 @@ typedef struct container {
 
 static container container_at(const uint8_t *bits, size_t row_count, size_t first_row)
 {
-    container made = {bits + first_row / 8, .row_count = VB_MIN(row_count - first_row, CONTAINER_ROWS)};
+    container made = {bits + first_row / 8,
+                      .row_count = VB_MIN(row_count - first_row, CONTAINER_ROWS)};
     for (size_t first, end = 0; next_run(&first, &end, made.bits, made.row_count);) {
         made.cardinality += end - first;
         made.run_count++;
@@ -162,7 +165,8 @@ static void write_bitmap(vb_buffer *out, const uint8_t *bits, size_t row_count)
         has_runs |= next.has_runs;
     }
     size_t start = out->size;
-    vb_buffer_append_u32(out, has_runs ? COOKIE_WITH_RUNS | (count - 1) << 16 : COOKIE_WITHOUT_RUNS);
+    vb_buffer_append_u32(out,
+                         has_runs ? COOKIE_WITH_RUNS | (count - 1) << 16 : COOKIE_WITHOUT_RUNS);
     size_t flags = out->size;
     if (has_runs)
         vb_buffer_append_zeros(out, vb_bits_size(count));
