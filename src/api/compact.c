@@ -33,21 +33,19 @@ static vb_status plan(job *self, vb_error *error)
 }
 
 vb_status vb_compaction_commit(vb_commit_outcome *out, bool *kept, vb_table *table,
-                               vb_indexed_change *change, vb_compaction *compaction, vb_error *error)
+                               vb_indexed_change *change, vb_compaction *compaction,
+                               vb_error *error)
 {
     const vb_participant participant = vb_compaction_stage(&change->change, compaction);
-    VB_TRY(vb_indexed_change_commit(out, kept, change, table->iceberg, participant, error));
-    if (out->snapshot_id != VB_NO_SNAPSHOT)
-        vb_bases_note_commit(table->bases, change->change.branch, out->parent_id, out->snapshot_id);
-    return VB_OK;
+    return vb_indexed_change_commit(out, kept, change, table->iceberg, participant, error);
 }
 
 static vb_status commit(job *self, vb_error *error)
 {
     vb_commit_outcome outcome;
     vb_table_begin_write(self->table);
-    const vb_status status = vb_compaction_commit(&outcome, &self->kept, self->table, &self->indexed,
-                                                  &self->compaction, error);
+    const vb_status status = vb_compaction_commit(&outcome, &self->kept, self->table,
+                                                  &self->indexed, &self->compaction, error);
     vb_table_end_write(self->table);
     if (status == VB_OK)
         self->snapshot_id = outcome.snapshot_id;

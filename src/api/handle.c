@@ -4,6 +4,11 @@
 
 #include "api/times.h"
 
+static void note_commit(void *bases, const char *branch, int64_t parent_id, int64_t snapshot_id)
+{
+    vb_bases_note_commit(bases, branch, parent_id, snapshot_id);
+}
+
 vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
                         vb_error *error)
 {
@@ -24,6 +29,8 @@ vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *i
                         .searcher = searcher,
                         .bases = bases,
                         .references = 1};
+    iceberg->committed = note_commit;
+    iceberg->committed_context = bases;
     *out = table;
     return VB_OK;
 }

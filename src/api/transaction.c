@@ -211,10 +211,8 @@ static vb_status commit(vb_commit_result *out, vb_transaction *transaction, vb_e
         vb_pending_keep(transaction->pending);
     VB_TRY(status);
     *out = result_of(&outcome, &transaction->result);
-    if (out->snapshot_id && !out->repeated) {
-        vb_bases_note_commit(table->bases, branch, outcome.parent_id, outcome.snapshot_id);
+    if (out->snapshot_id && !out->repeated)
         vb_index_upkeep(table->iceberg, branch, out->added_rows, &transaction->run);
-    }
     return VB_OK;
 }
 

@@ -285,3 +285,16 @@ def test_optimize_leaves_the_index_of_another_table_in_the_same_folder(catalog, 
         os.utime(path, (time.time() - 4 * DAY,) * 2)
     assert indexed(catalog, MATRIX[:100]).optimize() == []
     assert_finds(catalog.load_table("a.renamed"), 3000, "index")
+
+
+@pytest.mark.parametrize("index_commit", ["create", "upkeep"])
+def test_a_handles_own_index_commits_are_no_conflict_once_expired(table, index_commit):
+    table.scan("id = 7").to_arrow()
+    if index_commit == "create":
+        table.create_index()
+    else:
+        table.append(rows(3000, 9500))
+    assert table.current_snapshot().operation == "replace"
+    table.delete("id = 8")
+    table.expire_snapshots(older_than="0s")
+    assert table.upsert(rows(7, 8)).deleted_rows == 1

@@ -24,6 +24,9 @@ typedef struct vb_iceberg_table {
     vb_io *io;
     vb_iceberg_catalog *catalog; /* retained; NULL for a table opened from its metadata file */
     bool is_staged;              /* not in the catalog until its first swap */
+    /* Optional: hears of each snapshot that is committed through this table. */
+    void (*committed)(void *context, const char *branch, int64_t parent_id, int64_t snapshot_id);
+    void *committed_context;
     vb_arena arena;
 } vb_iceberg_table;
 

@@ -327,6 +327,9 @@ vb_status vb_commit(vb_commit_outcome *out, vb_iceberg_table *table, vb_change *
         .retries = self.backoff.retries,
         .is_repeat = is_repeat,
     };
+    if (status == VB_OK && self.manifest_list && table->committed)
+        table->committed(table->committed_context, change->branch, out->parent_id,
+                         out->snapshot_id);
     vb_arena_release(&self.attempt_arena);
     vb_arena_release(&self.arena);
     return status;
