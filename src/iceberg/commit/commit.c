@@ -12,7 +12,7 @@
 enum {
     /* Orphans are removed at three days, so a commit and a clean-up cannot race for a file. */
     MAX_FILE_AGE_MS = 24 * 60 * 60 * 1000,
-    LOOKS_AFTER_UNKNOWN = 4,
+    LOOKS_FOR_A_SNAPSHOT = 4,
     FIRST_LOOK_WAIT_NS = 50 * 1000 * 1000,
 };
 
@@ -232,22 +232,23 @@ static void abort_attempt(commit *self)
     self->manifests = (vb_manifests){0};
 }
 
-static bool has_landed(commit *self)
+/* Finding the snapshot settles the swap. Not finding it settles only one that was refused: any
+ * other may yet land. A refusal needs the look too, as a proxy that repeats a request makes a
+ * commit lose the race against itself. */
+static vb_status settle(commit *self, vb_status reported, vb_error *error)
 {
-    vb_error ignored;
-    return self->manifest_list && vb_iceberg_table_refresh(self->table, &ignored) == VB_OK &&
-           vb_metadata_snapshot(self->table->metadata, self->change->snapshot_id);
-}
-
-/* Finding the snapshot settles it. Not finding it proves nothing: the swap may yet land. */
-static vb_status settle_unknown(commit *self, vb_error *error)
-{
-    for (int look = 0; self->manifest_list && look < LOOKS_AFTER_UNKNOWN; look++) {
+    for (int look = 0; self->manifest_list && look < LOOKS_FOR_A_SNAPSHOT; look++) {
         if (look)
             vb_clock_sleep_ns((int64_t)FIRST_LOOK_WAIT_NS << (2 * (look - 1)));
-        if (has_landed(self))
+        vb_error ignored;
+        vb_status looked = vb_iceberg_table_refresh(self->table, &ignored);
+        if (looked == VB_OK &&
+            vb_metadata_snapshot(self->table->metadata, self->change->snapshot_id))
             return VB_OK;
+        if (reported == VB_COMMIT_FAILED && looked != VB_IO && looked != VB_NO_MEMORY)
+            return reported;
     }
+    error->status = VB_COMMIT_UNKNOWN;
     return VB_FAIL_AT(error,
                       "the commit to %s may or may not have landed, so its files are kept; look "
                       "for snapshot %" PRId64 " before you write again",
@@ -257,10 +258,9 @@ static vb_status settle_unknown(commit *self, vb_error *error)
 static vb_status swap(commit *self, const json_t *updates, vb_error *error)
 {
     vb_status status = vb_iceberg_table_swap_with(self->table, updates, &self->files, error);
-    if (status == VB_COMMIT_UNKNOWN)
-        return settle_unknown(self, error);
-    /* A proxy that repeats a request makes a commit lose the race against itself. */
-    return status == VB_COMMIT_FAILED && has_landed(self) ? VB_OK : status;
+    bool is_in_doubt =
+        status == VB_COMMIT_UNKNOWN || (status == VB_COMMIT_FAILED && self->manifest_list);
+    return is_in_doubt ? settle(self, status, error) : status;
 }
 
 /* A handle that is behind has already lost, and learns so for the price of one look-up. */

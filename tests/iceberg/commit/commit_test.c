@@ -403,6 +403,25 @@ static vb_status hold_back(vb_iceberg_table *table, const json_t *updates, vb_io
     return VB_FAIL(error, VB_COMMIT_UNKNOWN, "the reply was lost");
 }
 
+static int outage; /* the loads that fail once the swap has landed */
+static int loads_to_fail;
+
+static vb_status load_unless_down(vb_iceberg_table *table, vb_error *error)
+{
+    if (loads_to_fail == 0)
+        return real_functions->load(table, error);
+    loads_to_fail--;
+    return VB_FAIL(error, VB_IO, "the catalog is down");
+}
+
+static vb_status land_then_go_down(vb_iceberg_table *table, const json_t *updates,
+                                   vb_io_batch *files, vb_error *error)
+{
+    vb_status status = land_but_misreport(table, updates, files, error);
+    loads_to_fail = outage;
+    return status;
+}
+
 static vb_status commit_through(vb_status (*swap)(vb_iceberg_table *, const json_t *, vb_io_batch *,
                                                   vb_error *),
                                 vb_iceberg_table *table, vb_change *change)
@@ -410,6 +429,7 @@ static vb_status commit_through(vb_status (*swap)(vb_iceberg_table *, const json
     real_functions = catalog->functions;
     vb_catalog_functions functions = *real_functions;
     functions.commit = swap;
+    functions.load = load_unless_down;
     catalog->functions = &functions;
     vb_status status = commit(table, change);
     catalog->functions = real_functions;
@@ -424,6 +444,20 @@ static void a_commit_that_landed_unheard_is_found(void **state)
     ASSERT_OK(commit_through(land_but_misreport, table, change_of(table, "a", "")));
     pretended_status = VB_COMMIT_FAILED;
     ASSERT_OK(commit_through(land_but_misreport, table, change_of(table, "b", "")));
+    assert_string_equal(live_files(), "ab");
+}
+
+static void a_refusal_that_cannot_be_checked_deletes_nothing(void **state)
+{
+    (void)state;
+    vb_iceberg_table *table = create(NULL);
+    pretended_status = VB_COMMIT_FAILED;
+    outage = 1;
+    ASSERT_OK(commit_through(land_then_go_down, table, change_of(table, "a", "")));
+    outage = 100;
+    ASSERT_FAILS(commit_through(land_then_go_down, table, change_of(table, "b", "")),
+                 VB_COMMIT_UNKNOWN, "files are kept");
+    loads_to_fail = 0;
     assert_string_equal(live_files(), "ab");
 }
 
@@ -467,6 +501,7 @@ int main(void)
         TEST(carried_keys_pass_from_commit_to_commit),
         TEST(with_each_call_failed_in_turn_the_table_stays_whole),
         TEST(a_commit_that_landed_unheard_is_found),
+        TEST(a_refusal_that_cannot_be_checked_deletes_nothing),
         TEST(a_commit_that_lands_late_keeps_its_files_and_is_not_repeated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
