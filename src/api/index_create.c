@@ -1,3 +1,4 @@
+#include "api/alter.h"
 #include "api/handle.h"
 #include "api/index_job.h"
 #include "api/report.h"
@@ -14,7 +15,8 @@ static vb_status create_index(vb_commit_result *out, vb_arena *arena, vb_table *
     vb_commit_outcome outcome;
     VB_TRY(vb_index_job_plan(&job, arena, plan, &job_options, error));
     VB_TRY(vb_index_job_run(&job, error));
-    VB_TRY(vb_index_edit_commit(&outcome, table->iceberg, NULL, &job.edit, job.files, job.run, error));
+    VB_TRY(
+        vb_index_edit_commit(&outcome, table->iceberg, NULL, &job.edit, job.files, job.run, error));
     if (out)
         *out = vb_report_upkeep(&outcome);
     return VB_OK;
@@ -53,8 +55,6 @@ static vb_status drop_index(void *column, json_t *updates, vb_arena *arena,
 
 vb_status vb_table_drop_index(vb_table *table, const char *column, vb_error *error)
 {
-    vb_table_begin_write(table);
-    vb_status status = vb_commit_edit(table->iceberg, drop_index, (void *)column, NULL, error);
-    vb_table_end_write(table);
+    vb_status status = vb_table_edit(table, drop_index, (void *)column, NULL, error);
     return status == VB_OK ? VB_OK : VB_FAIL_AT(error, "%s", vb_table_name(table));
 }

@@ -41,15 +41,6 @@ static vb_status collect_some(collector *self, vb_arena *scratch, const vb_view 
     return VB_OK;
 }
 
-static const vb_field *child_with_id(const vb_field *parent, int32_t id)
-{
-    for (size_t i = 0; i < parent->child_count; i++) {
-        if (parent->children[i].id == id)
-            return &parent->children[i];
-    }
-    return NULL;
-}
-
 static vb_status narrow(vb_column *column, vb_arena *arena, const vb_field *field, vb_error *error)
 {
     const vb_column whole = *column;
@@ -59,7 +50,7 @@ static vb_status narrow(vb_column *column, vb_arena *arena, const vb_field *fiel
     column->children = VB_NEW_ARRAY(arena, vb_column, field->child_count);
     VB_TRY_ALLOC(column->children, error);
     for (size_t i = 0; i < field->child_count; i++) {
-        const vb_field *child = child_with_id(whole.field, field->children[i].id);
+        const vb_field *child = vb_schema_child(whole.field, field->children[i].id);
         column->children[i] = whole.children[child - whole.field->children];
         VB_TRY(narrow(&column->children[i], arena, &field->children[i], error));
     }
@@ -70,7 +61,7 @@ vb_status vb_fetch_column(vb_column *out, vb_arena *arena, const vb_view *view,
                           const vb_field *field, const vb_neighbour *rows, size_t count,
                           vb_error *error)
 {
-    collector self = {arena, child_with_id(&view->plan->schema->root, field->id),
+    collector self = {arena, vb_schema_child(&view->plan->schema->root, field->id),
                       .width = vb_field_width(field)};
     if (!self.field)
         return VB_FAIL(error, VB_UNSUPPORTED, "a search cannot return \"%s\"", field->name);
@@ -106,9 +97,9 @@ static vb_status read_ahead(void *context, size_t column, size_t worker, vb_erro
     const look_ahead *ahead = context;
     vb_arena scratch = {0};
     vb_column unused;
-    vb_status status = vb_fetch_column(&unused, &scratch, ahead->view,
-                                       &ahead->columns->children[column], ahead->rows, ahead->count,
-                                       error);
+    vb_status status =
+        vb_fetch_column(&unused, &scratch, ahead->view, &ahead->columns->children[column],
+                        ahead->rows, ahead->count, error);
     vb_arena_release(&scratch);
     return status;
 }
@@ -117,7 +108,7 @@ static bool is_in_memory(const look_ahead *ahead)
 {
     const vb_field *schema = &ahead->view->plan->schema->root;
     for (size_t i = 0; i < ahead->columns->child_count; i++) {
-        const vb_field *field = child_with_id(schema, ahead->columns->children[i].id);
+        const vb_field *field = vb_schema_child(schema, ahead->columns->children[i].id);
         for (size_t j = 0; field && j < ahead->count; j++) {
             uint64_t id = ahead->rows[j].id;
             if (!vb_file_page_if_kept(&ahead->view->files[vb_row_id_file(id)],

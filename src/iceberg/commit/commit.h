@@ -4,6 +4,7 @@
 #define VB_ICEBERG_COMMIT_COMMIT_H
 
 #include "iceberg/catalog/catalog.h"
+#include "iceberg/commit/edit.h"
 #include "iceberg/commit/idempotency.h"
 #include "iceberg/scan/plan.h"
 #include "iceberg/write/data_writer.h"
@@ -33,10 +34,6 @@ typedef struct vb_participant {
     void (*abort)(void *context);
     void *context;
 } vb_participant;
-
-/* Appends to the JSON array `updates` what is to change in `metadata`; nothing if nothing is. */
-typedef vb_status (*vb_edit_fn)(void *context, json_t *updates, vb_arena *arena,
-                                const vb_metadata *metadata, vb_error *error);
 
 /* Start from vb_change_begin. Everything is borrowed. */
 struct vb_change {
@@ -84,13 +81,5 @@ vb_status vb_commit(vb_commit_outcome *out, vb_iceberg_table *table, vb_change *
 /* The summary that holds the carried keys for `snapshot`, which may be NULL. Other engines drop
  * them, so it is that of the nearest ancestor that Vecberg wrote; NULL if none is retained. */
 const vb_properties *vb_carried_summary(const vb_metadata *metadata, const vb_snapshot *snapshot);
-
-/* `base` as `edit` would leave it, which is stored nowhere and lasts as long as `arena`. */
-vb_status vb_edit_preview(const vb_metadata **out, json_t **updates, vb_arena *arena,
-                          const vb_metadata *base, vb_edit_fn edit, void *context, vb_error *error);
-
-/* Commits a change of the metadata alone, calling `edit` again after each lost race. */
-vb_status vb_commit_edit(vb_iceberg_table *table, vb_edit_fn edit, void *context, const vb_run *run,
-                         vb_error *error);
 
 #endif
