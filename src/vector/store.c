@@ -1,5 +1,7 @@
 #include "vector/store.h"
 
+#include <unistd.h>
+
 #include "base/checksum.h"
 #include "base/clock.h"
 #include "base/random.h"
@@ -63,19 +65,20 @@ const char *vb_index_store_path(vb_arena *arena, const vb_index_store *store, co
     return is_absolute ? file : vb_arena_format(arena, "%s/%s", store->table_location, file);
 }
 
-static vb_status use_path(vb_io *io, const char *path, uint64_t size, vb_index_file_fn use, void *context,
-                          vb_error *error)
+static vb_status use_path(vb_io *io, const char *path, uint64_t size, vb_index_file_fn use,
+                          void *context, vb_error *error)
 {
     VB_TRY_ALLOC(path, error);
     vb_file *file;
-    VB_TRY(size ? vb_io_open_sized(&file, io, path, size, error) : vb_io_open(&file, io, path, error));
+    VB_TRY(size ? vb_io_open_sized(&file, io, path, size, error)
+                : vb_io_open(&file, io, path, error));
     vb_status status = use(context, file, error);
     vb_file_close(file);
     return status;
 }
 
-vb_status vb_index_store_use(const vb_index_store *store, const char *file, uint64_t size, vb_index_file_fn use,
-                             void *context, vb_error *error)
+vb_status vb_index_store_use(const vb_index_store *store, const char *file, uint64_t size,
+                             vb_index_file_fn use, void *context, vb_error *error)
 {
     vb_arena arena = {0};
     vb_status status =
@@ -138,13 +141,15 @@ static void remove_files(void *files)
     vb_new_files_remove(files);
 }
 
-vb_status vb_new_files_of(vb_new_files **out, vb_arena *arena, vb_io *io, const vb_metadata *metadata, vb_error *error)
+vb_status vb_new_files_of(vb_new_files **out, vb_arena *arena, vb_io *io,
+                          const vb_metadata *metadata, vb_error *error)
 {
     vb_index_store *store = VB_NEW(arena, vb_index_store);
     *out = VB_NEW(arena, vb_new_files);
     VB_TRY_ALLOC(store && *out, error);
     VB_TRY(vb_index_store_of(store, arena, io, metadata, error));
-    **out = (vb_new_files){.store = store, .arena = arena, .started_ms = vb_clock_now_ms()};
+    **out = (vb_new_files){
+        .store = store, .arena = arena, .started_ms = vb_clock_now_ms(), .owner = getpid()};
     VB_TRY_ALLOC(vb_arena_defer(arena, remove_files, *out), error);
     return VB_OK;
 }
@@ -174,7 +179,7 @@ void vb_new_files_keep(vb_new_files *files)
 void vb_new_files_remove(vb_new_files *files)
 {
     vb_error ignored;
-    for (size_t i = 0; i < files->paths.count; i++)
+    for (size_t i = 0; i < files->paths.count && getpid() == files->owner; i++)
         (void)vb_io_remove(files->store->io, files->paths.items[i], &ignored);
     files->paths.count = 0;
 }

@@ -2,6 +2,8 @@
 #ifndef VB_VECTOR_STORE_H
 #define VB_VECTOR_STORE_H
 
+#include <sys/types.h>
+
 #include "iceberg/spec/metadata.h"
 #include "puffin/writer.h"
 
@@ -10,7 +12,7 @@
 #define VB_INDEX_REPLICA_PROPERTY "vector.index.replica"
 
 typedef struct vb_blob_ref {
-    const char *file; /* relative to the table's location, unless it lies elsewhere */
+    const char *file;   /* relative to the table's location, unless it lies elsewhere */
     uint64_t file_size; /* which saves asking an object store */
     uint64_t offset;
     uint64_t length;
@@ -46,8 +48,8 @@ const char *vb_index_store_path(vb_arena *arena, const vb_index_store *store, co
 /* Calls `use` with the open file, and again with its replica if that fails. The error is that of
  * the first try. `size` is 0 if it is not known. */
 typedef vb_status (*vb_index_file_fn)(void *context, vb_file *file, vb_error *error);
-vb_status vb_index_store_use(const vb_index_store *store, const char *file, uint64_t size, vb_index_file_fn use,
-                             void *context, vb_error *error);
+vb_status vb_index_store_use(const vb_index_store *store, const char *file, uint64_t size,
+                             vb_index_file_fn use, void *context, vb_error *error);
 
 /* Reads `size` bytes from `offset` within a blob. */
 vb_status vb_blob_read(void *out, const vb_index_store *store, const vb_blob_ref *blob,
@@ -74,11 +76,13 @@ typedef struct vb_new_files {
     const vb_index_store *store;
     vb_arena *arena;
     int64_t started_ms; /* a commit refuses files that are old enough to be taken for orphans */
+    pid_t owner;        /* a forked child must not remove files that its parent is yet to commit */
     VB_LIST(const char *) paths;
 } vb_new_files;
 
 /* Borrows from `metadata`. Releasing `arena` removes the files, unless they are kept. */
-vb_status vb_new_files_of(vb_new_files **out, vb_arena *arena, vb_io *io, const vb_metadata *metadata, vb_error *error);
+vb_status vb_new_files_of(vb_new_files **out, vb_arena *arena, vb_io *io,
+                          const vb_metadata *metadata, vb_error *error);
 
 /* Starts a Puffin file, whose writer is released with `scratch`. */
 vb_status vb_new_files_create(vb_puffin_writer **out, const char **name, vb_arena *scratch,

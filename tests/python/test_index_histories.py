@@ -298,3 +298,14 @@ def test_a_handles_own_index_commits_are_no_conflict_once_expired(table, index_c
     table.delete("id = 8")
     table.expire_snapshots(older_than="0s")
     assert table.upsert(rows(7, 8)).deleted_rows == 1
+
+
+def test_a_forked_child_does_not_remove_its_parents_staged_segments(table):
+    table.create_index(by_partition=True)
+    with table.transaction() as tx:
+        tx.append(rows(3000, 3100))
+        if (child := os.fork()) == 0:
+            tx.abort()
+            os._exit(0)
+        os.waitpid(child, 0)
+    assert_finds(table, 3100, "index", snapshot_id=tx.result.snapshot_id)
