@@ -43,11 +43,18 @@ static vb_status compact(optimizer *self, vb_error *error)
     json_t *report;
     VB_TRY(vb_compact(&report, self->table, &request, error));
     VB_TRY_ALLOC(vb_json_own(&self->arena, report), error);
+    const bool rewrote = json_integer_value(json_object_get(report, "rewritten_files")) > 0;
+    const step dropped = {"compact", NULL, "these delete files no longer apply",
+                          json_integer_value(json_object_get(report, "removed_delete_files")), -1};
+    if (dropped.files && !rewrote)
+        return report_step(self, dropped, json_incref(json_object_get(report, "snapshot_id")),
+                           error);
     for (size_t i = 0; i < VB_COUNT(reasons); i++) {
         const step done = {"compact", NULL, reasons[i].value,
                            json_integer_value(json_object_get(report, reasons[i].key)), -1};
         if (done.files)
-            VB_TRY(report_step(self, done, json_incref(json_object_get(report, "snapshot_id")), error));
+            VB_TRY(report_step(self, done, json_incref(json_object_get(report, "snapshot_id")),
+                               error));
     }
     return VB_OK;
 }
@@ -70,7 +77,8 @@ static vb_status report_job(optimizer *self, const vb_index_job *job, int64_t sn
     const step steps[] = {dropped, encoded, merged};
     size_t reported = json_array_size(self->steps);
     for (size_t i = 0; i < VB_COUNT(steps); i++) {
-        if (steps[i].files)
+        const bool drops_model = steps[i].reason == job->retrain && job->edit.replaces_model;
+        if (steps[i].files || drops_model)
             VB_TRY(report_step(self, steps[i], vb_report_snapshot_id(snapshot_id), error));
     }
     if (reported < json_array_size(self->steps) ||
@@ -86,12 +94,13 @@ static vb_status mend_index(optimizer *self, vb_arena *arena, int32_t field_id, 
     const vb_plan *plan;
     vb_vector_definitions definitions;
     VB_TRY(vb_table_plan_latest(&plan, arena, self->table, options->branch, &options->run, error));
-    VB_TRY(vb_vector_definitions_read(&definitions, arena, &plan->metadata->properties, plan->schema,
-                                      error));
+    VB_TRY(vb_vector_definitions_read(&definitions, arena, &plan->metadata->properties,
+                                      plan->schema, error));
     const vb_vector_definition *definition = vb_vector_definition_of(&definitions, field_id);
     if (!definition || !definition->generation)
         return VB_OK;
-    const vb_index_job_options job_options = vb_index_job_to_mend(definition, options->purge_deleted, &options->run);
+    const vb_index_job_options job_options =
+        vb_index_job_to_mend(definition, options->purge_deleted, &options->run);
     vb_index_job job;
     vb_commit_outcome outcome = {.snapshot_id = VB_NO_SNAPSHOT};
     VB_TRY(vb_index_job_plan(&job, arena, plan, &job_options, error));
@@ -127,8 +136,8 @@ static vb_status sweep(optimizer *self, vb_error *error)
     vb_index_files swept = {0};
     VB_TRY(vb_cleanup_sweep_index(&swept, &self->arena, self->table, self->options->dry_run,
                                   &self->options->run, error));
-    const step done = {"delete", NULL, "no snapshot reaches these index files", (int64_t)swept.count,
-                       -1};
+    const step done = {"delete", NULL, "no snapshot reaches these index files",
+                       (int64_t)swept.count, -1};
     return swept.count ? report_step(self, done, json_null(), error) : VB_OK;
 }
 

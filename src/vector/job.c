@@ -12,10 +12,10 @@ typedef struct planner {
     vb_arena *arena;
     const vb_index_job_options *options;
     vb_survey survey;
-    vb_index_entry sound;          /* the segments that can be read and serve a file */
+    vb_index_entry sound;                 /* the segments that can be read and serve a file */
     const vb_surveyed_segment **surveyed; /* for each of those */
-    bool *is_served;               /* for each file: by one of those, which stays or is merged */
-    vb_map open_tasks;             /* by partition: the one that is gathering files to encode */
+    bool *is_served;   /* for each file: by one of those, which stays or is merged */
+    vb_map open_tasks; /* by partition: the one that is gathering files to encode */
 } planner;
 
 /* A store that is failing may come back, so it is no reason to build anything again. */
@@ -100,8 +100,8 @@ static vb_status plan_encoding(planner *self, const vb_planned_file *file, vb_er
     const char *partition;
     VB_TRY(vb_segment_partition(&partition, self->arena, &job->edit.definition, file->spec,
                                 file->data, error));
-    vb_map_entry *open =
-        vb_map_entry_for(&self->open_tasks, self->arena, vb_bytes_of_text(partition ? partition : ""));
+    vb_map_entry *open = vb_map_entry_for(&self->open_tasks, self->arena,
+                                          vb_bytes_of_text(partition ? partition : ""));
     VB_TRY_ALLOC(open, error);
     int64_t full = self->options->task_rows > 0
                        ? VB_MIN(self->options->task_rows, VB_FULL_SEGMENT_ROWS)
@@ -121,7 +121,8 @@ static vb_status plan_merging(vb_index_task *task, planner *self, const vb_surve
     VB_TRY_ALLOC(VB_PUSH(self->arena, &task->inputs, input->entry), error);
     for (size_t i = 0; i < input->segment->files.count; i++) {
         if (input->live_files[i] != VB_NOT_SERVED)
-            VB_TRY(add_file(task, self->arena, &self->job->plan->files[input->live_files[i]], error));
+            VB_TRY(
+                add_file(task, self->arena, &self->job->plan->files[input->live_files[i]], error));
     }
     return VB_OK;
 }
@@ -174,6 +175,7 @@ vb_status vb_index_job_plan(vb_index_job *out, vb_arena *arena, const vb_plan *p
     vb_due due;
     VB_TRY(vb_index_due(&due, arena, &self.sound, unserved_rows, options->allowance, error));
     out->retrain = options->retrain ? options->retrain : due.retrain;
+    out->edit.replaces_model = out->retrain && self.survey.model.type;
     return plan_tasks(&self, &due, error);
 }
 

@@ -33,7 +33,8 @@ vb_status vb_index_job_plan(vb_index_job *out, vb_arena *arena, const vb_plan *p
 
 static inline bool vb_index_job_is_empty(const vb_index_job *job)
 {
-    return !job->edit.creates && !job->tasks.count && !job->edit.inputs.count && !job->binds_again;
+    return !job->edit.creates && !job->edit.replaces_model && !job->tasks.count &&
+           !job->edit.inputs.count && !job->binds_again;
 }
 
 /* Trains the model that the tasks need, if any. With no vector to train on, it drops the tasks. */
@@ -45,7 +46,7 @@ vb_status vb_index_job_run(vb_index_job *job, vb_error *error);
 /* Commits an edit as a `replace` snapshot, if it changes anything. `files`, which may be NULL, are
  * kept unless the commit has surely failed. */
 vb_status vb_index_edit_commit(vb_commit_outcome *out, vb_iceberg_table *table, const char *branch,
-                                vb_index_edit *edit, vb_new_files *files, const vb_run *run,
-                                vb_error *error);
+                               vb_index_edit *edit, vb_new_files *files, const vb_run *run,
+                               vb_error *error);
 
 #endif

@@ -309,3 +309,14 @@ def test_a_forked_child_does_not_remove_its_parents_staged_segments(table):
             os._exit(0)
         os.waitpid(child, 0)
     assert_finds(table, 3100, "index", snapshot_id=tx.result.snapshot_id)
+
+
+def test_a_purge_of_the_last_rows_leaves_no_model(table, warehouse):
+    made_from_them = puffins(warehouse)
+    table.delete(all=True)
+    assert [step.action for step in table.optimize(purge_deleted=True)] == ["retrain"]
+    assert table.optimize(purge_deleted=True) == []
+    table.expire_snapshots(older_than="0s")
+    assert not any(path.exists() for path in made_from_them)
+    table.append(rows(0, 500))
+    assert_finds(table, 500, "index")
