@@ -65,3 +65,42 @@ vb_status vb_intake_write(vb_data_files *out, vb_intake in, struct ArrowArrayStr
     VB_TRY(vb_intake_open(&stream, &in, rows, error));
     return vb_pending_write(out, in.transaction->pending, stream, error);
 }
+
+static vb_status check_written(const vb_transaction *transaction, const vb_attempt *attempt,
+                               const vb_vector_definitions *vectors, vb_error *error)
+{
+    const vb_schema *schema = attempt->metadata->schema;
+    const vb_plan_request no_files = {.io = attempt->io, .metadata = attempt->metadata};
+    const vb_plan *plan;
+    vb_stream *rows;
+    VB_TRY(vb_plan_new_in(&plan, attempt->arena, &no_files, error));
+    VB_TRY(vb_picks_open(&rows, plan, vb_pending_new_rows(transaction->pending), &schema->root,
+                         error));
+    VB_TRY_ALLOC(vb_stream_give(attempt->arena, rows), error);
+    for (;;) {
+        vb_batch *batch;
+        VB_TRY(rows->next(&batch, rows, error));
+        if (!batch)
+            return VB_OK;
+        const vb_status status = vb_vectors_check(&batch->rows, vectors, schema, NULL,
+                                                  vb_table_name(transaction->table), error);
+        vb_batch_release(batch);
+        VB_TRY(status);
+    }
+}
+
+vb_status vb_intake_check_newly_declared(const vb_transaction *transaction,
+                                         const vb_attempt *attempt, vb_error *error)
+{
+    vb_vector_definitions declared;
+    VB_TRY(vb_vector_definitions_read(&declared, attempt->arena, &attempt->metadata->properties,
+                                      attempt->metadata->schema, error));
+    vb_vector_definitions unchecked = {0};
+    for (size_t i = 0; i < declared.count; i++) {
+        const int32_t id = declared.items[i].field->id;
+        if (vb_schema_child(&transaction->metadata->schema->root, id) &&
+            !vb_vector_definition_of(&transaction->indexed.vectors, id))
+            VB_TRY_ALLOC(VB_PUSH(attempt->arena, &unchecked, declared.items[i]), error);
+    }
+    return unchecked.count ? check_written(transaction, attempt, &unchecked, error) : VB_OK;
+}

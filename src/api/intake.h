@@ -23,4 +23,9 @@ vb_status vb_intake_open(vb_stream **out, vb_intake *in, struct ArrowArrayStream
 vb_status vb_intake_write(vb_data_files *out, vb_intake in, struct ArrowArrayStream *rows,
                           vb_error *error);
 
+/* Reads the written rows back to check the vector columns that another writer has declared since
+ * the transaction began, if there are any. */
+vb_status vb_intake_check_newly_declared(const vb_transaction *transaction,
+                                         const vb_attempt *attempt, vb_error *error);
+
 #endif

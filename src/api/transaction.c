@@ -1,5 +1,6 @@
 #include "api/transaction.h"
 
+#include "api/intake.h"
 #include <stdlib.h>
 
 #include "api/alter.h"
@@ -177,6 +178,7 @@ static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)
         VB_TRY(check_current(transaction, attempt->metadata, error));
     if (has_plan)
         VB_TRY(move_steps(transaction, attempt->metadata, error));
+    VB_TRY(vb_intake_check_newly_declared(transaction, attempt, error));
     VB_TRY(vb_pending_settle(&transaction->result, transaction->pending, error));
     attempt->change->added = transaction->result.added;
     attempt->change->removed = transaction->result.removed;

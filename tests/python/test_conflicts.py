@@ -414,3 +414,15 @@ def test_every_acknowledged_row_survives_a_race_with_pyiceberg(mine, warehouse, 
         ours = [(write_with_vecberg, warehouse, prefix, each_round) for prefix in "ab"]
         results = in_processes([*ours, (write_with_pyiceberg, warehouse, each_round)])
     assert latest() == results[0] | results[1] | results[2]
+
+
+@pytest.mark.parametrize("vector", [[1.0, 2.0, 3.0], [1.0, float("nan")]])
+def test_a_column_declared_meanwhile_refuses_bad_vectors(catalog, warehouse, vector):
+    behind = catalog.create_table("a.b", rows={"id": [1], "emb": [[1.0, 2.0]]}, key="id")
+    also_behind = catalog.load_table("a.b")
+    catalog.load_table("a.b").create_index()
+    files = table_files(warehouse)
+    with pytest.raises(vecberg.InvalidInputError, match=r'id = 3.*"emb"'):
+        behind.append({"id": [2, 3], "emb": [[0.0, 1.0], vector]})
+    assert table_files(warehouse) == files
+    assert also_behind.append({"id": [2, 3], "emb": [[0.0, 1.0], None]}).added_rows == 2

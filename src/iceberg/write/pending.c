@@ -69,6 +69,11 @@ const vb_plan *vb_pending_plan(const vb_pending *pending)
     return pending->current.plan;
 }
 
+const vb_picks *vb_pending_new_rows(const vb_pending *pending)
+{
+    return &pending->current.added;
+}
+
 static const vb_pick *recall(const vb_map *picks, const vb_planned_file *file)
 {
     const vb_map_entry *entry = vb_map_find(picks, vb_bytes_of_text(file->data->path));

@@ -39,6 +39,9 @@ vb_status vb_pending_rebase(vb_pending *pending, const vb_plan *plan, vb_error *
 /* NULL until it has been given one. */
 const vb_plan *vb_pending_plan(const vb_pending *pending);
 
+/* All rows of the files that the steps add. Holds until its next change. */
+const vb_picks *vb_pending_new_rows(const vb_pending *pending);
+
 vb_status vb_pending_add(vb_pending *pending, const vb_step *step, vb_error *error);
 
 /* Holds until its next change. */
