@@ -38,13 +38,7 @@ void vb_input_rest(vb_input *input)
 
 static vb_status make_spool(vb_input *input, vb_error *error)
 {
-    const char *folder = secure_getenv("TMPDIR");
-    folder = folder && *folder ? folder : P_tmpdir;
-    char path[FILENAME_MAX];
-    (void)snprintf(path, sizeof path, "%s/vecberg-XXXXXX", folder);
-    input->spool = mkostemp(path, O_CLOEXEC);
-    if (input->spool < 0 || unlink(path) != 0)
-        return VB_FAIL_ERRNO(error, "cannot keep %s in %s", input->name, folder);
+    VB_TRY_AT(vb_local_temporary_file(&input->spool, error), error, "%s", input->name);
     return VB_OK;
 }
 

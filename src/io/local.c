@@ -313,3 +313,16 @@ vb_io *vb_local_io(void)
     };
     return &io;
 }
+
+vb_status vb_local_temporary_file(int *descriptor, vb_error *error)
+{
+    const char *folder = secure_getenv("TMPDIR");
+    folder = folder && *folder ? folder : P_tmpdir;
+    char path[FILENAME_MAX];
+    (void)snprintf(path, sizeof path, "%s/vecberg-XXXXXX", folder);
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    if (*descriptor < 0)
+        return VB_FAIL_ERRNO(error, "cannot make a temporary file in %s (see TMPDIR)", folder);
+    (void)unlink(path);
+    return VB_OK;
+}

@@ -15,4 +15,7 @@ const char *vb_local_path(const char *location);
 /* Makes a folder and its missing parents, so that they survive power loss. */
 vb_status vb_local_make_folder(const char *path, vb_error *error);
 
+/* Opens a file with no name in TMPDIR, to read and write. It is gone once it is closed. */
+vb_status vb_local_temporary_file(int *descriptor, vb_error *error);
+
 #endif

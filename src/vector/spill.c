@@ -1,20 +1,26 @@
 #include "vector/spill.h"
 
-#include <stdio.h>
+#include <errno.h>
 #include <unistd.h>
 
+#include "io/local.h"
+
 typedef struct spill_file {
-    FILE *file;
+    int descriptor; /* -1 until the first write */
 } spill_file;
 
 static vb_status write_spill(void *context, vb_bytes bytes, vb_error *error)
 {
     spill_file *spill = context;
-    if (!spill->file)
-        spill->file = tmpfile();
-    if (!spill->file || fwrite(bytes.data, 1, bytes.size, spill->file) != bytes.size ||
-        fflush(spill->file) != 0)
-        return VB_FAIL_ERRNO(error, "cannot spill an index to a temporary file");
+    if (spill->descriptor < 0)
+        VB_TRY(vb_local_temporary_file(&spill->descriptor, error));
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t count =
+            TEMP_FAILURE_RETRY(write(spill->descriptor, bytes.data + done, bytes.size - done));
+        if (count <= 0)
+            return VB_FAIL_ERRNO(error, "cannot spill an index to a temporary file (see TMPDIR)");
+        done += (size_t)count;
+    }
     return VB_OK;
 }
 
@@ -23,7 +29,7 @@ static vb_status read_spill(void *context, void *out, uint64_t offset, size_t si
     const spill_file *spill = context;
     for (size_t done = 0; done < size;) {
         ssize_t count =
-            pread(fileno(spill->file), (uint8_t *)out + done, size - done, (off_t)(offset + done));
+            pread(spill->descriptor, (uint8_t *)out + done, size - done, (off_t)(offset + done));
         if (count <= 0)
             return VB_FAIL_ERRNO(error, "cannot read an index back from its temporary file");
         done += (size_t)count;
@@ -34,13 +40,13 @@ static vb_status read_spill(void *context, void *out, uint64_t offset, size_t si
 static void close_spill(void *resource)
 {
     const spill_file *spill = resource;
-    if (spill->file)
-        (void)fclose(spill->file);
+    if (spill->descriptor >= 0)
+        (void)close(spill->descriptor);
 }
 
 vb_status vb_spill_new(vb_ann_spill *out, vb_arena *arena, vb_error *error)
 {
-    spill_file *spill = VB_NEW(arena, spill_file);
+    spill_file *spill = vb_arena_copy(arena, &(spill_file){-1}, sizeof *spill);
     VB_TRY_ALLOC(spill && vb_arena_defer(arena, close_spill, spill), error);
     *out = (vb_ann_spill){write_spill, read_spill, spill};
     return VB_OK;

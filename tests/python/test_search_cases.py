@@ -247,3 +247,15 @@ def test_explain_tells_what_was_probed_and_what_was_scanned(catalog, pyiceberg_c
     assert told["work"]["rows_verified"] >= 10
     assert 0 < told["microseconds"]["scan"] <= told["microseconds"]["total"]
     assert "not indexed yet" in cli("search", "a.b", "--like", "id = 7", "--explain").stderr
+
+
+def test_a_build_that_outgrows_its_memory_spills_to_tmpdir(catalog, monkeypatch, tmp_path):
+    matrix = clustered(50_000, 64)
+    table = catalog.create_table("a.b", rows=rows_of(matrix), vectors="emb")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "spill"))
+    with pytest.raises(vecberg.VecbergError, match=r"temporary file in .*/spill"):
+        table.create_index(memory_limit=matrix.nbytes // 6)
+    (tmp_path / "spill").mkdir()
+    table.create_index(memory_limit=matrix.nbytes // 6)
+    assert list((tmp_path / "spill").iterdir()) == []
+    assert recall(table, matrix, clustered(100, 64, seed=1), fallback="error") >= 0.95
