@@ -26,10 +26,10 @@ VB_API vb_status vb_table_schema(struct ArrowSchema *out, vb_table *table, vb_er
 /* Reports are JSON, freed with vb_free. Snapshot ids in them are strings, as they do not fit a
  * double, and times are ISO 8601 in UTC.
  *
- * An object: table, location, metadata_location, format_version, snapshot_id (or null), rows (or
- * null if not recorded), files, key [names], partition_by [text], properties {}, and
- * columns [{id, name, type, required, dimension, metric, indexed}], where the last three are null
- * except for vector columns. */
+ * An object: table, location, metadata_location, format_version, snapshot_id (or null), rows (less
+ * those deleted; null if the snapshot's summary cannot tell), files, key [names], partition_by
+ * [text], properties {}, and columns [{id, name, type, required, dimension, metric, indexed}],
+ * where the last three are null except for vector columns. */
 VB_API vb_status vb_table_describe(char **json, vb_table *table, vb_error *error);
 
 /* An array of the retained snapshots, oldest first: snapshot_id, parent_snapshot_id (or null),

@@ -91,7 +91,8 @@ class SparkTable:
     def _run(self, kind: jobs.Kind, task_rows: int | None, **options: Any) -> Commit | None:
         context = self._spark.sparkContext
         if task_rows is None:
-            rows = self._table.refresh().describe()["rows"] or 0
+            snapshot = self._table.refresh().current_snapshot()
+            rows = int(snapshot.summary.get("total-records", 0)) if snapshot else 0
             task_rows = max(math.ceil(rows / context.defaultParallelism), FEWEST_TASK_ROWS)
         job = jobs.plan(self._table, kind, task_rows=task_rows, **options)
         if job is None:

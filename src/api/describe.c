@@ -55,6 +55,19 @@ static json_t *report_total(const vb_snapshot *snapshot, const char *key)
     return vb_report_count(snapshot ? vb_snapshot_count(snapshot, key) : 0);
 }
 
+/* The summary counts the rows of data files and the deletes apart. How many rows an equality delete
+ * removes, it cannot tell. */
+static json_t *report_live_rows(const vb_snapshot *snapshot)
+{
+    if (!snapshot)
+        return json_integer(0);
+    const int64_t stored = vb_snapshot_count(snapshot, "total-records");
+    const int64_t deleted = vb_snapshot_count(snapshot, "total-position-deletes");
+    if (stored < 0 || vb_snapshot_count(snapshot, "total-equality-deletes") > 0)
+        return json_null();
+    return vb_report_count(stored - VB_MAX(deleted, 0));
+}
+
 static json_t *report_table(const char *name, const vb_metadata *metadata,
                             const vb_vector_definitions *vectors)
 {
@@ -66,7 +79,7 @@ static json_t *report_table(const char *name, const vb_metadata *metadata,
         "metadata_location", metadata->file,
         "format_version", metadata->format_version,
         "snapshot_id", vb_report_snapshot_id(current ? current->id : VB_NO_SNAPSHOT),
-        "rows", report_total(current, "total-records"),
+        "rows", report_live_rows(current),
         "files", report_total(current, "total-data-files"),
         "key", report_key(metadata->schema),
         "partition_by", report_partitioning(metadata->spec, metadata->schema),
@@ -118,7 +131,7 @@ static json_t *report_snapshot(const vb_metadata *metadata, const vb_snapshot *s
         "timestamp_ms", (json_int_t)snapshot->timestamp_ms,
         "operation", snapshot->operation,
         "added_rows", (json_int_t)added_rows,
-        "total_rows", report_total(snapshot, "total-records"),
+        "total_rows", report_live_rows(snapshot),
         "index_version", index_version ? json_integer(index_version) : json_null(),
         "current", snapshot == metadata->current,
         "refs", report_refs(metadata, snapshot),

@@ -335,3 +335,15 @@ def test_compaction_rewrites_another_engines_slow_vector_pages_once(catalog, pyi
     assert by_id(theirs.scan().to_arrow()) == by_id(rows)
     items.optimize()
     assert [snapshot.operation for snapshot in items.snapshots()] == ["append", "replace"]
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_row_counts_leave_out_deleted_rows(catalog, version):
+    table = catalog.create_table(
+        "a.b", rows={"id": list(range(10))}, key="id", properties={"format-version": version}
+    )
+    table.delete("id = 1")
+    table.delete("id = 2")
+    table.upsert({"id": [3, 10]})
+    assert [snapshot.total_rows for snapshot in table.snapshots()] == [10, 9, 8, 9]
+    assert table.describe()["rows"] == 9
