@@ -1,5 +1,9 @@
 #include "search_options.h"
 
+#include <inttypes.h>
+
+#include "output.h"
+
 const cli_option cli_query_option = {
     .name = "query",
     .letter = 'q',
@@ -61,4 +65,15 @@ vb_status cli_share(double *out, cli_call *call, const cli_option *option, vb_er
 bool cli_refuses_scan(const cli_call *call)
 {
     return cli_get(call, &cli_fallback_option)->integer == FALLBACK_ERROR;
+}
+
+void cli_remark_provenance(int64_t snapshot_id, int64_t index_version, const char *mode)
+{
+    char snapshot[32] = "no snapshot";
+    char index[48] = "no index";
+    if (snapshot_id)
+        snprintf(snapshot, sizeof snapshot, "snapshot %" PRId64, snapshot_id);
+    if (index_version)
+        snprintf(index, sizeof index, "index version %" PRId64, index_version);
+    cli_remark("%s, %s, mode %s", snapshot, index, mode);
 }

@@ -12,4 +12,7 @@ vb_status cli_share(double *out, cli_call *call, const cli_option *option, vb_er
 
 bool cli_refuses_scan(const cli_call *call);
 
+/* Says what an answer came from. 0 stands for no snapshot, or no index. */
+void cli_remark_provenance(int64_t snapshot_id, int64_t index_version, const char *mode);
+
 #endif

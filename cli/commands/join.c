@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "filter.h"
 #include "output.h"
 #include "progress.h"
@@ -31,12 +33,15 @@ static const cli_option right_select_option = {
     .help = "The columns of the right side",
 };
 
-static void remark_reasons(char *json)
+static void remark_provenance(char *json)
 {
     json_t *report = json_loads(json, 0, NULL);
     const json_t *reasons = json_object_get(report, "reasons");
+    const char *snapshot = json_string_value(json_object_get(report, "right_snapshot_id"));
     if (report)
-        cli_remark("mode %s", json_string_value(json_object_get(report, "mode")));
+        cli_remark_provenance(snapshot ? strtoll(snapshot, NULL, 10) : 0,
+                              json_integer_value(json_object_get(report, "index_version")),
+                              json_string_value(json_object_get(report, "mode")));
     for (size_t i = 0; i < json_array_size(reasons); i++)
         cli_remark("  %s", json_string_value(json_array_get(reasons, i)));
     json_decref(report);
@@ -69,7 +74,7 @@ static vb_status join_with(vb_table *other, cli_call *call, vb_error *error)
     struct ArrowArrayStream pairs;
     char *report;
     CLI_TRY(vb_table_join(&pairs, &report, call->table, &options, error));
-    remark_reasons(report);
+    remark_provenance(report);
     return cli_print_rows(call, &pairs, error);
 }
 
@@ -88,14 +93,15 @@ const cli_command cli_join_command = {
     .name = "join",
     .operands = "TABLE [RIGHT_TABLE]",
     .summary = "Pair rows with their nearest rows, in the same table or another",
-    .details = "Columns are prefixed left_ and right_. With --max-distance and no -k it finds every "
-               "pair that near; within one table, each once. There, the right side's column, filter "
-               "and selection are the left's unless they are given.",
-    .options = CLI_OPTIONS(&k_option, &cli_max_distance_option, &cli_column_option,
-                           CLI_FILTER_OPTIONS, &cli_select_option, &right_column_option,
-                           &right_where_option, &right_select_option, &cli_metric_option,
-                           &cli_recall_option, &cli_exact_option, &cli_fallback_option,
-                           &cli_output_option, CLI_READ_AT_OPTIONS),
+    .details =
+        "Columns are prefixed left_ and right_. With --max-distance and no -k it finds every "
+        "pair that near; within one table, each once. There, the right side's column, filter "
+        "and selection are the left's unless they are given.",
+    .options =
+        CLI_OPTIONS(&k_option, &cli_max_distance_option, &cli_column_option, CLI_FILTER_OPTIONS,
+                    &cli_select_option, &right_column_option, &right_where_option,
+                    &right_select_option, &cli_metric_option, &cli_recall_option, &cli_exact_option,
+                    &cli_fallback_option, &cli_output_option, CLI_READ_AT_OPTIONS),
     .examples = CLI_EXAMPLES("join shop.items --max-distance 0.05 -o duplicates.parquet",
                              "join shop.wishes shop.items -k 3 --right-select id,title"),
     .run = join,

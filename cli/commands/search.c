@@ -39,13 +39,7 @@ static vb_status print_provenance(const vb_hits_info *info, vb_error *error)
 
 static void remark_provenance(const vb_hits_info *info)
 {
-    char snapshot[32] = "no snapshot";
-    char index[48] = "no index";
-    if (info->snapshot_id)
-        snprintf(snapshot, sizeof snapshot, "snapshot %" PRId64, info->snapshot_id);
-    if (info->index_version)
-        snprintf(index, sizeof index, "index version %" PRId64, info->index_version);
-    cli_remark("%s, %s, mode %s", snapshot, index, info->mode);
+    cli_remark_provenance(info->snapshot_id, info->index_version, info->mode);
     for (size_t i = 0; i < info->reasons.count; i++)
         cli_remark("  %s", info->reasons.items[i]);
 }
@@ -57,7 +51,8 @@ static vb_status remark_explanation(const char *explanation, vb_error *error)
     vb_status status = parts ? VB_OK : CLI_FAIL_MEMORY(error);
     const char *name;
     json_t *part;
-    json_object_foreach(parts, name, part) {
+    json_object_foreach(parts, name, part)
+    {
         if (status != VB_OK || (json_is_array(part) && json_array_size(part) == 0))
             continue;
         char *json = json_dumps(part, JSON_COMPACT);
@@ -156,12 +151,15 @@ const cli_command cli_search_command = {
     .details = "Rows come by ascending _distance, with every column but the vectors. A matrix of "
                "queries adds the column _query. The snapshot, the index version and the reasons "
                "for any scanning go to standard error, or into the reply with --format json.",
-    .options = CLI_OPTIONS(&cli_query_option, &like_option, &cli_k_option, CLI_FILTER_OPTIONS, &explain_option, &cli_select_option, &cli_column_option,
-                           &cli_metric_option, &cli_recall_option, &cli_exact_option, &cli_max_distance_option,
-                           &cli_fallback_option, CLI_READ_AT_OPTIONS, &cli_output_option),
-    .examples = CLI_EXAMPLES("search shop.items --query q.npy -k 5 --select id,title",
-                             "search shop.items --query 0.1,0.7,0.2 --exact --format json",
-                             "search shop.items --query q.npy --where \"tenant = 'acme'\"",
-                             "search shop.items --like 'id = 7' --as-of 2026-12-22T09:00Z --explain"),
+    .options =
+        CLI_OPTIONS(&cli_query_option, &like_option, &cli_k_option, CLI_FILTER_OPTIONS,
+                    &explain_option, &cli_select_option, &cli_column_option, &cli_metric_option,
+                    &cli_recall_option, &cli_exact_option, &cli_max_distance_option,
+                    &cli_fallback_option, CLI_READ_AT_OPTIONS, &cli_output_option),
+    .examples =
+        CLI_EXAMPLES("search shop.items --query q.npy -k 5 --select id,title",
+                     "search shop.items --query 0.1,0.7,0.2 --exact --format json",
+                     "search shop.items --query q.npy --where \"tenant = 'acme'\"",
+                     "search shop.items --like 'id = 7' --as-of 2026-12-22T09:00Z --explain"),
     .run = search,
 };

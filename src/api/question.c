@@ -116,11 +116,26 @@ vb_status vb_question_of(vb_question *out, vb_arena *arena, vb_table *table,
     return open_scope(&out->scope, arena, out->view, options, error);
 }
 
+static bool is_added_to_answers(const char *name, const vb_field *schema)
+{
+    return (strcmp(name, "_distance") == 0 || strcmp(name, "_query") == 0) &&
+           !vb_field_child(schema, vb_bytes_of_text(name));
+}
+
 vb_status vb_question_columns(vb_field *out, vb_arena *arena, const vb_question *question,
                               vb_names selected, vb_error *error)
 {
+    const vb_field *schema = &question->view->key.schema->root;
     *out = question->view->plain_columns;
-    return selected.count ? vb_projection_of_names(out, arena, &question->view->key.schema->root,
-                                                   selected, error)
-                          : VB_OK;
+    if (selected.count == 0)
+        return VB_OK;
+    vb_name_list stored = {0};
+    for (size_t i = 0; i < selected.count; i++) {
+        if (!is_added_to_answers(selected.items[i], schema))
+            VB_TRY_ALLOC(VB_PUSH(arena, &stored, selected.items[i]), error);
+    }
+    if (stored.count == 0)
+        return vb_projection_of_ids(out, arena, schema, NULL, 0, error);
+    return vb_projection_of_names(out, arena, schema, (vb_names){stored.items, stored.count},
+                                  error);
 }

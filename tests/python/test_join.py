@@ -73,3 +73,9 @@ def test_a_join_is_refused_before_it_starts(catalog):
         table.join(narrow)
     with pytest.raises(vecberg.IndexUnavailableError):
         table.join(fallback="error")
+
+
+def test_the_command_says_what_it_searched(catalog, cli):
+    snapshot = indexed(catalog, MATRIX[:500]).current_snapshot().snapshot_id
+    remarks = cli("join", "a.b", "-k1").stderr
+    assert remarks == f"snapshot {snapshot}, index version 1, mode index\n"

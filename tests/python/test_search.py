@@ -187,3 +187,9 @@ vecberg.load_catalog().load_table("shop.items").search([0] * 16).to_numpy("id")
 assert "pyarrow" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("stored", [[], ["id"]])
+def test_the_distance_may_be_selected_like_a_column(items, stored):
+    hits = items.search(vectors(500)[7], k=3, selected_fields=["_distance", *stored]).to_arrow()
+    assert (hits.column_names, hits.num_rows) == ([*stored, "_distance"], 3)
