@@ -1,9 +1,7 @@
-"""A year of daily appends and updates, with only the upkeep that writes do by themselves.
-
-The aged table is then timed beside a copy of its rows that was loaded and indexed at once.
-"""
+"""A year of daily appends and updates, timed beside the same rows loaded and indexed at once."""
 
 import argparse
+import math
 import statistics
 import tempfile
 import time
@@ -14,19 +12,27 @@ import numpy as np
 import vecberg
 
 K = 10
-UPDATED_SHARE = 0.01  # of the table's rows, each day
 ROUNDS = 7
+WEEK = 7
 
 
-def age(catalog: vecberg.Catalog, data: datasets.Dataset, days: int) -> vecberg.Table:
-    """Row i always has vector i, so that the set's true neighbours hold at the end."""
+def age(catalog: vecberg.Catalog, data: datasets.Dataset, days: int, heavy: bool) -> vecberg.Table:
+    """Row i always has vector i, so that the set's true neighbours hold at the end.
+
+    Each day updates 1% of a day's rows, and only writes do upkeep. If it is `heavy`, each day
+    updates 1% of the whole table, and `optimize` runs weekly: last, a week before the end.
+    """
     random = np.random.default_rng(datasets.SEED)
     daily = np.array_split(np.arange(len(data.base)), days)
     first = {"id": daily[0], "emb": data.base[daily[0]]}
-    table = catalog.create_table("bench.aged", rows=first, vectors="emb", key="id")
+    table = catalog.create_table(f"aged.heavy_{heavy}", rows=first, vectors="emb", key="id")
     table.create_index(metric=data.metric)
-    for ids in daily[1:]:
-        updated = random.choice(ids[0], round(ids[0] * UPDATED_SHARE), replace=False)
+    for day, ids in enumerate(daily[1:], start=1):
+        if heavy and (days - day) % WEEK == 0:
+            table.optimize()
+            table.expire_snapshots(older_than="0s")
+        count = math.ceil((ids[0] if heavy else len(ids)) / 100)
+        updated = random.choice(ids[0], count, replace=False)
         table.upsert({"id": updated, "emb": data.base[updated]})
         table.append({"id": ids, "emb": data.base[ids]})
     return table
@@ -64,18 +70,16 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(prefix="warehouse-", dir=datasets.CACHE) as warehouse:
         catalog = vecberg.load_catalog(warehouse=warehouse)
-        started = time.process_time()
-        aged = age(catalog, data, arguments.days)
-        print(f"{arguments.days} days of {data.name}: {time.process_time() - started:.0f} CPU s\n")
         rows = {"id": np.arange(len(data.base)), "emb": data.base}
         fresh = catalog.create_table("bench.fresh", rows=rows, vectors="emb", key="id")
         fresh.create_index(metric=data.metric)
 
-        print("| Upkeep | Files | Segments | Dead rows | Aged, µs (recall) | Fresh | Ratio |")
+        print("| Daily updates; upkeep | Files | Segments | Dead rows | Aged, µs (recall) | Fresh | Ratio |")
         print("|---" * 7 + "|")
-        compare("By writes alone", aged, fresh, data)
-        aged.optimize()
-        compare("After one `optimize`", aged, fresh, data)
+        light = age(catalog, data, arguments.days, heavy=False)
+        compare("1% of a day's rows; writes alone", light, fresh, data)
+        heavy = age(catalog, data, arguments.days, heavy=True)
+        compare("1% of all rows; a week after `optimize`", heavy, fresh, data)
 
 
 if __name__ == "__main__":
