@@ -81,9 +81,9 @@ static vb_status list_live_files(rebase *self, vb_error *error)
 
     vb_map removed = {0};
     for (size_t i = 0; i < change->removed.count; i++)
-        VB_TRY_ALLOC(
-            vb_map_entry_for(&removed, self->arena, vb_bytes_of_text(change->removed.items[i].path)),
-            error);
+        VB_TRY_ALLOC(vb_map_entry_for(&removed, self->arena,
+                                      vb_bytes_of_text(change->removed.items[i].path)),
+                     error);
     for (size_t i = 0; i < plan->file_count; i++) {
         const vb_planned_file *file = &plan->files[i];
         if (!vb_map_find(&removed, vb_bytes_of_text(file->data->path)))
@@ -110,11 +110,11 @@ static vb_status recount(vb_index_entry *index, rebase *self,
     vb_survey survey;
     VB_TRY(vb_survey_index(&survey, self->arena, index, self->live_files.items,
                            self->live_files.count, &options, error));
-    index->segments.count = 0;
+    index->segments = (vb_segment_entries){0};
     for (size_t i = 0; i < survey.segment_count; i++) {
         const vb_surveyed_segment *surveyed = &survey.segments[i];
         if (surveyed->entry.served_files && !vb_blob_is_lost(surveyed->problem.status))
-            index->segments.items[index->segments.count++] = surveyed->entry;
+            VB_TRY_ALLOC(VB_PUSH(self->arena, &index->segments, surveyed->entry), error);
     }
     return VB_OK;
 }
@@ -163,8 +163,9 @@ static vb_status replay(vb_index_entry *out, rebase *self, const vb_vector_defin
     const vb_index_entry *parent =
         vb_root_find(&self->parent_root, definition->field->id, definition->generation);
     parent = parent ? parent : &no_index;
-    *out = (vb_index_entry){definition->field->id, definition->generation,
-                            .model = edit && edit->replaces_model ? edit->new_model : parent->model};
+    *out =
+        (vb_index_entry){definition->field->id, definition->generation,
+                         .model = edit && edit->replaces_model ? edit->new_model : parent->model};
     for (size_t i = 0; i < parent->segments.count; i++) {
         vb_segment_entry segment = parent->segments.items[i];
         if (!edit || survives(&segment, edit))
@@ -193,8 +194,8 @@ static vb_status write_covers(vb_attempt *attempt, const vb_root *root, vb_error
         least_files = i ? VB_MIN(least_files, files) : files;
         least_rows = i ? VB_MIN(least_rows, rows) : rows;
     }
-    const char *covers = vb_arena_format(attempt->arena, "files=%" PRId64 ",rows=%" PRId64,
-                                         least_files, least_rows);
+    const char *covers =
+        vb_arena_format(attempt->arena, "files=%" PRId64 ",rows=%" PRId64, least_files, least_rows);
     VB_TRY_ALLOC(covers, error);
     return vb_properties_set(&attempt->summary, attempt->arena, VB_INDEX_COVERS_KEY, covers, error);
 }

@@ -78,9 +78,11 @@ vb_status vb_fetch_column(vb_column *out, vb_arena *arena, const vb_view *view,
         vb_arena_release(&scratch);
         VB_TRY(status);
     }
-    *out = (vb_column){self.field, count, .values = self.values};
-    if (self.builder)
-        VB_TRY(vb_builder_finish(out, arena, self.builder, error));
+    if (!self.builder) {
+        *out = (vb_column){field, count, .values = self.values};
+        return VB_OK;
+    }
+    VB_TRY(vb_builder_finish(out, arena, self.builder, error));
     return narrow(out, arena, field, error);
 }
 

@@ -35,12 +35,12 @@ typedef struct cached_column {
 
 struct vb_file_cache {
     vb_shared shared;
-    _Atomic(cached_column *) *columns; /* the vectors, then the schema's */
     size_t column_count;
     size_t searched;
     size_t dimension;
     vb_cache_budget *budget;
     _Atomic(decoded_page *) kept;
+    _Atomic(cached_column *) columns[]; /* the vectors, then the schema's */
 };
 
 static void free_page(void *resource)
@@ -69,22 +69,21 @@ static void empty_cache(void *resource)
     }
     for (size_t i = 0; i < cache->column_count; i++)
         free_column(cache->columns[i]);
-    free((void *)cache->columns);
     vb_cache_budget_release(cache->budget);
 }
 
 vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_definition *definition,
                                  vb_cache_budget *budget)
 {
-    vb_file_cache *cache = VB_NEW_SHARED(vb_file_cache);
+    size_t columns = schema->root.child_count + 1;
+    vb_file_cache *cache = vb_shared_new(sizeof *cache + columns * sizeof cache->columns[0]);
     if (!cache)
         return NULL;
-    cache->columns = calloc(schema->root.child_count + 1, sizeof *cache->columns);
-    cache->column_count = cache->columns ? schema->root.child_count + 1 : 0;
+    cache->column_count = columns;
     cache->searched = (size_t)(definition->field - schema->root.children);
     cache->dimension = definition->dimension;
     cache->budget = budget ? vb_cache_budget_retain(budget) : NULL;
-    bool made = vb_arena_defer(&cache->shared.arena, empty_cache, cache) && cache->column_count;
+    bool made = vb_arena_defer(&cache->shared.arena, empty_cache, cache);
     return vb_shared_if_ok(cache, made ? VB_OK : VB_NO_MEMORY);
 }
 
@@ -152,7 +151,8 @@ vb_status vb_file_column(const vb_paged_column **out, const vb_cached_file *file
     return VB_OK;
 }
 
-/* Searches touch vectors at random, so they are copied into huge pages, right after their header. */
+/* Searches touch vectors at random, so they are copied into huge pages, right after their header.
+ */
 static const vb_page *keep_vectors(const vb_file_cache *cache, vb_slab *slab, page_slot *slot,
                                    const vb_page *page)
 {
@@ -196,10 +196,11 @@ static vb_status decode(decoded_page *out, const vb_cached_file *file, vb_file *
     vb_column rows;
     VB_TRY(vb_paged_column_read(&rows, &out->arena, &column->paged, &file->source, opened, extent,
                                 error));
-    out->page = (vb_page){extent.first_row, extent.first_row + (int64_t)extent.rows, .column = rows};
-    return column->spans
-               ? vb_vectors_of(&out->page.vectors, &out->arena, &rows, file->cache->dimension, error)
-               : VB_OK;
+    out->page =
+        (vb_page){extent.first_row, extent.first_row + (int64_t)extent.rows, .column = rows};
+    return column->spans ? vb_vectors_of(&out->page.vectors, &out->arena, &rows,
+                                         file->cache->dimension, error)
+                         : VB_OK;
 }
 
 /* Reads rows into `slot` if there is one and the budget allows, and else into `scratch`. */
@@ -211,7 +212,8 @@ static vb_status load(const vb_page **out, vb_arena *scratch, const vb_cached_fi
     VB_TRY_ALLOC(page, error);
     vb_status status = decode(page, file, opened, column, extent, error);
     bool may_keep = status == VB_OK && slot && file->cache->budget && !atomic_load(slot);
-    *out = may_keep && column->slab ? keep_vectors(file->cache, column->slab, slot, &page->page) : NULL;
+    *out = may_keep && column->slab ? keep_vectors(file->cache, column->slab, slot, &page->page)
+                                    : NULL;
     if (status != VB_OK || *out) {
         free_page(page);
         return status;
@@ -231,7 +233,8 @@ const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, i
     const vb_page *kept = atomic_load_explicit(&cached->pages[page], memory_order_acquire);
     if (kept || !cached->spans)
         return kept;
-    return atomic_load_explicit(&cached->spans[page / cached->pages_per_span], memory_order_acquire);
+    return atomic_load_explicit(&cached->spans[page / cached->pages_per_span],
+                                memory_order_acquire);
 }
 
 vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,

@@ -16,16 +16,6 @@ uint32_t vb_file_list_rows(const vb_file_list *list)
     return last->first_ordinal + (uint32_t)last->identity.rows;
 }
 
-size_t vb_file_list_find(const vb_file_list *list, uint32_t ordinal)
-{
-    size_t first = 0;
-    for (size_t count = list->count; count > 1; count -= count / 2) {
-        if (list->items[first + count / 2].first_ordinal <= ordinal)
-            first += count / 2;
-    }
-    return first;
-}
-
 static void append_sized(vb_buffer *out, vb_bytes bytes)
 {
     vb_buffer_append_varint(out, bytes.size);

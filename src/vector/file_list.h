@@ -36,7 +36,7 @@ typedef struct vb_stored_page_map {
 typedef struct vb_listed_file {
     vb_file_identity identity;
     uint32_t first_ordinal;
-    int64_t skipped; /* rows whose vector is neither null nor usable */
+    int64_t skipped;                       /* rows whose vector is neither null nor usable */
     VB_LIST(vb_stored_page_map) page_maps; /* so that reading a row needs no footer */
 } vb_listed_file;
 
@@ -44,9 +44,6 @@ typedef VB_LIST(vb_listed_file) vb_file_list;
 
 /* One past the last ordinal. */
 uint32_t vb_file_list_rows(const vb_file_list *list);
-
-/* The position of the file that holds `ordinal`, which must be below vb_file_list_rows. */
-size_t vb_file_list_find(const vb_file_list *list, uint32_t ordinal);
 
 void vb_file_list_encode(vb_buffer *out, const vb_file_list *list, const char *table_uuid,
                          int32_t field_id);

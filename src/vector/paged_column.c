@@ -15,6 +15,17 @@ static const vb_bytes *stored_map_of(const vb_listed_file *listed, int32_t field
     return NULL;
 }
 
+static int64_t even_page_rows(const vb_page_map *map)
+{
+    size_t pages = vb_page_map_piece_count(map);
+    int64_t rows = vb_page_map_first_row(map, 1);
+    for (size_t page = 2; page < pages; page++) {
+        if (vb_page_map_first_row(map, page) != (int64_t)page * rows)
+            return 0;
+    }
+    return vb_page_map_row_count(map) <= (int64_t)pages * rows ? rows : 0;
+}
+
 static vb_status find_map(vb_paged_column *column, vb_arena *arena, vb_arena *scratch,
                           const vb_file_source *source, vb_error *error)
 {
@@ -29,6 +40,7 @@ static vb_status find_map(vb_paged_column *column, vb_arena *arena, vb_arena *sc
             VB_TRY(vb_page_map_build(&map, arena, reader.parquet, &column->field, error));
     }
     column->map = map;
+    column->rows_in_a_page = map ? even_page_rows(map) : UNMAPPED_PAGE_ROWS;
     column->page_count =
         map ? vb_page_map_piece_count(map) : vb_divide_up((size_t)column->rows, UNMAPPED_PAGE_ROWS);
     return VB_OK;
@@ -45,11 +57,6 @@ vb_status vb_paged_column_open(vb_paged_column *out, vb_arena *arena, const vb_f
     return status;
 }
 
-size_t vb_paged_column_page_of(const vb_paged_column *column, int64_t row)
-{
-    return column->map ? vb_page_map_piece_of(column->map, row) : (size_t)row / UNMAPPED_PAGE_ROWS;
-}
-
 static int64_t first_row_of(const vb_paged_column *column, size_t page)
 {
     return column->map ? vb_page_map_first_row(column->map, page)
@@ -60,7 +67,8 @@ vb_page_run vb_paged_column_extent(const vb_paged_column *column, size_t first_p
 {
     size_t end_page = VB_MIN(first_page + pages, column->page_count);
     int64_t first = first_row_of(column, first_page);
-    return (vb_page_run){first, (size_t)(first_row_of(column, end_page) - first), end_page - first_page};
+    return (vb_page_run){first, (size_t)(first_row_of(column, end_page) - first),
+                         end_page - first_page};
 }
 
 vb_status vb_paged_column_plan(vb_file **out, vb_wave *wave, const vb_paged_column *column,
@@ -111,9 +119,9 @@ vb_status vb_paged_column_read(vb_column *out, vb_arena *arena, const vb_paged_c
                                vb_error *error)
 {
     vb_arena scratch = {0};
-    vb_status status = column->map
-                           ? read_mapped(out, arena, &scratch, column, source, opened, extent, error)
-                           : read_unmapped(out, arena, &scratch, column, source, extent, error);
+    vb_status status =
+        column->map ? read_mapped(out, arena, &scratch, column, source, opened, extent, error)
+                    : read_unmapped(out, arena, &scratch, column, source, extent, error);
     vb_arena_release(&scratch);
     return status;
 }

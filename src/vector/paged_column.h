@@ -14,6 +14,7 @@ typedef struct vb_file_source {
 
 /* It borrows nothing, so it serves every snapshot that has the file and the schema. */
 typedef struct vb_paged_column {
+    int64_t rows_in_a_page; /* if all but the last have so many, which spares the map; else 0 */
     const vb_page_map *map; /* NULL if the file does not hold the whole column */
     int64_t rows;
     size_t page_count;
@@ -30,12 +31,17 @@ typedef struct vb_page_run {
 vb_status vb_paged_column_open(vb_paged_column *out, vb_arena *arena, const vb_file_source *source,
                                const vb_field *field, vb_error *error);
 
-size_t vb_paged_column_page_of(const vb_paged_column *column, int64_t row);
+static inline size_t vb_paged_column_page_of(const vb_paged_column *column, int64_t row)
+{
+    return column->rows_in_a_page ? (size_t)(row / column->rows_in_a_page)
+                                  : vb_page_map_piece_of(column->map, row);
+}
 
 /* Up to `pages` from `first_page`. */
 vb_page_run vb_paged_column_extent(const vb_paged_column *column, size_t first_page, size_t pages);
 
-/* Adds what reading the page of `row` needs to `wave`. The file is opened into `out`, unless it is there. */
+/* Adds what reading the page of `row` needs to `wave`. The file is opened into `out`, unless it is
+ * there. */
 vb_status vb_paged_column_plan(vb_file **out, vb_wave *wave, const vb_paged_column *column,
                                const vb_file_source *source, int64_t row, vb_error *error);
 

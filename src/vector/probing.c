@@ -8,8 +8,8 @@
 
 enum {
     FEWEST_QUERIES_FOR_A_TASK = 16,
- MOST_QUERIES_FOR_A_TASK = 1024,
- MOST_NEIGHBOURS_FOR_A_TASK = 1 << 17,
+    MOST_QUERIES_FOR_A_TASK = 1024,
+    MOST_NEIGHBOURS_FOR_A_TASK = 1 << 17,
     MOST_TO_SORT_BY_INSERTION = 64,
 };
 
@@ -50,11 +50,11 @@ static vb_status locate(candidates *found, vb_arena *arena, const vb_question *q
         vb_ann_candidate candidate = result->candidates[i];
         const vb_surveyed_segment *surveyed =
             &question->view->survey.segments[probe->segments.items[candidate.part]];
-        const vb_file_list *files = &surveyed->segment->files;
-        size_t listed = vb_file_list_find(files, candidate.ordinal);
+        const uint32_t *first_ordinals = surveyed->segment->first_ordinals;
+        size_t listed = vb_segment_file_of(surveyed->segment, candidate.ordinal);
         size_t file = surveyed->live_files[listed];
-        int64_t row = candidate.ordinal - files->items[listed].first_ordinal;
-        if (file != VB_NOT_SERVED && row < files->items[listed].identity.rows &&
+        int64_t row = candidate.ordinal - first_ordinals[listed];
+        if (file != VB_NOT_SERVED && candidate.ordinal < first_ordinals[listed + 1] &&
             vb_scope_holds(question->scope, file, row))
             rows[found->count++].id = vb_row_id(file, row);
     }
@@ -155,9 +155,12 @@ static void sort(vb_neighbour *rows, size_t count)
     }
 }
 
-static vb_status answer(prober *self, const probing *all, size_t number, candidates found, vb_error *error) { const vb_question *question = all->question;
+static vb_status answer(prober *self, const probing *all, size_t number, candidates found,
+                        vb_error *error)
+{
+    const vb_question *question = all->question;
     const float *query = question->queries + number * question->view->definition.dimension;
-    
+
     self->effort.rows_verified += (int64_t)found.count;
     VB_TRY(verify(&found, question->view, query, error));
     sort(found.rows, found.count);
@@ -166,7 +169,7 @@ static vb_status answer(prober *self, const probing *all, size_t number, candida
     nearest->counts[number] = VB_MIN(found.count, nearest->k);
     for (size_t i = 0; i < nearest->counts[number]; i++)
         nearest->neighbours[number * nearest->k + i] = found.rows[i];
-    
+
     return VB_OK;
 }
 
@@ -209,8 +212,10 @@ static size_t queries_for_a_task(const vb_question *question, size_t k)
     size_t count = question->query_count;
     if (question->view->is_remote || count <= FEWEST_QUERIES_FOR_A_TASK)
         return question->view->is_remote ? 1 : FEWEST_QUERIES_FOR_A_TASK;
-    size_t most = VB_CLAMP(MOST_NEIGHBOURS_FOR_A_TASK / (k + 1), FEWEST_QUERIES_FOR_A_TASK, MOST_QUERIES_FOR_A_TASK);
-    size_t tasks = vb_round_up(vb_divide_up(count, most), vb_view_threads(question->view, question->run));
+    size_t most = VB_CLAMP(MOST_NEIGHBOURS_FOR_A_TASK / (k + 1), FEWEST_QUERIES_FOR_A_TASK,
+                           MOST_QUERIES_FOR_A_TASK);
+    size_t tasks =
+        vb_round_up(vb_divide_up(count, most), vb_view_threads(question->view, question->run));
     return VB_MAX(vb_divide_up(count, tasks), FEWEST_QUERIES_FOR_A_TASK);
 }
 

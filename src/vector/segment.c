@@ -50,8 +50,15 @@ static vb_status open_segment(vb_segment *segment, const vb_index_store *store,
     }
     vb_bytes bytes;
     VB_TRY(vb_blob_load(&bytes, arena, store, &entry->file_list, error));
-    VB_TRY_AT(vb_file_list_decode(&segment->files, arena, bytes, store->table_uuid, field_id, error),
-              error, "%s", segment->name);
+    VB_TRY_AT(
+        vb_file_list_decode(&segment->files, arena, bytes, store->table_uuid, field_id, error),
+        error, "%s", segment->name);
+    const vb_file_list *files = &segment->files;
+    segment->first_ordinals = VB_NEW_ARRAY(arena, uint32_t, files->count + 1);
+    VB_TRY_ALLOC(segment->first_ordinals, error);
+    for (size_t i = 0; i < files->count; i++)
+        segment->first_ordinals[i] = files->items[i].first_ordinal;
+    segment->first_ordinals[files->count] = vb_file_list_rows(files);
     return VB_OK;
 }
 
@@ -96,8 +103,8 @@ static void close_file(void *file)
     vb_file_close(file);
 }
 
-static vb_status add_to_wave(shard_wave *wave, const vb_index_store *store, const vb_blob_ref *shard,
-                             vb_read read, vb_error *error)
+static vb_status add_to_wave(shard_wave *wave, const vb_index_store *store,
+                             const vb_blob_ref *shard, vb_read read, vb_error *error)
 {
     if (shard == wave->shard) {
         read.file = wave->reads.items[wave->reads.count - 1].file;
@@ -118,10 +125,12 @@ static vb_status split_by_shards(shard_wave *wave, vb_ann_read read, vb_error *e
     for (size_t i = 0; read.size && i < segment->shards.count; i++) {
         const vb_blob_ref *shard = &segment->shards.items[i];
         uint64_t skipped = VB_MIN(read.offset, shard->length);
-        vb_read part = {NULL, shard->offset + skipped, VB_MIN(read.size, shard->length - skipped), read.out};
+        vb_read part = {NULL, shard->offset + skipped, VB_MIN(read.size, shard->length - skipped),
+                        read.out};
         if (part.size)
             VB_TRY(add_to_wave(wave, &segment->store, shard, part, error));
-        read = (vb_ann_read){read.context, (uint8_t *)read.out + part.size, read.offset - skipped, read.size - part.size};
+        read = (vb_ann_read){read.context, (uint8_t *)read.out + part.size, read.offset - skipped,
+                             read.size - part.size};
     }
     return VB_OK;
 }
@@ -154,7 +163,7 @@ vb_status vb_segment_open_codes(vb_segment *segment, const vb_model *model, vb_c
     vb_ann_source source = {.read = read_shards,
                             .context = segment,
                             .budget = budget ? &budget->left : &segment->no_budget,
- .read_many = vb_local_path(segment->store.folder) ? NULL : read_wave};
+                            .read_many = vb_local_path(segment->store.folder) ? NULL : read_wave};
     for (size_t i = 0; i < segment->shards.count; i++)
         source.size += segment->shards.items[i].length;
     const vb_ann_segment *ann;

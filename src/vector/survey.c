@@ -12,7 +12,8 @@ vb_status vb_problem_note(vb_problem *out, vb_arena *arena, vb_status status, vb
                        : status == VB_CORRUPT     ? "damaged"
                        : status == VB_UNSUPPORTED ? "of an unknown format"
                                                   : "unreadable";
-    *out = (vb_problem){status, vb_arena_format(arena, "the index is %s: %s", kind, error->message)};
+    *out =
+        (vb_problem){status, vb_arena_format(arena, "the index is %s: %s", kind, error->message)};
     VB_TRY_ALLOC(out->text, error);
     return VB_OK;
 }
@@ -92,10 +93,11 @@ static vb_status open_segments(vb_survey *survey, surveyor *self, const vb_index
                                vb_error *error)
 {
     VB_TRY(remember_earlier(self, error));
-    for (size_t i = 0; i < survey->segment_count; i++) {
+    for (size_t i = 0; i < index->segments.count; i++) {
         vb_surveyed_segment *surveyed = &survey->segments[i];
         surveyed->entry = index->segments.items[i];
-        VB_TRY(vb_problem_note(&surveyed->problem, self->arena, open_segment(surveyed, self, error), error));
+        VB_TRY(vb_problem_note(&surveyed->problem, self->arena, open_segment(surveyed, self, error),
+                               error));
         survey->is_provisional |= surveyed->problem.status == VB_IO;
         if (surveyed->entry.stale && !surveyed->problem.text) {
             surveyed->problem.text =
@@ -193,8 +195,9 @@ static vb_status find_index(const vb_index_entry **out, vb_problem *problem, vb_
     const vb_vector_definition *definition = options->definition;
     vb_root root = {0};
     if (definition->generation && binding.root)
-        VB_TRY(vb_problem_note(problem, arena, vb_root_load(&root, arena, options->store, binding.root, error),
-                    error));
+        VB_TRY(vb_problem_note(problem, arena,
+                               vb_root_load(&root, arena, options->store, binding.root, error),
+                               error));
     *out = vb_root_find(&root, definition->field->id, definition->generation);
     if (!*out && !problem->text)
         problem->text = definition->generation ? "this snapshot has no index of the column"
@@ -226,7 +229,8 @@ const char *vb_survey_cause(const vb_survey *survey, size_t file)
         return survey->problem.text;
     if (survey->files[file].segment)
         return survey->files[file].segment->problem.text;
-    /* Which files an unreadable segment held is not known, so it is blamed for all that are left. */
+    /* Which files an unreadable segment held is not known, so it is blamed for all that are left.
+     */
     for (size_t i = 0; i < survey->segment_count; i++) {
         if (!survey->segments[i].segment)
             return survey->segments[i].problem.text;
