@@ -19,6 +19,7 @@ import botocore.session
 
 HOST = "127.0.0.1"
 JAVA_SOURCES = Path(__file__).parent / "java"
+AVRO = "org.apache.avro:avro:1.12.0"
 
 
 def free_port():
