@@ -6,14 +6,14 @@ WITH_PYTHON := -DVECBERG_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 WITH_ASAN := -DVECBERG_SANITIZE=address,undefined
 WITH_TSAN := -DVECBERG_SANITIZE=thread
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
-C_FILES = $(shell find include src server cli python tests examples -name '*.[ch]')
+C_FILES = $(shell find include src server cli python tests examples bench -name '*.[ch]')
 PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 	$(shell find cmake include src server cli python -name __pycache__ -prune -o -print)
 
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-storage bench-scan bench-load bench-writes bench-recall lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-storage bench-scan bench-load bench-writes bench-recall bench-registry lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -60,6 +60,9 @@ bench-writes: needs-test .venv/installed
 
 bench-recall: needs-bench .venv/installed
 	$(BIN)/python bench/recall.py $(if $(SETS),--sets $(SETS))
+
+bench-registry: build needs-services .venv/installed
+	$(BIN)/python bench/registry.py $(if $(QUICK),--quick)
 
 lint: needs-lint
 	$(BIN)/python scripts/check_layers.py

@@ -62,13 +62,27 @@ static inline vb_datum *allocate(decoding *state, size_t count)
     return state->spare - count;
 }
 
-/* Most strings are short and ASCII, and cost less to check here than in a call. */
+static inline uint32_t word_at(const uint8_t *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Most strings are short and ASCII. Words that overlap cover those with no branch on their size,
+ * which the processor could not foresee. */
 static inline bool is_text(vb_bytes bytes)
 {
-    uint8_t all = 0;
-    for (size_t i = 0; i < bytes.size && bytes.size < sizeof(uint64_t); i++)
-        all |= bytes.data[i];
-    return (bytes.size < sizeof(uint64_t) && all < 0x80) || vb_utf8_is_valid(bytes);
+    enum {
+        WORDS = 8
+    };
+    size_t last = bytes.size - sizeof(uint32_t);
+    if (last > (WORDS - 1) * sizeof(uint32_t))
+        return vb_utf8_is_valid(bytes);
+    uint32_t all = 0;
+    for (size_t i = 0; i < WORDS; i++)
+        all |= word_at(bytes.data + VB_MIN(i * sizeof(uint32_t), last));
+    return !(all & 0x80808080U) || vb_utf8_is_valid(bytes);
 }
 
 static inline void hold(vb_datum *out, vb_bytes bytes)
@@ -85,6 +99,7 @@ static inline bool read_string(vb_datum *out, decoding *state)
 }
 
 static bool read_other(vb_datum *out, decoding *state, const vb_avro_step *step);
+static inline bool read_nested(vb_datum *out, decoding *state, const vb_avro_step *step);
 
 /* The common types are read without a call. */
 __attribute__((always_inline)) static inline bool read_value(vb_datum *out, decoding *state,
@@ -117,6 +132,12 @@ __attribute__((always_inline)) static inline bool read_value(vb_datum *out, deco
         if (!read_string(out, state))
             return false;
         break;
+    case VB_AVRO_RECORD:
+    case VB_AVRO_ARRAY:
+    case VB_AVRO_MAP:
+        if (!read_nested(out, state, step))
+            return false;
+        break;
     default:
         if (!read_other(out, state, step))
             return false;
@@ -136,12 +157,12 @@ static bool read_record(vb_datum *out, decoding *state, const vb_avro_step *reco
         return false;
     for (size_t i = 0; i < parts->defaulted.count; i++)
         fields[parts->defaulted.items[i]] = parts->defaults[i];
-    for (size_t i = 0; i < parts->count; i++) {
-        const vb_avro_step *step = &parts->steps[i];
+    for (const vb_avro_step *step = parts->steps, *end = step + parts->count; step < end; step++) {
         vb_datum skipped;
         if (!read_value(step->action == VB_AVRO_SKIP ? &skipped : &fields[step->target], state,
                         step))
-            return vb_avro_path_field(&state->path, record->writer->fields[i].name);
+            return vb_avro_path_field(&state->path,
+                                      record->writer->fields[step - parts->steps].name);
     }
     return true;
 }
@@ -214,7 +235,7 @@ static bool read_symbol(vb_datum *out, decoding *state, const vb_avro_step *step
            fail(state, VB_INVALID_INPUT, "the reader's enum lacks the symbol, and has no default");
 }
 
-static bool read_nested(vb_datum *out, decoding *state, const vb_avro_step *step)
+static inline bool read_nested(vb_datum *out, decoding *state, const vb_avro_step *step)
 {
     if (++state->depth > VB_AVRO_MAX_DEPTH)
         return fail(state, VB_CORRUPT, "the value is nested too deeply");
@@ -244,10 +265,8 @@ static bool read_other(vb_datum *out, decoding *state, const vb_avro_step *step)
     case VB_AVRO_SKIP:
         vb_avro_skip(cursor, step->writer);
         return true;
-    case VB_AVRO_REFUSE:
-        return fail(state, VB_INVALID_INPUT, step->problem->message);
     default:
-        return read_nested(out, state, step);
+        return fail(state, VB_INVALID_INPUT, step->problem->message);
     }
 }
 

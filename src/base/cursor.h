@@ -64,12 +64,16 @@ VB_CURSOR_READER(vb_cursor_f64, double)
 
 static inline uint64_t vb_cursor_varint(vb_cursor *cursor)
 {
+    const uint8_t *next = cursor->next;
+    size_t most = cursor->left < 10 ? cursor->left : 10;
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = vb_cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+    for (size_t size = 0; size < most;) {
+        value |= (uint64_t)(next[size] & 0x7f) << 7 * size;
+        if (next[size++] < 0x80) {
+            cursor->next += size;
+            cursor->left -= size;
             return value;
+        }
     }
     vb_cursor_fail(cursor);
     return 0;

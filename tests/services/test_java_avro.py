@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import servers
-from avro_cases import Generator, definitions
+from avro_cases import Generator, decimal, definitions, record
 
 import vecberg
+from vecberg import CorruptDataError, InvalidInputError
 
 CASES = 3000
 
@@ -23,7 +24,7 @@ def make_case(seed):
         changed = generator.change(read)
         try:
             reader, read = vecberg.Schema(changed), changed
-        except vecberg.InvalidInputError:  # such as a name that is now used before it is defined
+        except InvalidInputError:  # such as a name that is now used before it is defined
             continue
     values = [generator.value(written, definitions(written)) for _ in range(3)]
     messages = [writer.encode_json(json.dumps(value)) for value in values]
@@ -32,10 +33,7 @@ def make_case(seed):
     )
 
 
-@pytest.fixture(scope="module")
-def cases(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("avro")
-    made = list(map(make_case, range(CASES)))
+def ask_java(made, folder):
     questions = [
         {
             "writer": c.writer.text,
@@ -50,6 +48,11 @@ def cases(tmp_path_factory):
     for case, answer in zip(made, json.loads(files[1].read_text()), strict=True):
         case.java = answer
     return made
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    return ask_java(list(map(make_case, range(CASES))), tmp_path_factory.mktemp("avro"))
 
 
 def same(a, b):
@@ -92,15 +95,37 @@ def test_resolved_values_agree(cases):
         for message, expected in zip(case.messages, case.java["read"], strict=True):
             try:
                 value = json.loads(case.reader.decode_json(message, case.writer))
-            except vecberg.InvalidInputError:
+            except InvalidInputError as refusal:
                 # Java's decoder, unlike its checker, overlooks the names of records.
-                assert expected is None or kinds & {"logical_type", "name"}, case.seed
+                assert expected is None or "logical_type" in kinds or " record " in str(refusal), (
+                    case.seed
+                )
                 assert kinds, case.seed
                 continue
-            if expected is None:
-                # Within a union Java's decoder, unlike its checker, wants the same namespace.
-                assert '"namespace": "z"' in case.reader.text, case.seed
-                continue
+            assert expected is not None, case.seed
             assert same(value, json.loads(expected)[0]), case.seed
             compared += 1
     assert compared > CASES
+
+
+def test_the_differences_that_the_docs_list(tmp_path):
+    aliased = record(b=("int", {"aliases": ["a"], "default": 0}), a=("int", {"default": 0}))
+    rows = [
+        (decimal(9, 2), decimal(9, 4), b"\2\1", (True, "\1"), InvalidInputError),
+        (record("A"), record("B"), b"", (False, {}), InvalidInputError),
+        (record(a="int"), aliased, b"\2", (True, {"b": 1, "a": 0}), {"b": 0, "a": 1}),
+        ('"string"', '"string"', b"\2\xff", (True, "\ufffd"), CorruptDataError),
+        ('"int"', '"int"', b"\2\2", (True, 1), CorruptDataError),
+    ]
+    made = [
+        SimpleNamespace(writer=vecberg.Schema(w), reader=vecberg.Schema(r), messages=[data])
+        for w, r, data, *_ in rows
+    ]
+    for case, (*_, data, theirs, ours) in zip(ask_java(made, tmp_path), rows, strict=True):
+        [read] = case.java["read"]
+        assert (case.java["compatible"], read and json.loads(read)[0]) == theirs
+        if isinstance(ours, type):
+            with pytest.raises(ours):
+                case.reader.decode(data, case.writer)
+        else:
+            assert case.reader.decode(data, case.writer) == ours
