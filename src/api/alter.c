@@ -5,6 +5,7 @@
 #include "column/arrow.h"
 #include "column/type_text.h"
 #include "iceberg/maintain/spec_edit.h"
+#include "vector/binding.h"
 #include "vector/definition.h"
 
 typedef struct alteration {
@@ -107,17 +108,30 @@ static vb_status declare_vector(vb_properties *changes, vb_schema_edit *edit,
     return earlier ? VB_OK : vb_vector_definition_write(changes, edit->arena, &definition, error);
 }
 
+static vb_status undeclare_dropped(vb_properties *changes, vb_schema_edit *edit,
+                                   const vb_vector_definitions *declared, vb_error *error)
+{
+    bool has_index = false;
+    for (size_t i = 0; i < declared->count; i++) {
+        const vb_vector_definition undeclared = {.field = declared->items[i].field};
+        if (vb_schema_child(&edit->schema.root, undeclared.field->id))
+            has_index = has_index || declared->items[i].generation;
+        else
+            VB_TRY(vb_vector_definition_write(changes, edit->arena, &undeclared, error));
+    }
+    /* With no index left, no commit would ever replace the binding, which keeps its files. */
+    return has_index || !vb_binding_latest(edit->metadata).root
+               ? VB_OK
+               : vb_binding_write(changes, edit->arena, (vb_binding){0}, error);
+}
+
 static vb_status edit_vectors(vb_properties *changes, vb_schema_edit *edit,
                               const vb_alter_options *options, vb_error *error)
 {
     vb_vector_definitions declared = {0};
     VB_TRY(vb_vector_definitions_read(&declared, edit->arena, &edit->metadata->properties,
                                       edit->metadata->schema, error));
-    for (size_t i = 0; i < declared.count; i++) {
-        const vb_vector_definition undeclared = {.field = declared.items[i].field};
-        if (!vb_schema_child(&edit->schema.root, undeclared.field->id))
-            VB_TRY(vb_vector_definition_write(changes, edit->arena, &undeclared, error));
-    }
+    VB_TRY(undeclare_dropped(changes, edit, &declared, error));
     for (size_t i = 0; i < options->vector_count; i++)
         VB_TRY(declare_vector(changes, edit, &declared, &options->vectors[i], error));
     return VB_OK;

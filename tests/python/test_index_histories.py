@@ -320,3 +320,10 @@ def test_a_purge_of_the_last_rows_leaves_no_model(table, warehouse):
     assert not any(path.exists() for path in made_from_them)
     table.append(rows(0, 500))
     assert_finds(table, 500, "index")
+
+
+def test_a_dropped_column_takes_its_index_files_with_it(table, warehouse):
+    table.alter(drop_columns=["emb"])
+    table.append({"id": [3000]})
+    table.expire_snapshots(older_than="0s")
+    assert puffins(warehouse) == []
