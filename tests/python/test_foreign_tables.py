@@ -254,4 +254,6 @@ def test_search_and_upkeep_work_on_avro_files_under_equality_deletes(foreign):
     for step in (table.refresh, lambda: table.create_index("emb"), table.optimize):
         step()
         assert table.search([0, 0], k=3, column="emb").to_numpy("id").tolist() == [1, 3, 4]
+    table.optimize(purge_deleted=True)
+    assert table.current_snapshot().summary["total-records"] == "298"
     assert table.scan("id < 4").to_arrow()["id"].to_pylist() == [1, 3]

@@ -76,6 +76,9 @@ static vb_status judge(candidate *out, vb_arena *scratch, const planner *self, v
         out->reason = VB_COMPACT_DELETES;
         return VB_OK;
     }
+    out->reason = NOT_WORTH_IT;
+    if (file->data->format != VB_FILE_PARQUET)
+        return VB_OK;
     bool is_slow;
     VB_TRY(has_slow_vectors(&is_slow, scratch, self, file, error));
     const bool is_small = file->data->size < self->settings.target_file_size / 4 * 3;
@@ -188,7 +191,10 @@ vb_status vb_compaction_plan(vb_compaction *out, vb_arena *arena, const vb_plan 
     size_t count = 0;
     for (size_t i = 0; i < plan->file_count; i++) {
         const vb_planned_file *file = &plan->files[i];
-        if (file->data->format == VB_FILE_PARQUET &&
+        /* Files of other formats are left as their writer wants them, unless rows must be erased.
+         */
+        const bool is_erased = options->purge_deletes && file->delete_count;
+        if ((file->data->format == VB_FILE_PARQUET || is_erased) &&
             vb_judge_file(file->data, file->spec, options->filter) != VB_MATCHES_NONE)
             self.candidates[count++].file = file;
     }
