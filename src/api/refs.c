@@ -33,12 +33,14 @@ static vb_status find_target(ref_change *change, const vb_metadata *metadata, vb
 static vb_status create_ref(void *context, json_t *updates, vb_arena *arena,
                             const vb_metadata *metadata, vb_error *error)
 {
-    (void)arena;
     ref_change *change = context;
     VB_TRY(find_target(change, metadata, error));
     if (change->is_fast_forward)
         VB_TRY(
             vb_refs_check_fast_forward(metadata, change->ref.name, change->ref.snapshot_id, error));
+    vb_properties changes = {0};
+    VB_TRY(vb_idempotency_forget(&changes, arena, metadata, change->ref.name, error));
+    VB_TRY(vb_updates_add_properties(updates, metadata, &changes, error));
     return vb_refs_create(updates, metadata, &change->ref, change->is_forced, error);
 }
 

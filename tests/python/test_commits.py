@@ -141,3 +141,27 @@ def test_the_command_takes_a_key(cli, items):
     for _ in range(2):
         cli("append", "shop.items", "day2.parquet", "--idempotency-key", "day2")
     assert ids_of(items.refresh()) == list(range(505))
+
+
+def test_a_key_does_not_return_with_a_new_branch_of_the_same_name(items):
+    items.create_branch("audit")
+    items.append(item_rows(500, 5), branch="audit", idempotency_key="day2")
+    items.append(item_rows(505, 5), branch="audit")
+    items.append(item_rows(510, 5))
+    items.expire_snapshots(older_than="0s")
+    items.remove_branch("audit")
+    items.create_branch("audit")
+    assert not items.append(item_rows(500, 5), branch="audit", idempotency_key="day2").repeated
+
+
+def test_a_key_that_was_rolled_back_does_not_return_with_expiry(items):
+    first = items.current_snapshot().snapshot_id
+    items.create_tag("before")
+    items.append(item_rows(500, 5), idempotency_key="day2")
+    items.append(item_rows(505, 5))
+    items.expire_snapshots(older_than="0s")
+    items.set_current_snapshot(first)
+    items.remove_tag("before")
+    items.append(item_rows(510, 5))
+    items.expire_snapshots(older_than="0s")
+    assert not items.append(item_rows(500, 5), idempotency_key="day2").repeated

@@ -80,6 +80,12 @@ static const char *property_name(vb_arena *arena, const char *branch, const char
     return vb_arena_format(arena, PROPERTY_PREFIX "%s:%s", branch, key);
 }
 
+/* A branch whose `oldest` snapshot lies before the key has been rolled back to before it. */
+static bool holds(const char *value, const vb_snapshot *oldest)
+{
+    return oldest && oldest->timestamp_ms >= use_in_property(value).timestamp_ms;
+}
+
 static vb_status find_use(key_use *out, const vb_metadata *metadata, const char *branch,
                           const char *key, vb_error *error)
 {
@@ -98,8 +104,7 @@ static vb_status find_use(key_use *out, const vb_metadata *metadata, const char 
     const char *value = name ? vb_properties_get(&metadata->properties, name) : NULL;
     vb_status status = name ? VB_OK : VB_FAIL_MEMORY(error);
     vb_arena_release(&arena);
-    /* A branch that reaches back beyond the key has been rolled back to before it. */
-    if (value && oldest && oldest->timestamp_ms >= use_in_property(value).timestamp_ms)
+    if (value && holds(value, oldest))
         *out = use_in_property(value);
     return status;
 }
@@ -151,6 +156,23 @@ static vb_status preserve_key(vb_properties *changes, vb_arena *arena, const cha
     return vb_properties_set(changes, arena, name, value, error);
 }
 
+vb_status vb_idempotency_forget(vb_properties *changes, vb_arena *arena,
+                                const vb_metadata *metadata, const char *branch, vb_error *error)
+{
+    const vb_snapshot *oldest = NULL;
+    for (const vb_snapshot *snapshot = vb_metadata_head(metadata, branch); snapshot;
+         snapshot = vb_metadata_parent(metadata, snapshot))
+        oldest = snapshot;
+    const char *prefix = property_name(arena, branch, "");
+    VB_TRY_ALLOC(prefix, error);
+    for (size_t i = 0; i < metadata->properties.count; i++) {
+        const vb_setting *setting = &metadata->properties.items[i];
+        if (strncmp(setting->key, prefix, strlen(prefix)) == 0 && !holds(setting->value, oldest))
+            VB_TRY(vb_properties_set(changes, arena, setting->key, NULL, error));
+    }
+    return VB_OK;
+}
+
 vb_status vb_idempotency_preserve(vb_properties *changes, vb_arena *arena,
                                   const vb_metadata *metadata, vb_expires_fn expires, void *context,
                                   vb_error *error)
@@ -164,6 +186,7 @@ vb_status vb_idempotency_preserve(vb_properties *changes, vb_arena *arena,
     }
     for (size_t i = 0; i < metadata->ref_count; i++) {
         const vb_ref *ref = &metadata->refs[i];
+        VB_TRY(vb_idempotency_forget(changes, arena, metadata, ref->name, error));
         bool is_cut_off = false;
         for (const vb_snapshot *snapshot = ref->is_tag ? NULL
                                                        : vb_metadata_head(metadata, ref->name);

@@ -30,6 +30,12 @@ vb_status vb_idempotency_find(int64_t *snapshot_id, const vb_metadata *metadata,
 vb_status vb_idempotency_record(vb_properties *summary, vb_arena *arena,
                                 const vb_idempotency *idempotency, vb_error *error);
 
+/* Adds the removal of the keys in table properties that no longer hold for `branch`, as it has been
+ * rolled back or removed. They would seem to hold again once its history was newer than they are.
+ */
+vb_status vb_idempotency_forget(vb_properties *changes, vb_arena *arena,
+                                const vb_metadata *metadata, const char *branch, vb_error *error);
+
 typedef bool (*vb_expires_fn)(void *context, const vb_snapshot *snapshot);
 
 /* For expiry: adds the changes of table properties that keep the keys younger than five days which
