@@ -1,6 +1,7 @@
 #include "api/explain.h"
 
 #include "api/report.h"
+#include "iceberg/maintain/folders.h"
 
 static const char *use_of(const vb_question *question, const vb_route *route, size_t segment)
 {
@@ -23,10 +24,9 @@ static json_t *list_segments(const vb_question *question, const vb_route *route)
         const vb_segment_entry *entry = &question->view->survey.segments[i].entry;
         segments = vb_report_push(
             segments,
-            json_pack("{ss ss? so so so ss}", "segment",
-                      vb_index_file_base_name(vb_segment_name(entry)), "partition", entry->partition,
-                      "files", vb_report_count(entry->served_files), "rows",
-                      vb_report_count(entry->rows), "matching_rows",
+            json_pack("{ss ss? so so so ss}", "segment", vb_path_name(vb_segment_name(entry)),
+                      "partition", entry->partition, "files", vb_report_count(entry->served_files),
+                      "rows", vb_report_count(entry->rows), "matching_rows",
                       vb_report_count((int64_t)question->scope->parts[i].allowed_count), "use",
                       use_of(question, route, i)));
     }
@@ -39,10 +39,10 @@ static json_t *list_scans(const vb_question *question, const vb_route *route)
     for (size_t i = 0; i < route->scans.count; i++) {
         const vb_scanned_file *scan = &route->scans.items[i];
         files = vb_report_push(
-            files, json_pack("{ss so ss}", "file", question->view->plan->files[scan->file].data->path,
-                             "matching_rows",
-                             vb_report_count(question->scope->files[scan->file].count), "reason",
-                             scan->cause));
+            files,
+            json_pack("{ss so ss}", "file", question->view->plan->files[scan->file].data->path,
+                      "matching_rows", vb_report_count(question->scope->files[scan->file].count),
+                      "reason", scan->cause));
     }
     return files;
 }
@@ -64,8 +64,8 @@ static json_t *list_times(const vb_effort *effort, const vb_search_times *times)
 {
     return json_pack("{so so so so so so}", "plan", microseconds(times->planned - times->started),
                      "probe", microseconds(effort->probe_ns), "verify",
-                     microseconds(effort->verify_ns), "scan", microseconds(effort->scan_ns), "fetch",
-                     microseconds(times->fetched - times->searched), "total",
+                     microseconds(effort->verify_ns), "scan", microseconds(effort->scan_ns),
+                     "fetch", microseconds(times->fetched - times->searched), "total",
                      microseconds(times->fetched - times->started));
 }
 
@@ -73,15 +73,14 @@ vb_status vb_explain(vb_hits *hits, const vb_question *question, const vb_answer
                      const vb_search_times *times, vb_error *error)
 {
     const vb_view *view = question->view;
-    json_t *plan = json_pack(
-        "{ss ss so so sf so so so}", "column", view->definition.field->name, "metric",
-        vb_metric_name(view->definition.metric), "queries",
-        vb_report_count((int64_t)question->query_count), "k",
-        vb_report_count((int64_t)answer->nearest.k), "recall",
-        answer->route.probes.count ? question->recall : 1.0, "files",
-        vb_report_count((int64_t)view->plan->file_count), "rows",
-        vb_report_count(view->plan->row_count), "matching_rows",
-        vb_report_count(question->scope->rows));
+    json_t *plan = json_pack("{ss ss so so sf so so so}", "column", view->definition.field->name,
+                             "metric", vb_metric_name(view->definition.metric), "queries",
+                             vb_report_count((int64_t)question->query_count), "k",
+                             vb_report_count((int64_t)answer->nearest.k), "recall",
+                             answer->route.probes.count ? question->recall : 1.0, "files",
+                             vb_report_count((int64_t)view->plan->file_count), "rows",
+                             vb_report_count(view->plan->row_count), "matching_rows",
+                             vb_report_count(question->scope->rows));
     char *text;
     VB_TRY(vb_report_deliver(&text,
                              json_pack("{so so so so so}", "plan", plan, "segments",

@@ -5,17 +5,12 @@
 #include "base/checksum.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "iceberg/maintain/folders.h"
 
 /* The orphan removal of Spark and Flink skips names that start with an underscore. */
 const char *vb_index_usual_folder(vb_arena *arena, const char *table_location)
 {
     return vb_arena_format(arena, "%s/metadata/_vector", table_location);
-}
-
-const char *vb_index_file_base_name(const char *file)
-{
-    const char *slash = strrchr(file, '/');
-    return slash ? slash + 1 : file;
 }
 
 vb_status vb_index_store_of(vb_index_store *out, vb_arena *arena, vb_io *io,
@@ -84,8 +79,7 @@ vb_status vb_index_store_use(const vb_index_store *store, const char *file, uint
     vb_status status =
         use_path(store->io, vb_index_store_path(&arena, store, file), size, use, context, error);
     if (status != VB_OK && !vb_failure_is_fatal(status) && store->replica) {
-        const char *copy =
-            vb_arena_format(&arena, "%s/%s", store->replica, vb_index_file_base_name(file));
+        const char *copy = vb_arena_format(&arena, "%s/%s", store->replica, vb_path_name(file));
         vb_error ignored;
         if (use_path(store->io, copy, size, use, context, &ignored) == VB_OK)
             status = VB_OK;

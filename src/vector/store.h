@@ -39,9 +39,6 @@ vb_status vb_index_store_copy(vb_index_store *out, vb_arena *arena, const vb_ind
 /* The folder unless a property names another; NULL if memory has run out. */
 const char *vb_index_usual_folder(vb_arena *arena, const char *table_location);
 
-/* The part of a file's name after its last slash. */
-const char *vb_index_file_base_name(const char *file);
-
 /* The whole path of a file's name; NULL if memory has run out. */
 const char *vb_index_store_path(vb_arena *arena, const vb_index_store *store, const char *file);
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/map.h"
+#include "iceberg/maintain/folders.h"
 #include "vector/binding.h"
 #include "vector/root.h"
 
@@ -18,7 +19,7 @@ typedef struct sweep {
 static vb_status visit_file(void *context, const vb_file_info *file, vb_error *error)
 {
     sweep *self = context;
-    const char *name = vb_index_file_base_name(file->path);
+    const char *name = vb_path_name(file->path);
     if (fnmatch("_*.puffin", name, 0) != 0 || vb_map_find(&self->reached, vb_bytes_of_text(name)))
         return VB_OK;
     vb_file_info kept = *file;
@@ -49,8 +50,8 @@ vb_status vb_index_files_list(vb_index_files *out, vb_arena *arena, vb_io *io,
 /* False if memory has run out. */
 static bool reach(sweep *self, const char *file)
 {
-    return !file || vb_map_entry_for(&self->reached, self->arena,
-                                     vb_bytes_of_text(vb_index_file_base_name(file)));
+    return !file ||
+           vb_map_entry_for(&self->reached, self->arena, vb_bytes_of_text(vb_path_name(file)));
 }
 
 static bool reach_index(sweep *self, const vb_index_entry *index)
@@ -67,7 +68,7 @@ static bool reach_index(sweep *self, const vb_index_entry *index)
 
 static vb_status reach_root(sweep *self, vb_arena *scratch, const char *name, vb_error *error)
 {
-    if (!name || vb_map_find(&self->reached, vb_bytes_of_text(vb_index_file_base_name(name))))
+    if (!name || vb_map_find(&self->reached, vb_bytes_of_text(vb_path_name(name))))
         return VB_OK;
     VB_TRY_ALLOC(reach(self, name), error);
     vb_arena_reset(scratch);

@@ -1,5 +1,6 @@
 #include "vector/view.h"
 
+#include "iceberg/write/picks.h"
 #include "io/local.h"
 
 static bool texts_equal(const char *a, const char *b)
@@ -33,7 +34,8 @@ static vb_status list_plain_columns(vb_view *view, const vb_vector_definitions *
     plain->child_count = 0;
     VB_TRY_ALLOC(plain->children, error);
     for (size_t i = 0; i < root->child_count; i++) {
-        if (&root->children[i] != view->definition.field && !vb_vector_definition_of(definitions, root->children[i].id))
+        if (&root->children[i] != view->definition.field &&
+            !vb_vector_definition_of(definitions, root->children[i].id))
             plain->children[plain->child_count++] = root->children[i];
     }
     return VB_OK;
@@ -90,17 +92,12 @@ static vb_status survey(vb_view *view, const char *unusable, vb_cache_budget *bu
 static vb_file_cache *earlier_cache(const vb_view *view, const vb_planned_file *file,
                                     const vb_view *earlier)
 {
-    if (earlier->plan->schema->id != view->plan->schema->id || earlier->definition.field->id != view->definition.field->id ||
+    if (earlier->plan->schema->id != view->plan->schema->id ||
+        earlier->definition.field->id != view->definition.field->id ||
         earlier->definition.dimension != view->definition.dimension)
         return NULL;
-    const vb_planned_file *found = vb_plan_find(earlier->plan, file->data->path);
-    if (!found)
-        return NULL;
-    const vb_file_identity now = vb_file_identity_of(file->data, file->snapshot_id);
-    const vb_file_identity then = vb_file_identity_of(found->data, found->snapshot_id);
-    return vb_file_identity_equal(&now, &then)
-               ? vb_shared_retain(earlier->files[found - earlier->plan->files].cache)
-               : NULL;
+    const vb_planned_file *found = vb_plan_find_same(earlier->plan, file);
+    return found ? vb_shared_retain(earlier->files[found - earlier->plan->files].cache) : NULL;
 }
 
 static vb_status list_files(vb_view *view, vb_cache_budget *budget, const vb_view *const *earlier,
@@ -119,7 +116,8 @@ static vb_status list_files(vb_view *view, vb_cache_budget *budget, const vb_vie
         if (!cache)
             cache = vb_file_cache_new(plan->schema, &view->definition, budget);
         VB_TRY_ALLOC(vb_shared_give(&view->shared.arena, cache), error);
-        view->files[i] = (vb_cached_file){cache, {plan, &plan->files[i], view->survey.files[i].listed}};
+        view->files[i] =
+            (vb_cached_file){cache, {plan, &plan->files[i], view->survey.files[i].listed}};
     }
     view->is_remote = plan->file_count && !vb_local_path(plan->files[0].data->path);
     return VB_OK;
@@ -153,5 +151,6 @@ vb_status vb_view_open(const vb_view **out, const vb_view_key *key, const vb_pla
 size_t vb_view_threads(const vb_view *view, const vb_run *run)
 {
     size_t threads = vb_run_threads(run);
-    return view->is_remote && run->threads == 0 ? VB_MAX(threads, (size_t)VB_REMOTE_THREADS) : threads;
+    return view->is_remote && run->threads == 0 ? VB_MAX(threads, (size_t)VB_REMOTE_THREADS)
+                                                : threads;
 }

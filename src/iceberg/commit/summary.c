@@ -56,9 +56,8 @@ vb_status vb_tally_add(vb_tally *tally, vb_measures *side, const vb_attempt *att
     measure(side, file);
     const vb_partition_spec *spec = vb_metadata_spec(attempt->metadata, file->spec_id);
     vb_buffer key = {0};
-    vb_buffer_append_u32(&key, (uint32_t)file->spec_id);
-    for (size_t i = 0; spec && i < spec->field_count; i++)
-        vb_value_write_key(&key, spec->type.children[i].kind, file->partition[i]);
+    if (spec)
+        vb_partition_write_key(&key, spec, file->partition);
     bool noted =
         !key.failed && vb_map_entry_for(&tally->partitions, attempt->arena, vb_buffer_view(&key));
     vb_buffer_release(&key);

@@ -141,11 +141,8 @@ static vb_status close_bin(vb_compaction *out, vb_arena *arena, bin *files, vb_e
 static vb_status bin_of(bin **out, vb_map *bins, vb_arena *arena, vb_buffer *key,
                         const vb_planned_file *file, vb_error *error)
 {
-    const vb_field *type = &file->spec->type;
     key->size = 0;
-    vb_buffer_append_u32(key, (uint32_t)file->spec->id);
-    for (size_t i = 0; i < type->child_count; i++)
-        vb_value_write_key(key, type->children[i].kind, file->data->partition[i]);
+    vb_partition_write_key(key, file->spec, file->data->partition);
     VB_TRY(vb_buffer_check(key, error));
     vb_map_entry *entry = vb_map_entry_for(bins, arena, vb_buffer_view(key));
     VB_TRY_ALLOC(entry, error);

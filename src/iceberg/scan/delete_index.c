@@ -25,9 +25,7 @@ static vb_status partition_key(vb_bytes *out, delete_index *index, const vb_data
                                const vb_partition_spec *spec)
 {
     index->key.size = 0;
-    vb_buffer_append_u32(&index->key, (uint32_t)spec->id);
-    for (size_t i = 0; i < spec->field_count; i++)
-        vb_value_write_key(&index->key, spec->type.children[i].kind, file->partition[i]);
+    vb_partition_write_key(&index->key, spec, file->partition);
     *out = vb_buffer_view(&index->key);
     return vb_buffer_check(&index->key, index->error);
 }
@@ -59,7 +57,8 @@ static vb_status add_position_deletes(delete_index *index, vb_indexed_delete *ad
     const vb_data_file *data = added->file.data;
     vb_bounds paths = vb_data_file_bounds(data, &path);
     if (data->referenced_data_file)
-        paths.lower = paths.upper = (vb_value){.bytes = vb_bytes_of_text(data->referenced_data_file)};
+        paths.lower = paths.upper =
+            (vb_value){.bytes = vb_bytes_of_text(data->referenced_data_file)};
     else if (data->format == VB_FILE_PUFFIN)
         return VB_FAIL(index->error, VB_CORRUPT, "the deletion vector names no data file");
     added->bounds = vb_arena_copy(&index->scratch, &paths, sizeof paths);
@@ -128,8 +127,8 @@ static vb_status key_bounds(vb_bounds **out, delete_index *index, const vb_equal
     VB_TRY_ALLOC(*out, index->error);
     for (size_t i = 0; i < group->id_count; i++) {
         const vb_field *column = &group->projection.children[i];
-        (*out)[i] = column->kind <= VB_KIND_FIXED ? vb_data_file_bounds(file, column)
-                                                  : VB_UNKNOWN_BOUNDS;
+        (*out)[i] =
+            column->kind <= VB_KIND_FIXED ? vb_data_file_bounds(file, column) : VB_UNKNOWN_BOUNDS;
     }
     return VB_OK;
 }

@@ -274,3 +274,10 @@ void vb_partition_write_path(vb_buffer *out, const vb_partition_spec *spec, cons
     out->failed |= value.failed;
     vb_buffer_release(&value);
 }
+
+void vb_partition_write_key(vb_buffer *out, const vb_partition_spec *spec, const vb_value *values)
+{
+    vb_buffer_append_u32(out, (uint32_t)spec->id);
+    for (size_t i = 0; i < spec->field_count; i++)
+        vb_value_write_key(out, spec->type.children[i].kind, values[i]);
+}

@@ -62,4 +62,7 @@ bool vb_partition_spec_is_empty(const vb_partition_spec *spec);
  * either end. Each is escaped, and cut to a length that file systems allow. */
 void vb_partition_write_path(vb_buffer *out, const vb_partition_spec *spec, const vb_value *values);
 
+/* Appends bytes that are equal only for the same partition of the same spec. */
+void vb_partition_write_key(vb_buffer *out, const vb_partition_spec *spec, const vb_value *values);
+
 #endif

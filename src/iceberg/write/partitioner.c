@@ -64,10 +64,8 @@ static vb_status add_partition(vb_partitioner *partitioner, const vb_value *valu
 static vb_status number_of(uint32_t *out, vb_partitioner *partitioner, vb_buffer *key,
                            const vb_value *values, vb_error *error)
 {
-    const vb_field *type = &partitioner->spec->type;
     key->size = 0;
-    for (size_t i = 0; i < type->child_count; i++)
-        vb_value_write_key(key, type->children[i].kind, values[i]);
+    vb_partition_write_key(key, partitioner->spec, values);
     VB_TRY(vb_buffer_check(key, error));
 
     const vb_map_entry *entry =
