@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-commits bench-parquet bench-storage bench-scan bench-load bench-writes bench-recall bench-registry lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-load bench-writes bench-recall bench-registry lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -38,7 +38,11 @@ demo: needs-demo .venv/installed
 # These variables would hold a peer's BLAS to slower kernels than the processor has.
 bench: needs-bench .venv/installed
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
-		$(BIN)/python bench/search.py $(if $(QUICK),--quick) $(if $(SETS),--sets $(SETS))
+		$(BIN)/python bench/search.py $(if $(QUICK),--quick) $(if $(SETS),--sets $(SETS)) \
+		$(if $(PEERS),--peers $(PEERS))
+
+bench-filtered bench-life bench-scale: bench-%: needs-bench .venv/installed
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python bench/$*.py
 
 bench-storage: needs-bench needs-services .venv/installed
 	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/python bench/storage.py
