@@ -10,6 +10,7 @@
 enum {
     FREE_STEPS = 1 << 20,
     STEPS_FOR_BYTE = 32,
+    COMPARISONS_IN_STEP = 16, /* in a search through members, symbols or branches */
 };
 
 /* Trying a union's branches fails often, so a failure is only noted, and worded at the very end. */
@@ -154,6 +155,8 @@ static bool write_value(encoding *state, const vb_avro_schema *schema, const vb_
 static bool write_symbol(encoding *state, const vb_avro_schema *schema, const vb_avro_json *json)
 {
     size_t index = vb_avro_find_name(schema->symbols, json->text);
+    if (!spend(state, index / COMPARISONS_IN_STEP))
+        return false;
     if (json->kind != VB_AVRO_JSON_STRING || index == schema->symbols.count)
         return refuse(state, "expected a symbol of ", schema->name);
     vb_buffer_append_zigzag(state->out, (int64_t)index);
@@ -195,8 +198,11 @@ static bool write_record(encoding *state, const vb_avro_schema *record, const vb
         const vb_avro_field *field = &record->fields[i];
         vb_bytes name = vb_bytes_of_text(field->name);
         const vb_avro_json *member = expected;
-        if (!member || !vb_bytes_equal(member->key, name))
+        if (!member || !vb_bytes_equal(member->key, name)) {
+            if (!spend(state, json->count / COMPARISONS_IN_STEP))
+                return false;
             member = vb_avro_json_find(json, name);
+        }
         if (!(member ? write_value(state, field->schema, member) : write_default(state, field)))
             return vb_avro_path_field(&state->path, field->name);
         used += member != NULL;
@@ -279,6 +285,8 @@ static bool write_plain_union(encoding *state, const vb_avro_schema *schema,
 
 static bool write_nested(encoding *state, const vb_avro_schema *schema, const vb_avro_json *json)
 {
+    if (schema->type == VB_AVRO_UNION && !spend(state, schema->count / COMPARISONS_IN_STEP))
+        return false;
     if (schema->type == VB_AVRO_UNION)
         return state->dialect == VB_AVRO_TAGGED ? write_tagged_union(state, schema, json)
                                                 : write_plain_union(state, schema, json);

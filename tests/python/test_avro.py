@@ -213,3 +213,14 @@ def test_a_large_default_cannot_multiply_a_small_message():
     reader = Schema(array(record(text=("string", {"default": "x" * 100_000}))))
     with pytest.raises(CorruptDataError, match="more values"):
         reader.decode(Schema('"long"').encode(100_000) + b"\0", writer)
+
+
+def test_defaults_that_would_take_quadratic_time_are_refused():
+    symbols = [f"s{number}" for number in range(100_000)]
+    wide = record("Wide", **dict.fromkeys(symbols, "int"))
+    for kind, default in [
+        (array(enum(*symbols)), symbols[-1:] * 100_000),
+        (wide, dict.fromkeys(reversed(symbols), 0)),
+    ]:
+        with pytest.raises(InvalidInputError, match="too many steps"):
+            Schema(record(x=(kind, {"default": default})))

@@ -102,7 +102,10 @@ def test_resolved_values_agree(cases):
                 )
                 assert kinds, case.seed
                 continue
-            assert expected is not None, case.seed
+            if expected is None:
+                # Within a union Java's decoder, unlike its checker, wants the same namespace.
+                assert '"namespace": "z"' in case.reader.text, case.seed
+                continue
             assert same(value, json.loads(expected)[0]), case.seed
             compared += 1
     assert compared > CASES
@@ -110,7 +113,9 @@ def test_resolved_values_agree(cases):
 
 def test_the_differences_that_the_docs_list(tmp_path):
     aliased = record(b=("int", {"aliases": ["a"], "default": 0}), a=("int", {"default": 0}))
+    before, after = ({"type": "enum", "name": f"{space}.E", "symbols": ["A"]} for space in "ab")
     rows = [
+        (["null", before], [after, "null"], b"\2\0", (True, None), "A"),
         (decimal(9, 2), decimal(9, 4), b"\2\1", (True, "\1"), InvalidInputError),
         (record("A"), record("B"), b"", (False, {}), InvalidInputError),
         (record(a="int"), aliased, b"\2", (True, {"b": 1, "a": 0}), {"b": 0, "a": 1}),
