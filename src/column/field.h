@@ -41,11 +41,11 @@ typedef struct vb_field {
     const char *name;
     int32_t id; /* or VB_NO_FIELD_ID */
     bool required;
+    bool is_uint64; /* a decimal(20, 0) that holds what its source calls unsigned 64-bit integers */
     vb_kind kind;
     int32_t length;    /* of a fixed; of a list whose source gives all rows one length, else 0 */
     int32_t precision; /* of a decimal */
     int32_t scale;
-    bool is_uint64; /* a decimal(20, 0) that holds what its source calls unsigned 64-bit integers */
     struct vb_field *children;
     size_t child_count;
     const char *doc;       /* or NULL */
