@@ -32,6 +32,10 @@ test-sanitizers: needs-build
 	$(call compile,build-tsan,$(WITH_TSAN))
 	$(CTEST) build-tsan
 
+.PHONY: test-arm
+test-arm: needs-arm
+	scripts/test-arm.sh
+
 demo: needs-demo .venv/installed
 	$(BIN)/python examples/demo.py
 
@@ -83,7 +87,7 @@ format: needs-lint
 	$(BIN)/ruff format
 
 clean:
-	rm -rf build build-asan build-tsan .venv
+	rm -rf build build-asan build-tsan build-arm .venv
 
 needs-%:
 	@scripts/install.sh build $*

@@ -12,6 +12,10 @@ else()
   list(REMOVE_ITEM sources ${avx2_sources} ${avx512_sources})
 endif()
 
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(FILTER sources EXCLUDE REGEX "_neon\\.c$")
+endif()
+
 add_library(vecberg_objects OBJECT ${sources})
 target_include_directories(vecberg_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(vecberg_objects PRIVATE VB_VERSION="${PROJECT_VERSION}")

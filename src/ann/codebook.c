@@ -107,7 +107,7 @@ vb_status vb_train_codebook(vb_ann_model *model, const float *residuals, size_t 
     for (size_t axis = 0; axis < width; axis++)
         for (size_t word = 0; word < VB_CODEWORDS; word++)
             model->codebook.values[axis * VB_CODEWORDS + word] =
-                residuals[word % count * width + axis];
+                residuals[word * count / VB_CODEWORDS * width + axis];
 
     vb_arena work = {0};
     lesson job = {model, residuals, count, VB_NEW_ARRAY(&work, float, width *VB_CODEWORDS)};

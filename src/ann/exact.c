@@ -13,7 +13,7 @@ enum {
     SIEVE_FROM_QUERIES = 6,
     SIEVE_QUERIES = 1024, /* that meet a group of rows at once */
     GROUP_ROWS = 96,
-    PREFETCH_BYTES = 2048,
+    PREFETCH_BYTES = 6144,
 };
 
 /* A pair is measured unless its product with the panels is above the row's limit. A query's bias
@@ -243,9 +243,12 @@ static void sieve_group(vb_exact *exact, const row_group *group)
 
 static void measure_group(vb_exact *exact, const row_group *group)
 {
-    size_t lead = vb_divide_up(PREFETCH_BYTES, exact->dimension * sizeof(float));
+    size_t size = exact->dimension * sizeof(float);
+    size_t lead = vb_divide_up(PREFETCH_BYTES, size);
     for (size_t row = 0; row < group->count; row++) {
-        const void *ahead = group->vectors[VB_MIN(row + lead, group->count - 1)];
+        /* Past the group, the rows are likely to go on as they lie. */
+        size_t later = VB_MIN(row + lead, group->count - 1);
+        const void *ahead = vb_beyond(group->vectors[later], (row + lead - later) * size);
         for (size_t query = 0; query < exact->query_count; query++)
             measure(exact, query, group, row, ahead);
     }

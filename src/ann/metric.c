@@ -121,14 +121,16 @@ void vb_distances(float *out, vb_metric metric, const float *query, const void *
                   size_t count, size_t dimension)
 {
     enum {
-        LOOK_AHEAD = 16
+        LOOK_AHEAD = 16,
+        PREFETCH_BYTES = 3072
     };
+    size_t lead = vb_divide_up(PREFETCH_BYTES, dimension * sizeof(float));
     /* Touching rows early overlaps the walks of their page tables. */
     for (size_t row = 0; row < VB_MIN(count, LOOK_AHEAD); row++)
         __builtin_prefetch(rows[row]);
     vb_ruler ruler = vb_ruler_from(metric, query, dimension);
     for (size_t row = 0; row < count; row++) {
         __builtin_prefetch(rows[VB_MIN(row + LOOK_AHEAD, count - 1)]);
-        out[row] = vb_ruler_measure(&ruler, rows[row], rows[VB_MIN(row + 1, count - 1)]);
+        out[row] = vb_ruler_measure(&ruler, rows[row], rows[VB_MIN(row + lead, count - 1)]);
     }
 }

@@ -24,8 +24,8 @@ const char *vb_metric_name(vb_metric metric);
 /* Any other name is VB_INVALID_INPUT. */
 vb_status vb_metric_parse(vb_metric *out, const char *name, vb_error *error);
 
-/* The kernels in use: "plain", "avx2" or "avx512". They are the best that the processor has,
- * unless the environment variable VECBERG_SIMD names a lower set. */
+/* The kernels in use: "plain", "avx2", "avx512" or "neon". They are the best that the processor
+ * has, unless the environment variable VECBERG_SIMD names a lower set. */
 const char *vb_simd_name(void);
 
 /* Whether a vector has a distance to others: all finite and, under cosine, not all zero. */

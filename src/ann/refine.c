@@ -113,7 +113,7 @@ static vb_status locate_records(refinement *out, vb_pursuit *pursuit, vb_error *
 
 static float deviations_for(double recall)
 {
-    return recall <= 0.96 ? 1 : recall <= 0.99 ? 1.5F : recall < 1 ? 2.5F : 5;
+    return recall <= 0.96 ? 1.5F : recall <= 0.99 ? 2 : recall < 1 ? 3 : 5;
 }
 
 /* Leaves each lower end as the row's key. */

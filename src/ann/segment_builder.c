@@ -193,7 +193,7 @@ static vb_status encode_round(vb_ann_builder *builder, vb_error *error)
     size_t tasks = vb_divide_up(encoding->count, VB_ASSIGN_ROWS);
     if (tasks > 1) /* so that threads finish together */
         tasks = VB_MIN(vb_round_up(tasks, (size_t)run.threads), encoding->most_tasks);
-    encoding->task_rows = vb_divide_up(encoding->count, tasks);
+    encoding->task_rows = VB_MAX(vb_divide_up(encoding->count, VB_MAX(tasks, 1)), 1);
     tasks = vb_divide_up(encoding->count, encoding->task_rows);
     VB_TRY_ALLOC(equip(builder, tasks), error);
     VB_TRY(vb_run_tasks(&run, "", tasks, encode_task, encoding, error));

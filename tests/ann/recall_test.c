@@ -20,7 +20,7 @@ static void each_metric_reaches_each_recall_for_each_k(void **state)
         vectors set = clustered(METRICS[metric], DIMENSION, ROWS, 1);
         stored *file = build(train(set), set);
         for (size_t k = 0; k < VB_COUNT(ks); k++) {
-            vectors queries = clustered(set.metric, DIMENSION, ks[k] > 10 ? 20 : QUERIES, 2);
+            vectors queries = clustered(set.metric, DIMENSION, ks[k] > 10 ? 60 : QUERIES, 2);
             for (size_t at = 0; at < VB_COUNT(recalls); at++)
                 ASSERT_AT_LEAST(measure_one(file, set, queries, ks[k], recalls[at]).recall,
                                 recalls[at]);

@@ -167,7 +167,8 @@ static size_t scan_list(vb_pool *shared, const vb_list_scan *list, const uint8_t
     size_t allowed = 0;
     for (size_t at = 0; at < size; at += block_size) {
         const vb_block_terms *terms = (const vb_block_terms *)(blocks + at + block_size) - 1;
-        const void *ahead = at + lead < size ? blocks + at + lead : beyond(next, at + lead - size);
+        const void *ahead =
+            at + lead < size ? blocks + at + lead : vb_beyond(next, at + lead - size);
         uint32_t rows = entries < VB_BLOCK_ROWS ? (1U << entries) - 1 : UINT32_MAX;
         entries -= VB_MIN(entries, VB_BLOCK_ROWS);
         if (scan.allowed)

@@ -17,6 +17,9 @@ const vb_kernels *vb_kernels_supported(size_t level)
         return &vb_kernels_avx2;
     if (level == 2 && avx512)
         return &vb_kernels_avx512;
+#elif defined(__aarch64__)
+    if (level == 1)
+        return &vb_kernels_neon;
 #endif
     return NULL;
 }

@@ -151,12 +151,18 @@ typedef struct vb_kernels {
                    const void *next);
 } vb_kernels;
 
-extern const vb_kernels vb_kernels_plain, vb_kernels_avx2, vb_kernels_avx512;
+extern const vb_kernels vb_kernels_plain, vb_kernels_avx2, vb_kernels_avx512, vb_kernels_neon;
 
 /* The sets that this processor can run, from plain upwards, and then NULL. */
 const vb_kernels *vb_kernels_supported(size_t level);
 
 const vb_kernels *vb_kernels_in_use(void);
+
+/* An address to prefetch. It may lie outside any object, so it is not formed as a pointer sum. */
+static inline const void *vb_beyond(const void *base, size_t offset)
+{
+    return (const void *)((uintptr_t)base + offset); // NOLINT(*-no-int-to-ptr)
+}
 
 static inline size_t vb_padded(size_t count)
 {

@@ -102,15 +102,9 @@ INLINE ints lane_numbers(void)
     return load_ints(numbers);
 }
 
-/* The address may lie outside any object, so it is not formed as a pointer sum. */
-INLINE const void *beyond(const void *base, size_t offset)
-{
-    return (const void *)((uintptr_t)base + offset); // NOLINT(*-no-int-to-ptr)
-}
-
 INLINE void prefetch(const void *base, size_t offset)
 {
-    __builtin_prefetch(beyond(base, offset));
+    __builtin_prefetch(vb_beyond(base, offset));
 }
 
 #endif

@@ -1,0 +1,114 @@
+/* The primitives for NEON, which every 64-bit Arm processor has. */
+#include <arm_neon.h>
+
+#define VECTOR_BYTES 16
+#include "ann/kernels/lanes.h"
+
+INLINE floats splat(float value)
+{
+    return (floats)vdupq_n_f32(value);
+}
+
+INLINE floats multiply_add(floats a, floats b, floats sum)
+{
+    return (floats)vfmaq_f32((float32x4_t)sum, (float32x4_t)a, (float32x4_t)b);
+}
+
+INLINE floats lesser(floats a, floats b)
+{
+    return (floats)vminnmq_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+INLINE floats greater(floats a, floats b)
+{
+    return (floats)vmaxnmq_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+INLINE float sum_of(floats values)
+{
+    return vaddvq_f32((float32x4_t)values);
+}
+
+INLINE float least_of(floats values)
+{
+    return vminnmvq_f32((float32x4_t)values);
+}
+
+INLINE ints rounded(floats values)
+{
+    return (ints)vcvtnq_s32_f32((float32x4_t)values);
+}
+
+INLINE uint32_t bits_below(floats a, floats b)
+{
+    return vaddvq_u32((uint32x4_t)((a < b) & (ints){1, 2, 4, 8}));
+}
+
+/* For each set of four bits, the numbers of those that are set, in a byte each. */
+static const uint32_t SELECTED_LANES[] = {
+    0x0, 0x0,   0x1,   0x100,   0x2,   0x200,   0x201,   0x20100,
+    0x3, 0x300, 0x301, 0x30100, 0x302, 0x30200, 0x30201, 0x3020100,
+};
+
+INLINE void store_selected(void *to, ints values, uint32_t bits)
+{
+    uints bytes = (uints)load_bytes(&SELECTED_LANES[bits]) * 0x04040404U + 0x03020100U;
+    store_ints(to, (ints)look_up((octets)values, (octets)bytes));
+}
+
+INLINE floats load_first(const void *from, size_t count)
+{
+    floats values = {0};
+    memcpy(&values, from, count % LANES * sizeof(float));
+    return values;
+}
+
+INLINE ints load_words(const void *from)
+{
+    return (ints)vmovl_s16(vreinterpret_s16_s8(vld1_s8(from)));
+}
+
+INLINE ints load_bytes(const void *from)
+{
+    uint32_t four;
+    memcpy(&four, from, sizeof four);
+    return (ints)vmovl_s16(vget_low_s16(vmovl_s8(vcreate_s8(four))));
+}
+
+INLINE ints load_byte_pairs(const void *from)
+{
+    return (ints)vmovl_s8(vld1_s8(from));
+}
+
+INLINE void store_words(void *to, ints values)
+{
+    vst1_s8(to, vreinterpret_s8_s16(vmovn_s32((int32x4_t)values)));
+}
+
+INLINE void store_bytes(void *to, ints values)
+{
+    int16x4_t words = vmovn_s32((int32x4_t)values);
+    int32_t four = vget_lane_s32(vreinterpret_s32_s8(vmovn_s16(vcombine_s16(words, words))), 0);
+    memcpy(to, &four, sizeof four);
+}
+
+INLINE ints add_pair_products(ints sum, ints a, ints b)
+{
+    int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
+    return sum + (ints)vpaddq_s32(low, vmull_high_s16((int16x8_t)a, (int16x8_t)b));
+}
+
+INLINE octets look_up(octets table, octets positions)
+{
+    return (octets)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)positions);
+}
+
+INLINE void fold(uint16_t *out, halves first, halves second)
+{
+    vst1q_u16(out, (uint16x8_t)first);
+    vst1q_u16(out + 8, (uint16x8_t)second);
+}
+
+#include "ann/kernels/loops.h"
+
+const vb_kernels vb_kernels_neon = KERNELS("neon");
