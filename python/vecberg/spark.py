@@ -179,7 +179,7 @@ class SparkTable:
     def join(
         self, other: Table | None = None, *, tasks: int | None = None, **options: Any
     ) -> DataFrame:
-        """As `Table.join`, with the left rows shared among `tasks`: by default one for each core."""
+        """As `Table.join`, with the left rows shared among `tasks`: by default one a core."""
         schema = self._table.join(other, **options).to_arrow_batch_reader().schema
         left, right = self._version(), other and self._version(other)
         parts = tasks or self._spark.sparkContext.defaultParallelism

@@ -4,9 +4,9 @@ import pickle
 
 import numpy as np
 import pytest
+from embeddings import clustered, puffins, recall, rows_of
 
 import vecberg
-from embeddings import clustered, puffins, recall, rows_of
 from vecberg import jobs
 
 MATRIX = clustered(12_500)
