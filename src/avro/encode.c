@@ -10,7 +10,7 @@
 enum {
     FREE_STEPS = 1 << 20,
     STEPS_FOR_BYTE = 32,
-    COMPARISONS_IN_STEP = 16, /* in a search through members, symbols or branches */
+    COMPARISONS_IN_STEP = 4, /* in a search through members, symbols or branches */
 };
 
 /* Trying a union's branches fails often, so a failure is only noted, and worded at the very end. */

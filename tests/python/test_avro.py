@@ -216,10 +216,10 @@ def test_a_large_default_cannot_multiply_a_small_message():
 
 
 def test_defaults_that_would_take_quadratic_time_are_refused():
-    symbols = [f"s{number}" for number in range(100_000)]
+    symbols = [f"s{number}" for number in range(12_000)]
     wide = record("Wide", **dict.fromkeys(symbols, "int"))
     for kind, default in [
-        (array(enum(*symbols)), symbols[-1:] * 100_000),
+        (array(enum(*symbols)), symbols[-1:] * 12_000),
         (wide, dict.fromkeys(reversed(symbols), 0)),
     ]:
         with pytest.raises(InvalidInputError, match="too many steps"):
