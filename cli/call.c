@@ -45,7 +45,7 @@ vb_status cli_open_catalog(cli_call *call, vb_error *error)
     const vb_catalog_options options = {
         .name = cli_get(call, &cli_catalog_option)->text,
         .properties = {&warehouse, warehouse.value ? 1 : 0},
-        .cache_bytes = cli_run(call).memory_limit,
+        .cache_bytes = (cli_run(call).memory_limit + 1) / 2,
     };
     return vb_catalog_open(&call->catalog, &options, error);
 }

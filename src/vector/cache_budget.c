@@ -12,7 +12,7 @@ vb_cache_budget *vb_cache_budget_new(uint64_t bytes)
         return NULL;
     int64_t total = (int64_t)VB_MIN(bytes ? bytes : vb_run_memory_limit(NULL), (uint64_t)INT64_MAX);
     atomic_init(&budget->left, total);
-    budget->reserved = total / 4;
+    budget->total = (uint64_t)total;
     atomic_init(&budget->references, 1);
     return budget;
 }
@@ -31,7 +31,7 @@ void vb_cache_budget_release(vb_cache_budget *budget)
 
 bool vb_cache_budget_allows(const vb_cache_budget *budget, size_t bytes)
 {
-    return atomic_load(&budget->left) - (int64_t)bytes >= budget->reserved;
+    return atomic_load(&budget->left) - (int64_t)bytes >= (int64_t)(budget->total / 4);
 }
 
 void vb_cache_budget_take(vb_cache_budget *budget, size_t bytes)

@@ -9,7 +9,7 @@
 
 typedef struct vb_cache_budget {
     _Atomic int64_t left;
-    int64_t reserved; /* for indexes, which save more time for each byte than pages do */
+    uint64_t total;
     atomic_size_t references;
 } vb_cache_budget;
 
@@ -20,8 +20,8 @@ vb_cache_budget *vb_cache_budget_retain(vb_cache_budget *budget);
 /* Accepts NULL. */
 void vb_cache_budget_release(vb_cache_budget *budget);
 
-/* Whether pages may take so much, without cutting into the reserve. Threads that ask at once may
- * overdraw it by a page each. */
+/* Whether pages may take so much, and leave a quarter to the indexes, which save more time for each
+ * byte. Threads that ask at once may overdraw it by a page each. */
 bool vb_cache_budget_allows(const vb_cache_budget *budget, size_t bytes);
 
 void vb_cache_budget_take(vb_cache_budget *budget, size_t bytes);

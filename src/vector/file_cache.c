@@ -6,7 +6,9 @@
 #include "base/shared.h"
 
 enum {
-    SPAN_BYTES = (4 << 20) - (64 << 10), /* so that one fits in two huge pages */
+    LARGEST_SPAN = (4 << 20) - (64 << 10), /* so that one fits in two huge pages */
+    SMALLEST_SPAN = 128 << 10,
+    MEMORY_FOR_A_SPAN = 64, /* times its size, as each thread decodes and copies several */
     PAGE_HEADER_SIZE = 64,
 };
 
@@ -38,6 +40,7 @@ struct vb_file_cache {
     size_t column_count;
     size_t searched;
     size_t dimension;
+    size_t span_bytes;
     vb_cache_budget *budget;
     _Atomic(decoded_page *) kept;
     _Atomic(cached_column *) columns[]; /* the vectors, then the schema's */
@@ -72,8 +75,13 @@ static void empty_cache(void *resource)
     vb_cache_budget_release(cache->budget);
 }
 
+size_t vb_span_bytes_within(uint64_t memory)
+{
+    return VB_CLAMP(memory / MEMORY_FOR_A_SPAN, SMALLEST_SPAN, LARGEST_SPAN);
+}
+
 vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_definition *definition,
-                                 vb_cache_budget *budget)
+                                 size_t span_bytes, vb_cache_budget *budget)
 {
     size_t columns = schema->root.child_count + 1;
     vb_file_cache *cache = vb_shared_new(sizeof *cache + columns * sizeof cache->columns[0]);
@@ -82,6 +90,7 @@ vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_defini
     cache->column_count = columns;
     cache->searched = (size_t)(definition->field - schema->root.children);
     cache->dimension = definition->dimension;
+    cache->span_bytes = span_bytes;
     cache->budget = budget ? vb_cache_budget_retain(budget) : NULL;
     bool made = vb_arena_defer(&cache->shared.arena, empty_cache, cache);
     return vb_shared_if_ok(cache, made ? VB_OK : VB_NO_MEMORY);
@@ -92,7 +101,7 @@ static vb_status cut_into_spans(cached_column *column, vb_file_cache *cache, vb_
     const vb_paged_column *paged = &column->paged;
     size_t row_bytes = cache->dimension * sizeof(float);
     size_t page_rows = vb_divide_up((size_t)paged->rows, VB_MAX(paged->page_count, 1U));
-    column->pages_per_span = VB_MAX(SPAN_BYTES / row_bytes / VB_MAX(page_rows, 1U), 1U);
+    column->pages_per_span = VB_MAX(cache->span_bytes / row_bytes / VB_MAX(page_rows, 1U), 1U);
     size_t spans = vb_divide_up(paged->page_count, column->pages_per_span);
     column->spans = vb_arena_zeroed(&column->arena, spans, sizeof(page_slot));
     column->span_was_read = VB_NEW_ARRAY(&column->arena, atomic_bool, spans);

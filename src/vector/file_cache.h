@@ -30,9 +30,12 @@ static inline const float *vb_page_vector(const vb_page *page, int64_t row)
  * may use it at once. */
 typedef struct vb_file_cache vb_file_cache;
 
+/* The size of a span for a job or a cache that has `memory`. */
+size_t vb_span_bytes_within(uint64_t memory);
+
 /* Retains `budget`; if that is NULL, no page is kept. NULL if memory has run out. */
 vb_file_cache *vb_file_cache_new(const vb_schema *schema, const vb_vector_definition *definition,
-                                 vb_cache_budget *budget);
+                                 size_t span_bytes, vb_cache_budget *budget);
 
 typedef struct vb_cached_file {
     vb_file_cache *cache;

@@ -4,7 +4,7 @@
 #include "base/shared.h"
 
 enum {
-    MEMORY_FOR_A_SPAN = 64 << 20, /* of the run's limit: most of that is for the builder */
+    MEMORY_FOR_A_SPAN = 32, /* times its size: most of the limit is for the builder */
     SPANS_FOR_A_THREAD = 2,
 };
 
@@ -22,6 +22,7 @@ typedef struct pass_state {
     int64_t total_rows;
     span_read *reads;
     size_t read_count;
+    size_t span_bytes;
 } pass_state;
 
 /* Row `position` of the pass is drawn if it is the one picked at random from its stretch. */
@@ -47,7 +48,8 @@ static vb_status read_drawn_rows(span_read *read, const pass_state *state, size_
     vb_page_run extent = vb_file_span_extent(&state->file, span);
     int64_t *rows = vb_arena_alloc(&read->arena, extent.rows, sizeof *rows);
     VB_TRY_ALLOC(rows, error);
-    size_t count = draw_rows(rows, state->rows_before + extent.first_row, extent, state->pass->share);
+    size_t count =
+        draw_rows(rows, state->rows_before + extent.first_row, extent, state->pass->share);
     const float **found = vb_arena_alloc(&read->arena, count, sizeof(const float *));
     VB_TRY_ALLOC(found, error);
     VB_TRY(vb_file_span_vectors(found, &read->arena, &state->file, span, rows, count, error));
@@ -110,8 +112,9 @@ static vb_status pass_over_files(pass_state *state, vb_error *error)
     for (size_t i = 0; i < pass->file_count; i++)
         state->total_rows += pass->files[i]->data->record_count;
     for (size_t i = 0; i < pass->file_count; i++) {
-        state->file = (vb_cached_file){vb_file_cache_new(pass->plan->schema, pass->definition, NULL),
-                                       {pass->plan, pass->files[i], NULL}};
+        state->file = (vb_cached_file){
+            vb_file_cache_new(pass->plan->schema, pass->definition, state->span_bytes, NULL),
+            {pass->plan, pass->files[i], NULL}};
         VB_TRY_ALLOC(state->file.cache, error);
         vb_status status = pass_over_file(state, error);
         vb_shared_release(state->file.cache);
@@ -125,7 +128,9 @@ vb_status vb_vector_pass_run(const vb_vector_pass *pass, vb_error *error)
 {
     vb_arena arena = {0};
     pass_state state = {.pass = pass};
-    state.read_count = VB_CLAMP(vb_run_memory_limit(pass->run) / MEMORY_FOR_A_SPAN, 1U,
+    uint64_t memory = vb_run_memory_limit(pass->run);
+    state.span_bytes = vb_span_bytes_within(memory);
+    state.read_count = VB_CLAMP(memory / MEMORY_FOR_A_SPAN / state.span_bytes, 1U,
                                 vb_run_threads(pass->run) * SPANS_FOR_A_THREAD);
     state.reads = VB_NEW_ARRAY(&arena, span_read, state.read_count);
     VB_TRY_ALLOC(state.reads, error);
@@ -171,8 +176,14 @@ vb_status vb_vectors_sample(vb_ann_sample *out, vb_arena *arena, const vb_plan *
     VB_TRY_ALLOC(files && sample.vectors, error);
     for (size_t i = 0; i < plan->file_count; i++)
         files[i] = &plan->files[i];
-    vb_vector_pass pass = {plan, definition, files, plan->file_count, run, "sampling vectors",
-                           .visit = collect, .context = &sample};
+    vb_vector_pass pass = {plan,
+                           definition,
+                           files,
+                           plan->file_count,
+                           run,
+                           "sampling vectors",
+                           .visit = collect,
+                           .context = &sample};
 
     /* Rows may have no vector yet. If too many turn out so, draw again from more of them. */
     double share = (double)wanted / (double)VB_MAX(plan->row_count, 1);

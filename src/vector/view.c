@@ -114,7 +114,8 @@ static vb_status list_files(vb_view *view, vb_cache_budget *budget, const vb_vie
         for (size_t j = 0; !cache && j < earlier_count; j++)
             cache = earlier_cache(view, &plan->files[i], earlier[j]);
         if (!cache)
-            cache = vb_file_cache_new(plan->schema, &view->definition, budget);
+            cache = vb_file_cache_new(plan->schema, &view->definition,
+                                      vb_span_bytes_within(budget->total), budget);
         VB_TRY_ALLOC(vb_shared_give(&view->shared.arena, cache), error);
         view->files[i] =
             (vb_cached_file){cache, {plan, &plan->files[i], view->survey.files[i].listed}};
