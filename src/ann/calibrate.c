@@ -11,7 +11,8 @@
 #define NOWHERE UINT32_MAX
 
 enum {
-    FEWEST_ROWS = 256,
+    FEWEST_ROWS = 128,
+    FEWEST_TYPICAL_ROWS = 2048, /* as a larger segment's curve will mostly serve them */
     ROWS_PER_QUERY = 96,
     FEWEST_QUERIES = 64,
     MOST_QUERIES = 640,
@@ -97,7 +98,8 @@ vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann
     made->builder = builder;
     made->entries = (float)VB_MAX(builder->entries.count, 1);
     uint64_t rows = builder->records.count;
-    if (rows < FEWEST_ROWS)
+    if (rows <
+        (builder->drift_sum < VB_TYPICAL_DRIFT * (double)rows ? FEWEST_TYPICAL_ROWS : FEWEST_ROWS))
         return VB_OK;
     size_t queries = (size_t)VB_CLAMP(rows / ROWS_PER_QUERY, FEWEST_QUERIES, MOST_QUERIES);
     made->run = vb_ann_builder_quiet_run(builder);

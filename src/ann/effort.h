@@ -5,6 +5,8 @@
 
 #include "ann/model.h"
 
+#define VB_TYPICAL_DRIFT 1.15F /* below it, one segment's curve can stand for another's */
+
 enum {
     VB_CURVE_KS = 5,
     VB_CURVE_MISSES = 10,

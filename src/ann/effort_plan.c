@@ -32,13 +32,16 @@ static void join(vb_team *team, const vb_ann_query *query, size_t part)
     team->allowed += allowed_in(&query->parts[part]);
 }
 
-/* The leader holds its share of the neighbours, and each member is scanned as deeply. */
+/* The leader holds its share of the neighbours, and each member is scanned as deeply. The
+ * other members tend to be newer and to fit the model less well, which calls for a little more. */
 static float budget_for(const vb_ann_query *query, const vb_team *team, double k)
 {
     const vb_segment_footer *footer = footer_of(query, team->leader);
     vb_effort effort =
         vb_curve_read(&footer->curve, (float)(k * footer->rows / team->rows), (float)query->recall);
-    return (float)(VB_MIN(effort.scanned / (double)footer->entries, 1) * team->entries);
+    double newer = VB_MIN(1 - footer->rows / team->rows, 0.15);
+    return (float)(VB_MIN((1 + newer) * effort.scanned / (double)footer->entries, 1) *
+                   team->entries);
 }
 
 static double even_rank(const vb_team *team, size_t k)

@@ -5,10 +5,29 @@
 #include "ann/assign.h"
 #include "ann/pool.h"
 
+static bool is_dense(const vb_team *team)
+{
+    return team->allowed >= 0.9 * team->rows;
+}
+
+/* A small segment's list is scanned too soon to be prefetched along the way. */
+static void prefetch_small_lists(const vb_pursuit *pursuit, const vb_team *team, size_t cell,
+                                 size_t next_cell)
+{
+    size_t size = vb_block_size(pursuit->aim.model->codebook.codes);
+    for (size_t part = 0; team->typical && part < pursuit->query->part_count; part++) {
+        vb_list *lists = pursuit->query->parts[part].segment->lists;
+        const uint8_t *blocks = part == team->leader ? NULL : vb_slot_get(&lists[next_cell].blocks);
+        for (size_t at = 0; blocks && next_cell != cell && at < size; at += VB_CACHE_LINE)
+            __builtin_prefetch(blocks + at);
+    }
+}
+
 static vb_status scan_cell(vb_visit *visit, vb_pursuit *pursuit, const vb_team *team,
                            size_t next_cell, vb_error *error)
 {
     const vb_ann_query *query = pursuit->query;
+    prefetch_small_lists(pursuit, team, visit->cell, next_cell);
     for (size_t part = 0; part < query->part_count; part++) {
         const vb_ann_segment *segment = query->parts[part].segment;
         vb_list *list = &segment->lists[visit->cell];
@@ -23,7 +42,8 @@ static vb_status scan_cell(vb_visit *visit, vb_pursuit *pursuit, const vb_team *
                              .cell_key = visit->key,
                              .tail = pursuit->aim.tail,
                              .first_id = pursuit->first_ids[part],
-                             .allowed = query->parts[part].allowed};
+                             .allowed = query->parts[part].allowed,
+                             .mask_is_dense = query->parts[part].allowed && is_dense(team)};
         visit->allowed += (uint32_t)vb_pool_scan(&pursuit->pool, vb_pursuit_kept(pursuit), &scan,
                                                  blocks, list->entries, next ? next : blocks);
         visit->entries += list->entries;
@@ -215,8 +235,8 @@ vb_status vb_plan_visits(const vb_pursuit *pursuit, uint32_t number, vb_error *e
 {
     const vb_team *team = &pursuit->plan->typical;
     /* Under a mask, a little more makes it rare that a query must be searched again. */
-    double budget =
-        VB_MIN(team->effort.scanned * (pursuit->plan->masked ? 1.25 : 1), team->entries);
+    double extra = !pursuit->plan->masked ? 1 : is_dense(team) ? 1.06 : 1.25;
+    double budget = VB_MIN(team->effort.scanned * extra, team->entries);
     double entries = 0;
     vb_tour tour;
     VB_TRY_ALLOC(start_tour(&tour, &pursuit->scratch->tour, pursuit, team), error);

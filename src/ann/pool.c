@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/bits.h"
+
 enum {
     SCAN_STEP = 8 * VB_BLOCK_ROWS, /* entries between looks at how full the pool is */
 };
@@ -72,19 +74,39 @@ void vb_pool_trim(vb_pool *pool, size_t fewest, size_t most)
     pool->count = VB_MIN(pool->count, most);
 }
 
+static size_t scan_then_mask(vb_pool *pool, vb_list_scan scan, const uint8_t *blocks,
+                             size_t entries, const void *next)
+{
+    const uint8_t *allowed = scan.allowed;
+    size_t kept = pool->count;
+    scan.allowed = NULL;
+    vb_kernels_in_use()->scan(pool, &scan, blocks, entries, next);
+    for (size_t at = kept; at < pool->count; at++) {
+        pool->keys[kept] = pool->keys[at];
+        pool->ids[kept] = pool->ids[at];
+        kept += vb_bit_get(allowed, pool->ids[at] - scan.first_id);
+    }
+    pool->count = kept;
+    return entries;
+}
+
 size_t vb_pool_scan(vb_pool *pool, size_t wanted, const vb_list_scan *scan, const uint8_t *blocks,
                     size_t entries, const void *next)
 {
-    const vb_kernels *kernels = vb_kernels_in_use();
     size_t step_size = SCAN_STEP / VB_BLOCK_ROWS * vb_block_size(scan->table->codes);
     size_t allowed = 0;
-    for (;; entries -= SCAN_STEP, blocks += step_size) {
+    for (size_t count; entries > 0; entries -= count) {
         if (pool->count > 2 * wanted)
             vb_pool_trim(pool, wanted, wanted + wanted / 4);
-        if (entries <= SCAN_STEP)
-            return allowed + kernels->scan(pool, scan, blocks, entries, next);
-        allowed += kernels->scan(pool, scan, blocks, SCAN_STEP, blocks + step_size);
+        count = VB_MIN(entries, SCAN_STEP);
+        const void *after = count < entries ? blocks + step_size : next;
+        if (scan->mask_is_dense && pool->limit < INFINITY)
+            allowed += scan_then_mask(pool, *scan, blocks, count, after);
+        else
+            allowed += vb_kernels_in_use()->scan(pool, scan, blocks, count, after);
+        blocks = after;
     }
+    return allowed;
 }
 
 float vb_value_at_rank(const float *values, size_t count, size_t rank)

@@ -22,7 +22,9 @@ size_t vb_pool_pad(vb_pool *pool);
 /* Keeps from `fewest` to `most` of the least keys, and lowers the limit to match. */
 void vb_pool_trim(vb_pool *pool, size_t fewest, size_t most);
 
-/* Scans a list's blocks as the kernel does, always keeping the `wanted` least keys. */
+/* Scans a list's blocks as the kernel does, always keeping the `wanted` least keys. Once
+ * the pool has a limit, a dense mask is tested only for keys below it, and counts as allowing all.
+ */
 size_t vb_pool_scan(vb_pool *pool, size_t wanted, const vb_list_scan *scan, const uint8_t *blocks,
                     size_t entries, const void *next);
 

@@ -58,7 +58,7 @@ vb_ann_segment_info vb_footer_info(const vb_segment_footer *footer, const vb_ann
 /* Whether the model describes these rows about as well as those that it was trained on. */
 static inline bool vb_footer_is_typical(const vb_segment_footer *footer)
 {
-    return footer->drift < 1.15F;
+    return footer->drift < VB_TYPICAL_DRIFT;
 }
 
 vb_status vb_ann_segment_open(const vb_ann_segment **out, vb_arena *arena,

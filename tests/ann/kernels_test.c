@@ -227,7 +227,7 @@ static void scanned_keys_follow_the_codes(void **state)
         vb_list_expand(blocks, CODES, ENTRIES);
         kernels->tabulate(table, &codebook, query);
         vb_pool pool = vb_pool_in(vb_arena_alloc(&test_arena, 1, vb_pool_size(ENTRIES)), ENTRIES);
-        vb_list_scan scan = {table, 5, 7, 1000, allowed};
+        vb_list_scan scan = {table, 5, 7, 1000, allowed, false};
         assert_int_equal(kernels->scan(&pool, &scan, blocks, ENTRIES, blocks), ENTRIES - 40);
         assert_int_equal(pool.count, ENTRIES - 40);
         for (size_t at = 0; at < pool.count; at++) {

@@ -70,6 +70,7 @@ typedef struct vb_list_scan {
     float tail;
     uint32_t first_id;      /* added to ordinals */
     const uint8_t *allowed; /* NULL, or a bit for each ordinal */
+    bool mask_is_dense;
 } vb_list_scan;
 
 /* Keys and their ids, in no order. Both arrays have room for VB_PANEL more than they hold. */
