@@ -70,17 +70,18 @@ static vb_status bind_to(server_listener *out, const struct addrinfo *place, con
     return VB_IO;
 }
 
-vb_status server_listen(server_listener *out, const char *address, vb_error *error)
+vb_status server_listen(server_listener *out, const char *address, bool has_tokens, vb_error *error)
 {
     authority parts;
     if (!parse_authority(&parts, address) || !*parts.port)
         return SERVER_FAIL(error, VB_INVALID_INPUT,
                            "cannot listen on \"%s\": write HOST:PORT, as in 127.0.0.1:8081",
                            address);
-    if (!is_loopback(parts.host))
-        return SERVER_FAIL(error, VB_INVALID_INPUT,
-                           "cannot listen on %s: anyone who reaches it could write; use loopback",
-                           address);
+    if (!has_tokens && !is_loopback(parts.host))
+        return SERVER_FAIL(
+            error, VB_INVALID_INPUT,
+            "cannot listen on %s: anyone who reaches it could write; use loopback, or --tokens",
+            address);
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *places;
     int fault = getaddrinfo(parts.host, parts.port, &hints, &places);
@@ -91,8 +92,16 @@ vb_status server_listen(server_listener *out, const char *address, vb_error *err
     return status;
 }
 
-static bool is_ours(const char *host_header, vb_names allowed)
+static bool is_address(const char *host)
 {
+    struct in6_addr room;
+    return inet_pton(AF_INET, host, &room) == 1 || inet_pton(AF_INET6, host, &room) == 1;
+}
+
+/* Probes and scrapers come by address, and an address cannot be made to resolve elsewhere. */
+static bool is_ours(const char *host_header, const server_options *options)
+{
+    const vb_names allowed = options->allowed_hosts;
     authority parts;
     if (!parse_authority(&parts, host_header))
         return false;
@@ -100,13 +109,13 @@ static bool is_ours(const char *host_header, vb_names allowed)
         if (strcasecmp(allowed.items[i], parts.host) == 0)
             return true;
     }
-    return is_loopback(parts.host);
+    return is_loopback(parts.host) || (options->tokens && is_address(parts.host));
 }
 
 vb_status server_check_origin(server_request *request, vb_error *error)
 {
     const char *host = server_header(request, MHD_HTTP_HEADER_HOST);
-    if (!host || !is_ours(host, request->options->allowed_hosts))
+    if (!host || !is_ours(host, request->options))
         return SERVER_REFUSE(request, MHD_HTTP_FORBIDDEN, error,
                              "the Host header does not name this server; see --allow-host");
     const char *origin = server_header(request, MHD_HTTP_HEADER_ORIGIN);

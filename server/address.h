@@ -10,7 +10,9 @@ typedef struct server_listener {
     char address[80]; /* with the port that was chosen */
 } server_listener;
 
-vb_status server_listen(server_listener *out, const char *address, vb_error *error);
+/* Beyond loopback only if there are tokens. */
+vb_status server_listen(server_listener *out, const char *address, bool has_tokens,
+                        vb_error *error);
 
 /* Keeps web pages out: one from another site shows in Origin, and one whose own name has been made
  * to resolve to this machine shows in Host. */

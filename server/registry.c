@@ -1,6 +1,7 @@
 /* The schema registry, at Confluent's paths. The library answers; this only carries. */
 #include <string.h>
 
+#include "access.h"
 #include "mhd.h"
 #include "route.h"
 
@@ -36,13 +37,16 @@ static vb_status carry(server_request *request, vb_error *error)
         return SERVER_REFUSE(request, MHD_HTTP_BAD_REQUEST, error, "the body is not JSON");
     parameter_list parameters;
     gather(&parameters, request);
-    const char *client = server_header(request, "X-Vecberg-Client");
+    const char *client =
+        request->token ? request->token->name : server_header(request, "X-Vecberg-Client");
     const vb_registry_request carried = {
         .method = request->route->method,
         .route = request->route->path,
         .parameters = {parameters.items, parameters.count},
         .body = request->body,
         .client = client ? client : server_header(request, MHD_HTTP_HEADER_USER_AGENT),
+        .allows = server_allows_subject,
+        .context = request,
     };
     server_note(request, VB_LOG_TEXT("subject", server_parameter(request, "subject")));
     char *json;

@@ -58,18 +58,54 @@ static void release_json(void *json)
     json_decref(json);
 }
 
-vb_status server_json_body(json_t **out, server_request *request, vb_error *error)
+vb_status server_own_json(server_request *request, json_t *json, vb_error *error)
 {
-    json_error_t fault;
-    *out = json_loadb(request->body ? request->body : "", request->body_size, 0, &fault);
-    if (!*out) /* jansson's own message would quote the payload */
-        return SERVER_REFUSE(request, MHD_HTTP_BAD_REQUEST, error,
-                             "the body is not valid JSON at line %d, column %d", fault.line,
-                             fault.column);
-    SERVER_TRY(server_own(request, release_json, *out, error));
-    if (!json_is_object(*out))
-        return SERVER_REFUSE(request, MHD_HTTP_BAD_REQUEST, error, "the body is not a JSON object");
-    return VB_OK;
+    return server_own(request, release_json, json, error);
+}
+
+bool server_is_late(const server_request *request)
+{
+    return server_now() - request->start > request->options->timeout;
+}
+
+static bool is_in_time(void *request, const char *stage, int64_t done, int64_t total)
+{
+    (void)stage, (void)done, (void)total;
+    return !server_is_late(request);
+}
+
+vb_run server_run(server_request *request)
+{
+    vb_run run = request->options->run;
+    run.progress = is_in_time;
+    run.progress_context = request;
+    return run;
+}
+
+vb_status server_refuse_late(server_request *request, vb_error *error)
+{
+    return SERVER_FAIL(error, VB_CANCELLED, "the request has passed the limit of %g seconds",
+                       request->options->timeout);
+}
+
+json_t *server_parse_report(char *report)
+{
+    json_t *json = json_loads(report, JSON_ALLOW_NUL, NULL);
+    vb_free(report);
+    return json;
+}
+
+json_t *server_json_text(const char *text)
+{
+    json_t *json = json_string(text);
+    char *plain = json ? NULL : strdup(text);
+    if (!plain)
+        return json;
+    for (char *at = plain; *at; at++)
+        *at = (unsigned char)*at < 0x80 ? *at : '?';
+    json = json_string(plain);
+    free(plain);
+    return json;
 }
 
 void server_note(server_request *request, vb_log_field field)
@@ -91,7 +127,7 @@ vb_status server_reply_text(server_request *request, char *text, vb_error *error
         return SERVER_FAIL_MEMORY(error);
     free(request->reply.body);
     request->reply.body = text;
-    request->reply.size = strlen(text);
+    request->reply.size = request->reply.capacity = strlen(text);
     return VB_OK;
 }
 

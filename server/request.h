@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "clock.h"
 #include "server.h"
 
 #define SERVER_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
@@ -29,12 +30,16 @@ typedef struct server_reply {
     const char *content_type; /* NULL: that of the route's API */
     char *body;               /* from malloc */
     size_t size;
+    size_t capacity;
     vb_pair headers[SERVER_MAX_REPLY_HEADERS];
     size_t header_count;
 } server_reply;
 
 typedef struct server_request {
     const server_options *options;
+    struct server_service *service;
+    struct server_token *token; /* NULL on a public route, or if there are no tokens */
+    double start;
     const char *method;
     const char *segments[SERVER_MAX_SEGMENTS]; /* of the path; decoded, and valid UTF-8 */
     size_t segment_count;
@@ -44,9 +49,11 @@ typedef struct server_request {
     const struct server_route *route; /* NULL if none matched */
     char *body;                       /* terminated; NULL if it is empty */
     size_t body_size;
+    bool is_body_ignored;
     server_reply reply;
     vb_log_field notes[SERVER_MAX_NOTES];
     size_t note_count;
+    char snapshot_id[24]; /* room for a note */
     struct MHD_Connection *connection;
     struct server_owned *owned;
 } server_request;
@@ -58,13 +65,23 @@ const char *server_parameter(const server_request *request, const char *name);
 const char *server_argument(const server_request *request, const char *name);
 const char *server_header(const server_request *request, const char *name);
 
-/* The body as a JSON object that the request owns. Anything else is a 400. */
-vb_status server_json_body(json_t **out, server_request *request, vb_error *error);
-
 /* Calls `release(resource)` once the request has been answered and logged; or at once, on failure.
  * A NULL resource is taken as a failed allocation. */
 vb_status server_own(server_request *request, void (*release)(void *), void *resource,
                      vb_error *error);
+
+vb_status server_own_json(server_request *request, json_t *json, vb_error *error);
+
+/* The time limit. Work under the run is cancelled when it has passed. */
+bool server_is_late(const server_request *request);
+vb_run server_run(server_request *request);
+vb_status server_refuse_late(server_request *request, vb_error *error);
+
+/* Takes a report of the library. NULL if memory has run out. */
+json_t *server_parse_report(char *report);
+
+/* A JSON string of any bytes, such as a message that was cut inside a character. */
+json_t *server_json_text(const char *text);
 
 /* Add to the request's line in the log, and to the reply. Texts must last as the request does. */
 void server_note(server_request *request, vb_log_field field);
@@ -76,7 +93,8 @@ vb_status server_reply_json(server_request *request, json_t *json, vb_error *err
 
 void server_error_set(vb_error *error, vb_status status, const char *format, ...) SERVER_PRINTF(3);
 
-#define SERVER_FAIL(error, status, ...) (server_error_set(error, status, __VA_ARGS__), status)
+#define SERVER_FAIL(error, status, ...)                                                            \
+    (server_error_set(error, status, __VA_ARGS__), (vb_status)(status))
 #define SERVER_FAIL_MEMORY(error) SERVER_FAIL(error, VB_NO_MEMORY, "out of memory")
 
 /* Fails with an HTTP status: `return SERVER_REFUSE(request, 413, error, "...");` */

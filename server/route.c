@@ -5,7 +5,8 @@
 
 #include "mhd.h"
 
-static const server_api *const apis[] = {&server_status_api, &server_registry_api};
+static const server_api *const apis[] = {&server_tables_api, &server_status_api, &server_assets_api,
+                                         &server_registry_api};
 
 /* Decodes in place. The path is split first, so that %2F stays inside its segment. */
 static bool decode(char *text)
@@ -124,53 +125,49 @@ vb_status server_route_request(server_request *request, const char *path, vb_err
     return SERVER_REFUSE(request, MHD_HTTP_NOT_FOUND, error, "there is no such path");
 }
 
-static unsigned http_status_of(vb_status status)
-{
-    switch (status) {
-    case VB_INVALID_INPUT:
-        return MHD_HTTP_BAD_REQUEST;
-    case VB_NO_SUCH_TABLE:
-    case VB_NOT_FOUND:
-        return MHD_HTTP_NOT_FOUND;
-    case VB_TABLE_EXISTS:
-    case VB_COMMIT_FAILED:
-    case VB_CONFLICT:
-        return MHD_HTTP_CONFLICT;
-    case VB_UNSUPPORTED:
-        return MHD_HTTP_UNPROCESSABLE_CONTENT;
-    case VB_CANCELLED:
-    case VB_INDEX_UNAVAILABLE:
-        return MHD_HTTP_SERVICE_UNAVAILABLE;
-    default:
-        return MHD_HTTP_INTERNAL_SERVER_ERROR;
-    }
-}
+typedef struct failure_kind {
+    unsigned http_status;
+    const char *code;
+} failure_kind;
 
-/* A message may have been cut inside a character, or quote bytes that are not text. */
-static json_t *message_of(vb_error error)
+static failure_kind kind_of(vb_status status)
 {
-    json_t *message = json_string(error.message);
-    if (message)
-        return message;
-    for (char *at = error.message; *at; at++)
-        *at = (unsigned char)*at < 0x80 ? *at : '?';
-    return json_string(error.message);
+    static const failure_kind kinds[] = {
+        [VB_INVALID_INPUT] = {MHD_HTTP_BAD_REQUEST, "invalid_input"},
+        [VB_DENIED] = {MHD_HTTP_FORBIDDEN, "denied"},
+        [VB_NO_SUCH_TABLE] = {MHD_HTTP_NOT_FOUND, "no_such_table"},
+        [VB_NOT_FOUND] = {MHD_HTTP_NOT_FOUND, "not_found"},
+        [VB_COMMIT_FAILED] = {MHD_HTTP_CONFLICT, "commit_failed"},
+        [VB_CONFLICT] = {MHD_HTTP_CONFLICT, "conflict"},
+        [VB_INDEX_UNAVAILABLE] = {MHD_HTTP_CONFLICT, "index_unavailable"},
+        [VB_UNSUPPORTED] = {MHD_HTTP_UNPROCESSABLE_CONTENT, "unsupported"},
+        [VB_COMMIT_UNKNOWN] = {MHD_HTTP_INTERNAL_SERVER_ERROR, "commit_unknown"},
+        [VB_CANCELLED] = {MHD_HTTP_SERVICE_UNAVAILABLE, "timeout"},
+    };
+    if (status < SERVER_COUNT(kinds) && kinds[status].code)
+        return kinds[status];
+    return (failure_kind){MHD_HTTP_INTERNAL_SERVER_ERROR, "internal"};
 }
 
 void server_explain(server_request *request, const vb_error *error)
 {
     server_reply *reply = &request->reply;
     if (reply->status < MHD_HTTP_BAD_REQUEST)
-        reply->status = http_status_of(error->status);
+        reply->status = kind_of(error->status).http_status;
+    if (reply->status == MHD_HTTP_TOO_MANY_REQUESTS ||
+        reply->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        server_reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     reply->content_type = NULL;
     reply->size = 0;
     vb_error ignored;
-    server_reply_json(request, request->api->explain(request, error, message_of(*error)), &ignored);
+    server_reply_json(
+        request, request->api->explain(request, error, server_json_text(error->message)), &ignored);
 }
 
 json_t *server_explain_plainly(server_request *request, const vb_error *error, json_t *message)
 {
-    (void)error;
-    return json_pack("{s{si so}}", "error", "status", (int)request->reply.status, "message",
-                     message);
+    const unsigned status = request->reply.status;
+    const failure_kind kind = kind_of(error->status);
+    return json_pack("{s{si ss so}}", "error", "status", (int)status, "code",
+                     kind.http_status == status ? kind.code : "refused", "message", message);
 }

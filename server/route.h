@@ -4,11 +4,18 @@
 
 #include "request.h"
 
+typedef enum server_admission {
+    SERVER_WORK,    /* needs a token, and waits for its turn */
+    SERVER_WATCHER, /* needs a token, and is answered also under overload */
+    SERVER_PUBLIC,
+} server_admission;
+
 /* A handler sets the reply, or fails and leaves the error to its API. */
 typedef struct server_route {
     const char *method;
     const char *path; /* as in "/subjects/{subject}/versions" */
     vb_status (*handle)(server_request *request, vb_error *error);
+    server_admission admission;
 } server_route;
 
 typedef struct server_api {
@@ -18,7 +25,8 @@ typedef struct server_api {
     json_t *(*explain)(server_request *request, const vb_error *error, json_t *message);
 } server_api;
 
-extern const server_api server_status_api, server_registry_api;
+extern const server_api server_tables_api, server_status_api, server_assets_api,
+    server_registry_api;
 
 /* Fills that API's table with the routes that the library answers. */
 void server_list_registry_routes(void);
@@ -29,7 +37,8 @@ vb_status server_route_request(server_request *request, const char *path, vb_err
 /* Replaces the reply with one that tells of `error`. */
 void server_explain(server_request *request, const vb_error *error);
 
-/* {"error": {"status": 404, "message": "..."}}, for the APIs that are Vecberg's own. */
+/* {"error": {"status": 404, "code": "no_such_table", "message": "..."}}, for the APIs that are
+ * Vecberg's own. */
 json_t *server_explain_plainly(server_request *request, const vb_error *error, json_t *message);
 
 #endif

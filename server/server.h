@@ -6,11 +6,33 @@
 
 /* Borrowed until the server has stopped. Handlers read it as `request->options`. */
 typedef struct server_options {
-    const char *listen;     /* HOST:PORT, where port 0 is any that is free */
-    vb_names allowed_hosts; /* names beside loopback's that a Host header may have */
-    size_t max_body;        /* bytes of a request; 0: 16 MiB */
-    vb_registry *registry;  /* a store, or NULL */
+    const char *listen;          /* HOST:PORT, where port 0 is any that is free */
+    vb_names allowed_hosts;      /* names beside loopback's that a Host header may have */
+    const char *tls_certificate; /* these two are paths of PEM files, or both NULL */
+    const char *tls_key;
+    const char *tokens; /* a path; NULL lets anyone do anything, and so only on loopback */
+    bool is_read_only;
+    vb_catalog *catalog;
+    vb_registry *registry; /* a store, or NULL */
+    vb_run run;            /* of each request */
+
+    size_t max_body; /* bytes */
+    size_t max_k;
+    size_t max_batch; /* queries */
+    size_t max_rows;  /* of a reply */
+    size_t max_running;
+    size_t max_waiting;
+    double timeout; /* seconds */
+
+    double upkeep_interval; /* seconds between rounds; 0: there are none */
+    double upkeep_share;    /* of the time that a round may spend working */
+    int upkeep_threads;
+    const char *expire_older_than; /* NULL: nothing is deleted */
+    double recall_sample;          /* the share of queries that is checked */
+    double recall_threshold;
 } server_options;
+
+server_options server_default_options(void);
 
 typedef struct server server;
 

@@ -23,6 +23,7 @@ typedef enum vb_status {
     VB_COMMIT_UNKNOWN,    /* the commit may or may not have landed */
     VB_CONFLICT,          /* what the write depends on has changed; read again */
     VB_INDEX_UNAVAILABLE, /* the search would have to scan, and was told not to */
+    VB_DENIED,            /* a restricted handle may not do that */
 } vb_status;
 
 enum {

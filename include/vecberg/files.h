@@ -53,6 +53,15 @@ typedef struct vb_matrix {
 /* Reads a whole file of vectors, such as queries: .npy, .fvecs, JSON, or one to a line. */
 VB_API vb_status vb_read_vectors(vb_matrix *out, const char *path, vb_error *error);
 
+/* Reads one vector, or an array of them, from JSON. A vector is an array of numbers, or a string:
+ * base64 of little-endian 32-bit floats. */
+VB_API vb_status vb_parse_vectors(vb_matrix *out, const char *json, size_t size, vb_error *error);
+
+/* Streams a JSON array of objects as rows for a table with that schema, as vb_read_files would from
+ * a file. The stream borrows `json`. */
+VB_API vb_status vb_parse_rows(struct ArrowArrayStream *out, const char *json, size_t size,
+                               const struct ArrowSchema *schema, vb_error *error);
+
 typedef enum vb_format {
     VB_FORMAT_TABLE,
     VB_FORMAT_CSV,

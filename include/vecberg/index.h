@@ -63,7 +63,8 @@ typedef struct vb_optimize_options {
     /* Rewrites every file that has deleted rows, and trains and builds each index afresh. Once the
      * earlier snapshots have expired and the orphans are deleted, nothing of those rows is left. */
     bool purge_deleted;
-    bool index_only; /* leaves the data files alone */
+    bool index_only;   /* leaves the data files alone */
+    bool keep_garbage; /* deletes no index file */
     vb_run run;
 } vb_optimize_options;
 

@@ -50,7 +50,8 @@ typedef struct vb_scan_options {
     vb_names selected_fields; /* none, or `*`: all */
     bool has_limit;
     uint64_t limit;
-    vb_run run; /* `progress` is called only until the stream is returned */
+    int64_t *snapshot_id; /* if not NULL, gets the snapshot that is read, or 0 if there is none */
+    vb_run run;           /* `progress` is called only until the stream is returned */
 } vb_scan_options;
 
 /* Streams rows in bounded memory. The caller releases `out`. `options` may be NULL. */

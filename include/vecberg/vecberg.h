@@ -5,6 +5,7 @@
 #ifndef VECBERG_VECBERG_H
 #define VECBERG_VECBERG_H
 
+#include <vecberg/access.h>
 #include <vecberg/alter.h>
 #include <vecberg/catalog.h>
 #include <vecberg/files.h>

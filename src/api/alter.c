@@ -210,6 +210,7 @@ static vb_status alter_in(vb_arena *arena, vb_table *table, const vb_alter_optio
 
 vb_status vb_table_alter(vb_table *table, const vb_alter_options *options, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     vb_arena arena = {0};
     vb_status status = alter_in(&arena, table, options ? options : &(vb_alter_options){0}, error);
     vb_arena_release(&arena);

@@ -1,7 +1,7 @@
 /* The reports on a table's definition and on its history. */
 #include <stdlib.h>
 
-#include "api/handle.h"
+#include "api/access.h"
 #include "api/report.h"
 #include "vector/binding.h"
 #include "vector/definition.h"
@@ -88,14 +88,33 @@ static json_t *report_table(const char *name, const vb_metadata *metadata,
     /* clang-format on */
 }
 
+/* Locations, properties, partitions and counts all tell of what is not allowed. */
+static json_t *report_restricted_table(const char *name, const vb_table_state *state,
+                                       const vb_schema *visible,
+                                       const vb_vector_definitions *vectors)
+{
+    return json_pack("{ss sn sn si so sn sn so s[] s{} so}", "table", name, "location",
+                     "metadata_location", "format_version", state->metadata->format_version,
+                     "snapshot_id",
+                     vb_report_snapshot_id(state->snapshot ? state->snapshot->id : VB_NO_SNAPSHOT),
+                     "rows", "files", "key", report_key(visible), "partition_by", "properties",
+                     "columns", report_columns(visible, vectors));
+}
+
 static vb_status describe(char **json, vb_arena *arena, vb_table *table, vb_error *error)
 {
     vb_table_state state;
     vb_vector_definitions vectors = {0};
-    VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
-    VB_TRY(vb_vector_definitions_read(&vectors, arena, &state.metadata->properties, state.schema,
+    vb_sight sight;
+    VB_TRY(vb_table_pin_in(&state, arena, vb_table_whole(table), NULL, error));
+    VB_TRY(vb_sight_of(&sight, arena, table->access, &state, error));
+    VB_TRY(vb_vector_definitions_read(&vectors, arena, &state.metadata->properties, sight.schema,
                                       error));
-    return vb_report_deliver(json, report_table(vb_table_name(table), state.metadata, &vectors),
+    const char *name = vb_table_name(table);
+    return vb_report_deliver(json,
+                             table->access
+                                 ? report_restricted_table(name, &state, sight.schema, &vectors)
+                                 : report_table(name, state.metadata, &vectors),
                              error);
 }
 
@@ -117,25 +136,26 @@ static json_t *report_refs(const vb_metadata *metadata, const vb_snapshot *snaps
     return names;
 }
 
-static json_t *report_snapshot(const vb_metadata *metadata, const vb_snapshot *snapshot)
+static json_t *report_snapshot(const vb_metadata *metadata, const vb_snapshot *snapshot,
+                               bool is_restricted)
 {
     int64_t index_version = vb_binding_version(snapshot);
     /* Writers leave a count of zero out of the summary. */
     int64_t added_rows = VB_MAX(vb_snapshot_count(snapshot, "added-records"), 0);
     /* clang-format off */
-    return json_pack("{so so sI so sI ss sI so so sb so so}",
+    return json_pack("{so so sI so sI ss so so so sb so so}",
         "snapshot_id", vb_report_snapshot_id(snapshot->id),
         "parent_snapshot_id", vb_report_snapshot_id(snapshot->parent_id),
         "sequence_number", (json_int_t)snapshot->sequence_number,
         "committed_at", vb_report_time(snapshot->timestamp_ms),
         "timestamp_ms", (json_int_t)snapshot->timestamp_ms,
         "operation", snapshot->operation,
-        "added_rows", (json_int_t)added_rows,
-        "total_rows", report_live_rows(snapshot),
+        "added_rows", is_restricted ? json_null() : json_integer(added_rows),
+        "total_rows", is_restricted ? json_null() : report_live_rows(snapshot),
         "index_version", index_version ? json_integer(index_version) : json_null(),
         "current", snapshot == metadata->current,
         "refs", report_refs(metadata, snapshot),
-        "summary", vb_report_properties(&snapshot->summary));
+        "summary", is_restricted ? json_object() : vb_report_properties(&snapshot->summary));
     /* clang-format on */
 }
 
@@ -153,7 +173,7 @@ static int compare_ages(const void *left, const void *right)
 static vb_status tell_history(char **json, vb_arena *arena, vb_table *table, vb_error *error)
 {
     vb_table_state state;
-    VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
+    VB_TRY(vb_table_pin_in(&state, arena, vb_table_whole(table), NULL, error));
     size_t count = state.metadata->snapshot_count;
     const vb_snapshot **snapshots =
         vb_arena_copy(arena, state.metadata->snapshots, count * sizeof(vb_snapshot *));
@@ -161,7 +181,8 @@ static vb_status tell_history(char **json, vb_arena *arena, vb_table *table, vb_
     qsort(snapshots, count, sizeof(vb_snapshot *), compare_ages);
     json_t *report = json_array();
     for (size_t i = 0; i < count; i++)
-        report = vb_report_push(report, report_snapshot(state.metadata, snapshots[i]));
+        report = vb_report_push(
+            report, report_snapshot(state.metadata, snapshots[i], table->access != NULL));
     return vb_report_deliver(json, report, error);
 }
 

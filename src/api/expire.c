@@ -108,6 +108,7 @@ vb_status vb_table_expire(char **json, vb_table *table, const vb_expire_options 
                           vb_error *error)
 {
     *json = NULL;
+    VB_TRY(vb_table_check_whole(table, error));
     vb_arena arena = {0};
     expiry self = {0};
     vb_status status =

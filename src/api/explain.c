@@ -69,8 +69,20 @@ static json_t *list_times(const vb_effort *effort, const vb_search_times *times)
                      microseconds(times->fetched - times->started));
 }
 
+/* Leaves out all that depends on rows beyond the scope. */
+static json_t *restrict_report(json_t *report)
+{
+    json_t *plan = json_object_get(report, "plan");
+    json_object_del(plan, "files");
+    json_object_del(plan, "rows");
+    json_t *rest =
+        json_pack("{sO sO}", "plan", plan, "microseconds", json_object_get(report, "microseconds"));
+    json_decref(report);
+    return rest;
+}
+
 vb_status vb_explain(vb_hits *hits, const vb_question *question, const vb_answer *answer,
-                     const vb_search_times *times, vb_error *error)
+                     const vb_search_times *times, bool is_restricted, vb_error *error)
 {
     const vb_view *view = question->view;
     json_t *plan = json_pack("{ss ss so so sf so so so}", "column", view->definition.field->name,
@@ -81,14 +93,12 @@ vb_status vb_explain(vb_hits *hits, const vb_question *question, const vb_answer
                              vb_report_count((int64_t)view->plan->file_count), "rows",
                              vb_report_count(view->plan->row_count), "matching_rows",
                              vb_report_count(question->scope->rows));
+    json_t *report = json_pack(
+        "{so so so so so}", "plan", plan, "segments", list_segments(question, &answer->route),
+        "scanned_files", list_scans(question, &answer->route), "work", list_work(&answer->effort),
+        "microseconds", list_times(&answer->effort, times));
     char *text;
-    VB_TRY(vb_report_deliver(&text,
-                             json_pack("{so so so so so}", "plan", plan, "segments",
-                                       list_segments(question, &answer->route), "scanned_files",
-                                       list_scans(question, &answer->route), "work",
-                                       list_work(&answer->effort), "microseconds",
-                                       list_times(&answer->effort, times)),
-                             error));
+    VB_TRY(vb_report_deliver(&text, is_restricted ? restrict_report(report) : report, error));
     VB_TRY_ALLOC(vb_arena_defer(&hits->batch->arena, vb_free, text), error);
     hits->info.explanation = text;
     return VB_OK;

@@ -14,6 +14,6 @@ typedef struct vb_search_times {
 
 /* Sets the explanation of `hits`. */
 vb_status vb_explain(vb_hits *hits, const vb_question *question, const vb_answer *answer,
-                     const vb_search_times *times, vb_error *error);
+                     const vb_search_times *times, bool is_restricted, vb_error *error);
 
 #endif

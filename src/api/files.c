@@ -5,6 +5,7 @@
 #include "api/columns.h"
 #include "column/arrow.h"
 #include "ingest/files.h"
+#include "ingest/json_vectors.h"
 #include "ingest/vectors.h"
 #include "text/save.h"
 #include "text/write.h"
@@ -47,6 +48,19 @@ vb_status vb_read_files(struct ArrowArrayStream *out, const vb_input_options *op
 vb_status vb_read_vectors(vb_matrix *out, const char *path, vb_error *error)
 {
     return vb_vectors_read_file(out, path, error);
+}
+
+vb_status vb_parse_vectors(vb_matrix *out, const char *json, size_t size, vb_error *error)
+{
+    return vb_json_vectors_parse(out, vb_bytes_of(json, size), error);
+}
+
+vb_status vb_parse_rows(struct ArrowArrayStream *out, const char *json, size_t size,
+                        const struct ArrowSchema *schema, vb_error *error)
+{
+    vb_stream *rows = NULL;
+    VB_TRY(vb_files_open_json(&rows, vb_bytes_of(json, size), schema, error));
+    return vb_arrow_export_stream(out, rows, error);
 }
 
 vb_status vb_format_of_path(vb_format *out, const char *path, vb_error *error)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/access.h"
 #include "api/times.h"
 
 static void note_commit(void *bases, const char *branch, int64_t parent_id, int64_t snapshot_id)
@@ -39,6 +40,11 @@ void vb_table_close(vb_table *table)
 {
     if (!table || atomic_fetch_sub_explicit(&table->references, 1, memory_order_acq_rel) != 1)
         return;
+    if (table->access) {
+        vb_arena home = table->access->arena;
+        vb_arena_release(&home);
+        return;
+    }
     vb_bases_release(table->bases);
     vb_searcher_release(table->searcher);
     vb_plan_release(table->latest_plan);
@@ -47,6 +53,13 @@ void vb_table_close(vb_table *table)
     pthread_mutex_destroy(&table->reading);
     pthread_mutex_destroy(&table->writing);
     free(table);
+}
+
+vb_status vb_table_check_whole(const vb_table *table, vb_error *error)
+{
+    if (!table->access)
+        return VB_OK;
+    return VB_FAIL(error, VB_DENIED, "that needs access to all rows and columns");
 }
 
 static void close_held_table(void *table)
@@ -90,6 +103,7 @@ vb_status vb_table_pin(vb_table_state *out, vb_table *table, const vb_read_at *a
 {
     vb_snapshot_choice choice = {0};
     *out = (vb_table_state){0};
+    VB_TRY(vb_table_check_whole(table, error));
     if (at)
         VB_TRY(vb_choose_snapshot(&choice, at, error));
     pthread_mutex_lock(&table->reading);

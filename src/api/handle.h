@@ -25,7 +25,18 @@ struct vb_table {
     vb_searcher *searcher;
     vb_bases *bases;
     atomic_size_t references; /* the user's, and one for each open stream */
+    /* A restricted handle has only these and `references`; see access.h. */
+    vb_table *whole;
+    const struct vb_access *access;
 };
+
+static inline vb_table *vb_table_whole(vb_table *table)
+{
+    return table->whole ? table->whole : table;
+}
+
+/* VB_DENIED if the handle is restricted. */
+vb_status vb_table_check_whole(const vb_table *table, vb_error *error);
 
 /* Takes `iceberg`, also on failure. */
 vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,

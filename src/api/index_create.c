@@ -25,6 +25,7 @@ static vb_status create_index(vb_commit_result *out, vb_arena *arena, vb_table *
 vb_status vb_table_create_index(vb_commit_result *out, vb_table *table,
                                 const vb_index_options *options, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     static const vb_index_options defaults;
     vb_arena arena = {0};
     vb_table_begin_write(table);
@@ -55,6 +56,7 @@ static vb_status drop_index(void *column, json_t *updates, vb_arena *arena,
 
 vb_status vb_table_drop_index(vb_table *table, const char *column, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     vb_status status = vb_table_edit(table, drop_index, (void *)column, NULL, error);
     return status == VB_OK ? VB_OK : VB_FAIL_AT(error, "%s", vb_table_name(table));
 }

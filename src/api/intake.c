@@ -32,6 +32,20 @@ static vb_status collect_keys(const vb_intake *in, vb_batch *batch, const vb_str
     return repeated == SIZE_MAX ? VB_OK : refuse_row(source, repeated, NULL, error);
 }
 
+vb_status vb_intake_check_allowed(const vb_transaction *transaction, vb_batch *batch,
+                                  vb_error *error)
+{
+    const size_t count = batch->rows.length;
+    if (!transaction->allowed_rows)
+        return VB_OK;
+    uint8_t *bits = vb_bits_new(&batch->arena, count, true);
+    VB_TRY_ALLOC(bits, error);
+    vb_status status = vb_expr_narrow(bits, 0, transaction->allowed_rows, &batch->rows, error);
+    if (status == VB_NO_MEMORY || (status == VB_OK && vb_bits_count(bits, 0, count) == count))
+        return status;
+    return VB_FAIL(error, VB_DENIED, "a new or changed row is not among the allowed rows");
+}
+
 static vb_status take_batch(void *context, vb_batch *batch, const vb_stream *source,
                             vb_error *error)
 {
@@ -40,6 +54,7 @@ static vb_status take_batch(void *context, vb_batch *batch, const vb_stream *sou
     VB_TRY(vb_vectors_check(&batch->rows, &transaction->indexed.vectors,
                             transaction->metadata->schema, source,
                             vb_table_name(transaction->table), error));
+    VB_TRY(vb_intake_check_allowed(transaction, batch, error));
     if (in->idempotency)
         VB_TRY(vb_idempotency_add_rows(in->idempotency, &batch->rows, error));
     return in->keys ? collect_keys(in, batch, source, error) : VB_OK;
@@ -52,6 +67,10 @@ vb_status vb_intake_open(vb_stream **out, vb_intake *in, struct ArrowArrayStream
     vb_stream *given;
     vb_stream *conformed;
     VB_TRY(vb_arrow_import_stream(&given, rows, error));
+    if (vb_sight_check_incoming(&in->transaction->sight, given->schema, error) != VB_OK) {
+        vb_stream_close(given);
+        return vb_failure(error);
+    }
     VB_TRY(
         vb_input_conform(&conformed, &in->transaction->arena, given, schema, in->missing, error));
     return vb_stream_map(out, conformed, &schema->root, take_batch, in, error);

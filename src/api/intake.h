@@ -28,4 +28,8 @@ vb_status vb_intake_write(vb_data_files *out, vb_intake in, struct ArrowArrayStr
 vb_status vb_intake_check_newly_declared(const vb_transaction *transaction,
                                          const vb_attempt *attempt, vb_error *error);
 
+/* VB_DENIED unless all the rows are within the transaction's access. */
+vb_status vb_intake_check_allowed(const vb_transaction *transaction, vb_batch *batch,
+                                  vb_error *error);
+
 #endif

@@ -27,7 +27,8 @@ static json_int_t hash_of(const char *job)
 
 static json_t *wrap(const char *job, size_t number, const char *name, json_t *content)
 {
-    return json_pack("{sI sI sO}", "job", hash_of(job), "number", (json_int_t)number, name, content);
+    return json_pack("{sI sI sO}", "job", hash_of(job), "number", (json_int_t)number, name,
+                     content);
 }
 
 static vb_status unwrap(json_t **content, size_t *number, vb_arena *arena, const char *job,
@@ -54,12 +55,12 @@ static vb_status write_plan(char **plan, const vb_job_context *job, const char *
     VB_TRY_ALLOC(task_texts, error);
     if (job->details) {
         const vb_snapshot *snapshot = job->plan->snapshot;
-        json_t *envelope = json_pack(
-            "{si ss ss sI si ss* sI sI sO}", "format", JOB_FORMAT, "kind", kind, "table-uuid",
-            job->plan->metadata->uuid, "snapshot-id",
-            (json_int_t)(snapshot ? snapshot->id : VB_NO_SNAPSHOT), "schema-id",
-            job->plan->schema->id, "branch", job->branch, "started-ms", (json_int_t)job->started_ms,
-            "tasks", (json_int_t)json_array_size(tasks), "details", job->details);
+        json_t *envelope = json_pack("{si ss ss sI si ss* sI sI sO}", "format", JOB_FORMAT, "kind",
+                                     kind, "table-uuid", job->plan->metadata->uuid, "snapshot-id",
+                                     (json_int_t)(snapshot ? snapshot->id : VB_NO_SNAPSHOT),
+                                     "schema-id", job->plan->schema->id, "branch", job->branch,
+                                     "started-ms", (json_int_t)job->started_ms, "tasks",
+                                     (json_int_t)json_array_size(tasks), "details", job->details);
         VB_TRY(text_of(&job_text, arena, vb_json_own(arena, envelope), error));
     }
     for (size_t i = 0; job->details && i < json_array_size(tasks); i++) {
@@ -67,7 +68,8 @@ static vb_status write_plan(char **plan, const vb_job_context *job, const char *
         VB_TRY(text_of(&task, arena, vb_json_own(arena, task), error));
         VB_TRY_ALLOC(json_array_append(task_texts, task) == 0, error);
     }
-    return vb_report_deliver(plan, json_pack("{sO sO}", "job", job_text, "tasks", task_texts), error);
+    return vb_report_deliver(plan, json_pack("{sO sO}", "job", job_text, "tasks", task_texts),
+                             error);
 }
 
 static vb_status plan_job(char **plan, vb_job_context *job, const vb_job_options *options,
@@ -97,9 +99,10 @@ static vb_status finish(vb_arena *arena, const vb_table *table, vb_status status
 vb_status vb_table_plan_job(char **plan, vb_table *table, const vb_job_options *options,
                             vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     vb_arena arena = {0};
-    vb_job_context job = {&arena, table, .branch = options->branch,
-                          .started_ms = vb_clock_now_ms(), .run = &options->index.run};
+    vb_job_context job = {&arena, table, .branch = options->branch, .started_ms = vb_clock_now_ms(),
+                          .run = &options->index.run};
     return finish(&arena, table, plan_job(plan, &job, options, error), error);
 }
 
@@ -136,10 +139,10 @@ static vb_status read_job(open_job *out, const char *text, vb_error *error)
     json_int_t started_ms;
     json_int_t tasks;
     if (vb_json_parse(&json, job->arena, vb_bytes_of_text(text ? text : ""), error) != VB_OK ||
-        vb_json_unpack(json, error, "{si ss ss sI si s?s sI sI so}", "format", &format, "kind", &kind,
-                       "table-uuid", &uuid, "snapshot-id", &snapshot_id, "schema-id", &schema_id,
-                       "branch", &job->branch, "started-ms", &started_ms, "tasks", &tasks, "details",
-                       &job->details) != VB_OK ||
+        vb_json_unpack(json, error, "{si ss ss sI si s?s sI sI so}", "format", &format, "kind",
+                       &kind, "table-uuid", &uuid, "snapshot-id", &snapshot_id, "schema-id",
+                       &schema_id, "branch", &job->branch, "started-ms", &started_ms, "tasks",
+                       &tasks, "details", &job->details) != VB_OK ||
         format != JOB_FORMAT)
         return VB_FAIL(error, VB_INVALID_INPUT, "that is not a job that this version has planned");
     out->kind = strcmp(kind, vb_compaction_job_functions.name) == 0 ? &vb_compaction_job_functions
@@ -164,6 +167,7 @@ static vb_status run_task(char **result, open_job *job, const char *job_text, co
 vb_status vb_table_run_task(char **result, vb_table *table, const char *job, const char *task,
                             const vb_run *run, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     vb_arena arena = {0};
     open_job opened = {.context = {&arena, table, .run = run ? run : &default_run}};
     return finish(&arena, table, run_task(result, &opened, job, task, error), error);
@@ -212,6 +216,7 @@ static vb_status commit_job(vb_commit_result *out, open_job *job, const char *jo
 vb_status vb_table_commit_job(vb_commit_result *out, vb_table *table, const char *job,
                               vb_names results, const vb_run *run, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     vb_arena arena = {0};
     open_job opened = {.context = {&arena, table, .run = run ? run : &default_run}};
     return finish(&arena, table, commit_job(out, &opened, job, results, error), error);

@@ -153,13 +153,15 @@ static vb_status optimize(char **json, optimizer *self, vb_error *error)
     vb_status status = mend_indexes(self, error);
     vb_table_end_write(self->table);
     VB_TRY(status);
-    VB_TRY(sweep(self, error));
+    if (!self->options->keep_garbage)
+        VB_TRY(sweep(self, error));
     return vb_report_deliver(json, json_incref(self->steps), error);
 }
 
 vb_status vb_table_optimize(char **json, vb_table *table, const vb_optimize_options *options,
                             vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     static const vb_optimize_options defaults;
     optimizer self = {.table = table, .options = options ? options : &defaults};
     vb_status status = optimize(json, &self, error);

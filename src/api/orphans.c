@@ -88,6 +88,7 @@ vb_status vb_table_orphans(char **json, vb_table *table, const vb_orphans_option
                            vb_error *error)
 {
     *json = NULL;
+    VB_TRY(vb_table_check_whole(table, error));
     vb_arena arena = {0};
     vb_status status =
         orphans(json, &arena, table, options ? options : &(vb_orphans_options){0}, error);

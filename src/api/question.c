@@ -81,14 +81,16 @@ static vb_status open_view(const vb_view **out, vb_arena *arena, vb_table *table
 }
 
 static vb_status open_scope(const vb_scope **out, vb_arena *arena, const vb_view *view,
-                            const vb_search_options *options, vb_error *error)
+                            const vb_sight *sight, const vb_search_options *options,
+                            vb_error *error)
 {
     vb_bytes key;
     VB_TRY(vb_filter_key(&key, arena, &options->filter, error));
+    VB_TRY(vb_access_qualify(&key, arena, sight->access, error));
     *out = vb_scope_find(view, key);
     if (!*out) {
         const vb_expr *filter;
-        VB_TRY(vb_expr_compile(&filter, arena, &options->filter, &view->key.schema->root, error));
+        VB_TRY(vb_sight_filter(&filter, arena, sight, &options->filter, error));
         VB_TRY(vb_scope_open(out, view, key, filter, &options->run, error));
     }
     VB_TRY_ALLOC(vb_shared_give(arena, *out), error);
@@ -98,6 +100,15 @@ static vb_status open_scope(const vb_scope **out, vb_arena *arena, const vb_view
 vb_status vb_question_of(vb_question *out, vb_arena *arena, vb_table *table,
                          const vb_table_state *state, const vb_search_options *options,
                          vb_error *error)
+{
+    vb_sight everything;
+    VB_TRY(vb_sight_of(&everything, arena, NULL, state, error));
+    return vb_question_within(out, arena, table, state, &everything, options, error);
+}
+
+vb_status vb_question_within(vb_question *out, vb_arena *arena, vb_table *table,
+                             const vb_table_state *state, const vb_sight *sight,
+                             const vb_search_options *options, vb_error *error)
 {
     VB_TRY(check_options(options, error));
     *out = (vb_question){
@@ -113,7 +124,7 @@ vb_status vb_question_of(vb_question *out, vb_arena *arena, vb_table *table,
     };
     VB_TRY(open_view(&out->view, arena, table, state, options, error));
     VB_TRY(vb_queries_check(out->queries, out->query_count, out->view, error));
-    return open_scope(&out->scope, arena, out->view, options, error);
+    return open_scope(&out->scope, arena, out->view, sight, options, error);
 }
 
 static bool is_added_to_answers(const char *name, const vb_field *schema)

@@ -95,6 +95,7 @@ static vb_status choose_own_snapshot(vb_snapshot_choice *out, vb_table *table, v
 vb_status vb_table_create_ref(int64_t *snapshot_id, vb_table *table, vb_ref_kind kind,
                               const char *name, const vb_ref_options *options, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     const vb_ref_options given = options ? *options : (vb_ref_options){0};
     ref_change change = {.ref = {.name = name,
                                  .is_tag = kind == VB_TAG,
@@ -111,6 +112,7 @@ vb_status vb_table_create_ref(int64_t *snapshot_id, vb_table *table, vb_ref_kind
 
 vb_status vb_table_remove_ref(vb_table *table, vb_ref_kind kind, const char *name, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     ref_change change = {.ref = {.name = name, .is_tag = kind == VB_TAG}};
     return commit_change(NULL, table, remove_ref, &change, error);
 }
@@ -118,6 +120,7 @@ vb_status vb_table_remove_ref(vb_table *table, vb_ref_kind kind, const char *nam
 vb_status vb_table_rollback(int64_t *snapshot_id, vb_table *table,
                             const vb_rollback_options *options, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     const vb_rollback_options given = options ? *options : (vb_rollback_options){0};
     ref_change change = {.ref.name = given.branch ? given.branch : VB_MAIN_BRANCH,
                          .is_forced = given.force};

@@ -28,6 +28,7 @@ static vb_status replace_by_function(vb_stream **out, void *context, vb_stream *
 static vb_status set_function(vb_step *step, vb_transaction *transaction, const vb_update *update,
                               vb_error *error)
 {
+    VB_TRY(vb_sight_check_replacing(&transaction->sight, error));
     const caller_update context = {
         {transaction, .missing = VB_MISSING_ARE_REFUSED}, update->function, update->context};
     step->replace = replace_by_function;
@@ -52,6 +53,7 @@ static vb_status assign_batch(void *context, vb_batch *batch, const vb_stream *s
     const vb_transaction *transaction = update->transaction;
     vb_column rows = batch->rows;
     VB_TRY(vb_assignments_apply(&batch->rows, &batch->arena, update->assignments, &rows, error));
+    VB_TRY(vb_intake_check_allowed(transaction, batch, error));
     /* A changed row keeps its id; null stands for the sequence number of this commit. */
     vb_column *last = &batch->rows.children[rows.field->child_count - 1];
     if (last->field->id == VB_LAST_UPDATED_COLUMN_ID)
@@ -75,7 +77,7 @@ static vb_status set_assignments(vb_step *step, vb_transaction *transaction,
     VB_TRY_ALLOC(context, error);
     context->transaction = transaction;
     VB_TRY(vb_assignments_compile(&context->assignments, arena, update->set, update->filter.params,
-                                  &transaction->metadata->schema->root, error));
+                                  &transaction->sight.schema->root, error));
     vb_idempotency_add_text(&transaction->indexed.change.idempotency, update->set);
 
     vb_field_ids set = {0};

@@ -63,6 +63,8 @@ static vb_status add_removing(vb_transaction *transaction, removing_step *remova
 static vb_status take_bases(vb_guard *guard, vb_transaction *transaction, const vb_filter *filter,
                             vb_error *error)
 {
+    if (transaction->sight.access) /* the scans were made through another handle */
+        return VB_OK;
     return vb_bases_list(&guard->bases, &transaction->arena, transaction->table->bases,
                          transaction->indexed.change.branch, &transaction->metadata->schema->root,
                          filter, error);
@@ -99,7 +101,7 @@ static vb_status compile_filter(const vb_expr **out, vb_transaction *transaction
                        vb_table_name(transaction->table));
     vb_arena *arena = &transaction->arena;
     vb_idempotency *idempotency = &transaction->indexed.change.idempotency;
-    VB_TRY(vb_expr_compile(out, arena, filter, &transaction->metadata->schema->root, error));
+    VB_TRY(vb_sight_filter(out, arena, &transaction->sight, filter, error));
     vb_bytes key = {0};
     if (idempotency->key)
         VB_TRY(vb_filter_key(&key, arena, filter, error));
@@ -149,6 +151,7 @@ static vb_status overwrite(vb_transaction *transaction, struct ArrowArrayStream 
                            const vb_filter *filter, vb_error *error)
 {
     removing_step removal = {.operation = "update"};
+    VB_TRY(vb_sight_check_replacing(&transaction->sight, error));
     VB_TRY(compile_filter(&removal.step.filter, transaction, filter, error));
     VB_TRY(
         vb_intake_write(&removal.step.files, (vb_intake){.transaction = transaction}, rows, error));
@@ -197,12 +200,15 @@ static vb_status upsert(vb_transaction *transaction, struct ArrowArrayStream *ro
 {
     vb_arena *arena = &transaction->arena;
     vb_intake in = {transaction, .missing = VB_MISSING_ARE_REFUSED};
+    VB_TRY(vb_sight_check_replacing(&transaction->sight, error));
     VB_TRY(choose_key(&in.key_ids, transaction, join_cols, error));
     VB_TRY(vb_key_set_new(&in.keys, arena, &transaction->metadata->schema->root, in.key_ids.items,
                           in.key_ids.count, error));
     removing_step removal = {"merge", .guard = {.keys = in.key_ids, .by_keys = true}};
     VB_TRY(vb_intake_write(&removal.step.files, in, rows, error));
     VB_TRY(vb_expr_of_keys(&removal.step.filter, arena, in.keys, error));
+    VB_TRY(vb_expr_and(&removal.step.filter, arena, transaction->allowed_rows, removal.step.filter,
+                       error));
     VB_TRY(take_bases(&removal.guard, transaction, NULL, error));
     return add_removing(transaction, &removal, error);
 }

@@ -5,6 +5,7 @@
 
 #include "api/alter.h"
 #include "api/settings.h"
+#include "http/digest.h"
 
 static vb_status keep_text(const char **out, vb_arena *arena, const char *text, vb_error *error)
 {
@@ -26,15 +27,35 @@ static vb_status evolve(vb_transaction *transaction, const vb_field *incoming, v
     return VB_OK;
 }
 
-static vb_status start(vb_transaction *transaction, const vb_write_options *options,
-                       const vb_field *incoming, vb_error *error)
+static vb_status apply_access(vb_transaction *transaction, const vb_access *access,
+                              const vb_write_options *options, vb_error *error)
+{
+    vb_arena *arena = &transaction->arena;
+    const vb_table_state state = {transaction->metadata, .schema = transaction->metadata->schema};
+    VB_TRY(vb_sight_of(&transaction->sight, arena, access, &state, error));
+    if (!access)
+        return VB_OK;
+    VB_TRY(vb_sight_filter(&transaction->allowed_rows, arena, &transaction->sight, NULL, error));
+    if (options->idempotency_key && *options->idempotency_key) {
+        vb_bytes key = vb_bytes_of_text(options->idempotency_key);
+        VB_TRY(vb_access_qualify(&key, arena, access, error));
+        VB_TRY_ALLOC(transaction->indexed.change.idempotency.key = vb_sha256_hex(arena, key),
+                     error);
+    }
+    return VB_OK;
+}
+
+static vb_status start(vb_transaction *transaction, vb_table *handle,
+                       const vb_write_options *options, const vb_field *incoming, vb_error *error)
 {
     vb_arena *arena = &transaction->arena;
     vb_table *table = transaction->table;
     vb_change *change = &transaction->indexed.change;
     if (options->based_on < 0)
         return VB_FAIL(error, VB_INVALID_INPUT, "based_on is not a snapshot id");
-    VB_TRY_ALLOC(vb_table_hold(arena, table), error);
+    if (options->evolve_schema || options->snapshot_properties.count)
+        VB_TRY(vb_table_check_whole(handle, error));
+    VB_TRY_ALLOC(vb_table_hold(arena, handle), error);
     vb_table_state state;
     VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
     transaction->metadata = state.metadata;
@@ -52,6 +73,7 @@ static vb_status start(vb_transaction *transaction, const vb_write_options *opti
     change->edit = transaction->new_columns ? vb_edit_add_missing_columns : NULL;
     change->edit_context = transaction->new_columns;
     VB_TRY(keep_text(&change->idempotency.key, arena, options->idempotency_key, error));
+    VB_TRY(apply_access(transaction, handle->access, options, error));
     VB_TRY(
         vb_settings_read_for_table(&change->summary, arena, options->snapshot_properties, error));
     return vb_pending_new(&transaction->pending, arena, &transaction->indexed.writing, error);
@@ -66,9 +88,9 @@ vb_status vb_transaction_begin_for(vb_transaction **out, vb_table *table,
     *out = NULL;
     vb_transaction *transaction = malloc(sizeof *transaction);
     VB_TRY_ALLOC(transaction, error);
-    *transaction =
-        (vb_transaction){.table = table, .run = options->run, .based_on = options->based_on};
-    const vb_status status = start(transaction, options, incoming, error);
+    *transaction = (vb_transaction){
+        .table = vb_table_whole(table), .run = options->run, .based_on = options->based_on};
+    const vb_status status = start(transaction, table, options, incoming, error);
     if (status == VB_OK)
         *out = transaction;
     else
@@ -79,6 +101,7 @@ vb_status vb_transaction_begin_for(vb_transaction **out, vb_table *table,
 vb_status vb_transaction_begin(vb_transaction **out, vb_table *table,
                                const vb_write_options *options, vb_error *error)
 {
+    VB_TRY(vb_table_check_whole(table, error));
     return vb_transaction_begin_for(out, table, options, NULL, error);
 }
 
@@ -213,6 +236,8 @@ static vb_status commit(vb_commit_result *out, vb_transaction *transaction, vb_e
         vb_pending_keep(transaction->pending);
     VB_TRY(status);
     *out = result_of(&outcome, &transaction->result);
+    if (transaction->sight.access) /* it may count rewritten files of other rows */
+        out->added_files = 0;
     if (out->snapshot_id && !out->repeated)
         vb_index_upkeep(table->iceberg, branch, out->added_rows, &transaction->run);
     return VB_OK;

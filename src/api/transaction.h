@@ -2,14 +2,16 @@
 #ifndef VB_API_TRANSACTION_H
 #define VB_API_TRANSACTION_H
 
-#include "api/handle.h"
+#include "api/access.h"
 #include "api/indexed_change.h"
 #include "iceberg/write/conflict.h"
 #include "iceberg/write/pending.h"
 
 struct vb_transaction {
     vb_arena arena;
-    vb_table *table;
+    vb_table *table; /* a whole one */
+    vb_sight sight;
+    const vb_expr *allowed_rows;
     const vb_metadata *metadata; /* the handle's version at the start; rows are written for it */
     vb_field *new_columns;       /* rows whose missing columns `metadata` adds to it, or NULL */
     bool is_fresh;               /* the handle was refreshed just before it began */

@@ -76,7 +76,7 @@ static vb_status write_step(vb_commit_result *out, vb_table *table, request step
     } while (is_outdated && !step.rows);
     if (step.rows && step.rows->release)
         step.rows->release(step.rows);
-    return status;
+    return vb_access_conceal(table->access, status, error);
 }
 
 vb_status vb_table_append(vb_commit_result *out, vb_table *table, struct ArrowArrayStream *rows,

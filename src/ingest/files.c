@@ -4,6 +4,7 @@
 
 #include "column/arrow.h"
 #include "ingest/attach.h"
+#include "ingest/form.h"
 #include "ingest/format.h"
 
 /* Reads files one after another, with one open at a time. */
@@ -17,6 +18,7 @@ typedef struct file_chain {
     size_t opened;
     vb_arena file_arena;
     vb_stream *current;
+    vb_bytes memory; /* if it has data, it stands for the only file */
 } file_chain;
 
 static vb_status next_in_chain(vb_batch **out, vb_stream *stream, vb_error *error)
@@ -106,6 +108,8 @@ static vb_status find_schema(file_chain *self, const vb_input_options *options, 
     for (size_t i = 0; i < options->paths.count; i++) {
         vb_input *input = NULL;
         VB_TRY(vb_input_new(&input, &self->arena, options->paths.items[i], error));
+        if (self->memory.data)
+            vb_input_hold(input, "the rows", self->memory);
         self->inputs[self->input_count++] = input;
         VB_TRY(vb_format_survey(survey, &self->file_arena, input, &self->reading, error));
         vb_arena_reset(&self->file_arena);
@@ -135,17 +139,35 @@ static vb_status start(vb_attachment **out, file_chain *self, const vb_input_opt
     return find_schema(self, options, error);
 }
 
-vb_status vb_files_open(vb_stream **out, const vb_input_options *options,
-                        const vb_field *new_columns, vb_error *error)
+static vb_status open_chain(vb_stream **out, const vb_input_options *options, vb_bytes memory,
+                            const vb_field *new_columns, vb_error *error)
 {
     if (options->paths.count == 0 && options->vectors.count == 0)
         return VB_FAIL(error, VB_INVALID_INPUT, "there are no files to read");
     file_chain *self = calloc(1, sizeof *self);
     VB_TRY_ALLOC(self, error);
     self->stream = (vb_stream){&self->schema, next_in_chain, close_chain, locate_in_chain};
+    self->memory = memory;
     vb_attachment *attachments = NULL;
     vb_status status = start(&attachments, self, options, new_columns, error);
     if (status != VB_OK || options->vectors.count == 0)
         return vb_stream_deliver(out, &self->stream, status);
     return vb_attach_vectors(out, &self->stream, attachments, options->vectors.count, error);
+}
+
+vb_status vb_files_open(vb_stream **out, const vb_input_options *options,
+                        const vb_field *new_columns, vb_error *error)
+{
+    return open_chain(out, options, (vb_bytes){0}, new_columns, error);
+}
+
+vb_status vb_files_open_json(vb_stream **out, vb_bytes json, const struct ArrowSchema *schema,
+                             vb_error *error)
+{
+    /* Or else it might be taken for another format, such as a compressed one. */
+    if (!schema || !vb_bytes_starts_with(vb_trim(json), vb_bytes_of_text("[")))
+        return VB_FAIL(error, VB_INVALID_INPUT, "the rows need a schema, and must be a JSON array");
+    const vb_input_options options = {
+        .paths = {(const char *[]){"rows.json"}, 1}, .schema = schema, .run.threads = 1};
+    return open_chain(out, &options, json, NULL, error);
 }

@@ -11,4 +11,8 @@
 vb_status vb_files_open(vb_stream **out, const vb_input_options *options,
                         const vb_field *new_columns, vb_error *error);
 
+/* The same for a JSON array that is in memory, which the stream borrows. */
+vb_status vb_files_open_json(vb_stream **out, vb_bytes json, const struct ArrowSchema *schema,
+                             vb_error *error);
+
 #endif

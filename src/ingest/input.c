@@ -44,7 +44,7 @@ static vb_status make_spool(vb_input *input, vb_error *error)
 
 static vb_status open_input(vb_input *input, vb_error *error)
 {
-    if (input->descriptor >= 0)
+    if (input->descriptor >= 0 || input->memory)
         return VB_OK;
     input->descriptor = is_standard_input(input->path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                        : open(input->path, O_RDONLY | O_CLOEXEC);
@@ -95,8 +95,21 @@ static vb_status read_pipe(uint8_t *out, size_t *size, vb_input *input, bool kee
     return VB_OK;
 }
 
+void vb_input_hold(vb_input *input, const char *name, vb_bytes bytes)
+{
+    input->name = input->file.path = name;
+    input->memory = bytes.data;
+    input->file.size = bytes.size;
+}
+
 vb_status vb_input_read(void *out, size_t *size, vb_input *input, uint64_t offset, vb_error *error)
 {
+    if (input->memory) {
+        offset = VB_MIN(offset, input->file.size);
+        *size = VB_MIN(*size, input->file.size - offset);
+        memcpy(out, input->memory + offset, *size);
+        return VB_OK;
+    }
     VB_TRY(open_input(input, error));
     bool is_pipe = input->spool >= 0;
     ssize_t stored = read_fully(out, *size, is_pipe ? input->spool : input->descriptor,

@@ -11,14 +11,18 @@ typedef struct vb_input {
     const char *name;  /* for messages */
     bool is_last_pass; /* nothing more need be kept, so reads must only go forward */
     const char *path;
-    int descriptor; /* -1 while it is closed */
-    int spool;      /* -1 unless it is a pipe */
-    uint64_t start; /* where standard input stood */
-    bool has_ended; /* a terminal would wait for more */
+    int descriptor;        /* -1 while it is closed */
+    int spool;             /* -1 unless it is a pipe */
+    uint64_t start;        /* where standard input stood */
+    bool has_ended;        /* a terminal would wait for more */
+    const uint8_t *memory; /* or NULL */
 } vb_input;
 
 /* `-` is standard input. Nothing is opened until it is read. It closes with `arena`. */
 vb_status vb_input_new(vb_input **out, vb_arena *arena, const char *path, vb_error *error);
+
+/* Makes a new input read `bytes`, which it borrows. Its path then only tells the format. */
+void vb_input_hold(vb_input *input, const char *name, vb_bytes bytes);
 
 /* Fills `*size` bytes, or sets it to the fewer that there are before the end. */
 vb_status vb_input_read(void *out, size_t *size, vb_input *input, uint64_t offset, vb_error *error);

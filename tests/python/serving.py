@@ -4,8 +4,18 @@ import http.client
 import json
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
+
+
+def wait_for(condition, seconds=120):
+    """The first true value that `condition` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.03)
+    return value
 
 
 @dataclass
