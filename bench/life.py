@@ -74,9 +74,8 @@ def main() -> None:
         fresh = catalog.create_table("bench.fresh", rows=rows, vectors="emb", key="id")
         fresh.create_index(metric=data.metric)
 
-        print(
-            "| Daily updates; upkeep | Files | Segments | Dead rows | Aged, µs (recall) | Fresh | Ratio |"
-        )
+        titles = ["Daily updates; upkeep", "Files", "Segments", "Dead rows", "Aged, µs (recall)"]
+        print(f"| {' | '.join(titles)} | Fresh | Ratio |")
         print("|---" * 7 + "|")
         light = age(catalog, data, arguments.days, heavy=False)
         compare("1% of a day's rows; writes alone", light, fresh, data)
