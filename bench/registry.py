@@ -143,8 +143,9 @@ def measure_http(folder, build, stored, count):
         for number in range(stored):
             registry.register(f"s{number}", order_schema(number))
         address = folder / f"{stored}.db"
-        address.write_bytes(Path(memory, "registry.db").read_bytes())
-    os.sync()
+        with address.open("wb", buffering=0) as file:
+            file.write(Path(memory, "registry.db").read_bytes())
+            os.fsync(file.fileno())
     command = [
         build / "cli/vecberg",
         "serve",

@@ -8,6 +8,7 @@
 #include "sql/driver.h"
 
 enum {
+    KEPT_STATEMENTS = 64,
     BRIEF_WAITS = 500,
     BRIEF_WAIT_NS = 200 * 1000,
     LONG_WAIT_NS = 5 * 1000 * 1000,
@@ -104,11 +105,23 @@ static vb_status keep_row(vb_sql_call *call, sqlite3_stmt *prepared, vb_error *e
     return VB_OK;
 }
 
-static vb_status run_prepared(sqlite3_stmt **prepared, sqlite3 *database, vb_sql_call *call,
-                              vb_error *error)
+/* Preparing costs more than a look-up by key, so a connection keeps its first statements. */
+static bool prepare(sqlite3_stmt **out, bool *is_kept, sqlite3 *database, const char *text)
+{
+    size_t count = 0;
+    for (*is_kept = true; (*out = sqlite3_next_stmt(database, *out)); count++) {
+        if (strcmp(sqlite3_sql(*out), text) == 0)
+            return true;
+    }
+    *is_kept = count < KEPT_STATEMENTS;
+    return sqlite3_prepare_v2(database, text, -1, out, NULL) == SQLITE_OK;
+}
+
+static vb_status run_prepared(sqlite3_stmt **prepared, bool *is_kept, sqlite3 *database,
+                              vb_sql_call *call, vb_error *error)
 {
     const char *path = sqlite3_db_filename(database, "main");
-    if (sqlite3_prepare_v2(database, call->statement.text, -1, prepared, NULL) != SQLITE_OK ||
+    if (!prepare(prepared, is_kept, database, call->statement.text) ||
         bind_arguments(*prepared, &call->statement) != SQLITE_OK)
         return fail(database, path, false, error);
     int code;
@@ -125,8 +138,14 @@ static vb_status run_prepared(sqlite3_stmt **prepared, sqlite3 *database, vb_sql
 static vb_status sqlite_run(void *database, vb_sql_call *call, vb_error *error)
 {
     sqlite3_stmt *prepared = NULL;
-    vb_status status = run_prepared(&prepared, database, call, error);
-    sqlite3_finalize(prepared);
+    bool is_kept = false;
+    vb_status status = run_prepared(&prepared, &is_kept, database, call, error);
+    if (prepared && is_kept) {
+        sqlite3_reset(prepared);
+        sqlite3_clear_bindings(prepared);
+    } else {
+        sqlite3_finalize(prepared);
+    }
     return status;
 }
 
@@ -135,6 +154,8 @@ static void sqlite_close(void *database, bool inherited)
     /* A checkpoint would trust locks that only the parent holds. */
     if (inherited)
         sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    for (sqlite3_stmt *kept; (kept = sqlite3_next_stmt(database, NULL));)
+        sqlite3_finalize(kept);
     sqlite3_close(database);
 }
 
