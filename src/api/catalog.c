@@ -43,7 +43,7 @@ static json_t *report_tables(const vb_name_list *names)
 {
     json_t *report = json_array();
     for (size_t i = 0; i < names->count; i++)
-        report = vb_report_push(report, json_pack("{ss}", "table", names->items[i]));
+        report = vb_json_push(report, json_pack("{ss}", "table", names->items[i]));
     return report;
 }
 

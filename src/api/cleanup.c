@@ -43,7 +43,7 @@ json_t *vb_cleanup_report(const vb_garbage *garbage)
 {
     json_t *paths = json_array();
     for (size_t i = 0; i < garbage->files.count; i++)
-        paths = vb_report_push(paths, vb_cleanup_report_path(garbage->files.items[i].path));
+        paths = vb_json_push(paths, vb_cleanup_report_path(garbage->files.items[i].path));
     return paths;
 }
 

@@ -22,8 +22,8 @@ static json_t *report_columns(const vb_schema *schema, const vb_vector_definitio
     json_t *columns = json_array();
     for (size_t i = 0; i < schema->root.child_count; i++) {
         const vb_field *field = &schema->root.children[i];
-        columns = vb_report_push(columns,
-                                 report_column(field, vb_vector_definition_of(vectors, field->id)));
+        columns = vb_json_push(columns,
+                               report_column(field, vb_vector_definition_of(vectors, field->id)));
     }
     return columns;
 }
@@ -34,7 +34,7 @@ static json_t *report_key(const vb_schema *schema)
     for (size_t i = 0; i < schema->identifier_count; i++) {
         const vb_field *field = vb_field_by_id(&schema->root, schema->identifier_ids[i]);
         if (field)
-            names = vb_report_push(names, json_string(field->name));
+            names = vb_json_push(names, json_string(field->name));
     }
     return names;
 }
@@ -45,7 +45,7 @@ static json_t *report_partitioning(const vb_partition_spec *spec, const vb_schem
     for (size_t i = 0; i < spec->field_count; i++) {
         vb_buffer text = {0};
         vb_partition_field_write(&text, &spec->fields[i], schema);
-        fields = vb_report_push(fields, vb_report_text(&text));
+        fields = vb_json_push(fields, vb_report_text(&text));
     }
     return fields;
 }
@@ -132,7 +132,7 @@ static json_t *report_refs(const vb_metadata *metadata, const vb_snapshot *snaps
     json_t *names = json_array();
     for (size_t i = 0; i < metadata->ref_count; i++)
         if (metadata->refs[i].snapshot_id == snapshot->id)
-            names = vb_report_push(names, json_string(metadata->refs[i].name));
+            names = vb_json_push(names, json_string(metadata->refs[i].name));
     return names;
 }
 
@@ -181,8 +181,8 @@ static vb_status tell_history(char **json, vb_arena *arena, vb_table *table, vb_
     qsort(snapshots, count, sizeof(vb_snapshot *), compare_ages);
     json_t *report = json_array();
     for (size_t i = 0; i < count; i++)
-        report = vb_report_push(
-            report, report_snapshot(state.metadata, snapshots[i], table->access != NULL));
+        report = vb_json_push(report,
+                              report_snapshot(state.metadata, snapshots[i], table->access != NULL));
     return vb_report_deliver(json, report, error);
 }
 

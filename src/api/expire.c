@@ -77,10 +77,10 @@ static json_t *report_expiry(const char *name, const expiry *self, const vb_garb
     json_t *refs = json_array();
     for (size_t i = 0; i < self->before->snapshot_count; i++)
         if (!vb_metadata_snapshot(self->after, self->before->snapshots[i]->id))
-            ids = vb_report_push(ids, vb_report_snapshot_id(self->before->snapshots[i]->id));
+            ids = vb_json_push(ids, vb_report_snapshot_id(self->before->snapshots[i]->id));
     for (size_t i = 0; i < self->before->ref_count; i++)
         if (!vb_metadata_ref(self->after, self->before->refs[i].name))
-            refs = vb_report_push(refs, json_string(self->before->refs[i].name));
+            refs = vb_json_push(refs, json_string(self->before->refs[i].name));
     return json_pack("{ss sb so so so}", "table", name, "dry_run", dry_run, "snapshot_ids", ids,
                      "refs", refs, "files", vb_cleanup_report(garbage));
 }

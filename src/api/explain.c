@@ -22,7 +22,7 @@ static json_t *list_segments(const vb_question *question, const vb_route *route)
     json_t *segments = json_array();
     for (size_t i = 0; i < question->view->survey.segment_count; i++) {
         const vb_segment_entry *entry = &question->view->survey.segments[i].entry;
-        segments = vb_report_push(
+        segments = vb_json_push(
             segments,
             json_pack("{ss ss? so so so ss}", "segment", vb_path_name(vb_segment_name(entry)),
                       "partition", entry->partition, "files", vb_report_count(entry->served_files),
@@ -38,7 +38,7 @@ static json_t *list_scans(const vb_question *question, const vb_route *route)
     json_t *files = json_array();
     for (size_t i = 0; i < route->scans.count; i++) {
         const vb_scanned_file *scan = &route->scans.items[i];
-        files = vb_report_push(
+        files = vb_json_push(
             files,
             json_pack("{ss so ss}", "file", question->view->plan->files[scan->file].data->path,
                       "matching_rows", vb_report_count(question->scope->files[scan->file].count),

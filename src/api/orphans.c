@@ -80,7 +80,7 @@ static vb_status orphans(char **json, vb_arena *arena, vb_table *table,
         VB_TRY(vb_garbage_delete(&garbage, cutoff_ms, error));
     json_t *report = json_array();
     for (size_t i = 0; i < garbage.files.count; i++)
-        report = vb_report_push(report, report_orphan(&garbage.files.items[i], cutoff_ms, deletes));
+        report = vb_json_push(report, report_orphan(&garbage.files.items[i], cutoff_ms, deletes));
     return vb_report_deliver(json, report, error);
 }
 

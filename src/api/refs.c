@@ -169,7 +169,7 @@ static vb_status report_refs(char **json, vb_arena *arena, vb_table *table, vb_e
     qsort(refs, count, sizeof *refs, compare_refs);
     json_t *report = json_array();
     for (size_t i = 0; i < count; i++)
-        report = vb_report_push(report, report_ref(state.metadata, &refs[i]));
+        report = vb_json_push(report, report_ref(state.metadata, &refs[i]));
     return vb_report_deliver(json, report, error);
 }
 

@@ -43,14 +43,6 @@ json_t *vb_report_text(vb_buffer *text)
     return string;
 }
 
-json_t *vb_report_push(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 vb_status vb_report_deliver(char **out, json_t *report, vb_error *error)
 {
     vb_buffer text = {0};
@@ -70,13 +62,13 @@ json_t *vb_report_texts(const char *const *texts, size_t count)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
-        array = vb_report_push(array, json_string(texts[i]));
+        array = vb_json_push(array, json_string(texts[i]));
     return array;
 }
 
 vb_commit_result vb_report_upkeep(const vb_commit_outcome *outcome)
 {
-    return (vb_commit_result){
-        .snapshot_id = outcome->snapshot_id == VB_NO_SNAPSHOT ? 0 : outcome->snapshot_id,
-        .retries = outcome->retries};
+    return (vb_commit_result){.snapshot_id =
+                                  outcome->snapshot_id == VB_NO_SNAPSHOT ? 0 : outcome->snapshot_id,
+                              .retries = outcome->retries};
 }

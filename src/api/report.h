@@ -23,9 +23,6 @@ json_t *vb_report_properties(const vb_properties *properties);
 /* A string of the buffer's contents. Releases the buffer. */
 json_t *vb_report_text(vb_buffer *text);
 
-/* `array` with `item` at its end. Takes both. */
-json_t *vb_report_push(json_t *array, json_t *item);
-
 /* The result of a commit that changes no row. */
 vb_commit_result vb_report_upkeep(const vb_commit_outcome *outcome);
 

@@ -148,8 +148,8 @@ vb_status vb_column_slice(vb_column *out, vb_arena *arena, const vb_column *colu
     return VB_OK;
 }
 
-vb_status vb_column_take(vb_column *out, vb_arena *arena, const vb_column *column,
-                         const uint32_t *rows, size_t count, vb_error *error)
+static vb_status take_runs(vb_column *out, vb_arena *arena, const vb_column *column,
+                           const uint32_t *rows, size_t count, vb_error *error)
 {
     vb_builder *builder = NULL;
     VB_TRY(vb_builder_new(&builder, arena, column->field, error));
@@ -159,6 +159,39 @@ vb_status vb_column_take(vb_column *out, vb_arena *arena, const vb_column *colum
         vb_builder_append_rows(builder, column, rows[first], end - first);
     }
     return vb_builder_finish(out, arena, builder, error);
+}
+
+static vb_status take_numbers(vb_column *out, vb_arena *arena, const vb_column *column,
+                              const uint32_t *rows, size_t count, vb_error *error)
+{
+    const size_t width = vb_field_width(column->field);
+    uint8_t *values = vb_arena_alloc(arena, count, width);
+    VB_TRY_ALLOC(values, error);
+    const uint8_t *from = column->values;
+    for (size_t i = 0; width == 4 && i < count; i++)
+        memcpy(values + i * 4, from + (size_t)rows[i] * 4, 4);
+    for (size_t i = 0; width == 8 && i < count; i++)
+        memcpy(values + i * 8, from + (size_t)rows[i] * 8, 8);
+    *out = (vb_column){column->field, count, .values = values};
+    return VB_OK;
+}
+
+/* A column at a time, as scattered rows of a whole struct would visit every child for each. */
+vb_status vb_column_take(vb_column *out, vb_arena *arena, const vb_column *column,
+                         const uint32_t *rows, size_t count, vb_error *error)
+{
+    const vb_field *field = column->field;
+    const size_t width = vb_field_width(field);
+    if (!column->validity && (width == 4 || width == 8))
+        return take_numbers(out, arena, column, rows, count, error);
+    if (column->validity || field->kind != VB_KIND_STRUCT)
+        return take_runs(out, arena, column, rows, count, error);
+    vb_column *children = VB_NEW_ARRAY(arena, vb_column, field->child_count);
+    VB_TRY_ALLOC(children, error);
+    for (size_t i = 0; i < field->child_count; i++)
+        VB_TRY(vb_column_take(&children[i], arena, &column->children[i], rows, count, error));
+    *out = (vb_column){field, count, .children = children};
+    return VB_OK;
 }
 
 vb_status vb_column_filter(vb_column *out, vb_arena *arena, const vb_column *column,

@@ -1,5 +1,6 @@
 /* Evaluates conditions a column at a time, on a mask with a byte for each row. A node sees only the
- * rows that those before it have left undecided, so `b != 0 AND a / b > 1` never divides by zero. */
+ * rows that those before it have left undecided, so `b != 0 AND a / b > 1` never divides by zero.
+ */
 #include "expr/node.h"
 #include "expr/number.h"
 #include "expr/syntax.h"
@@ -72,9 +73,9 @@ static vb_status narrow_keys(uint8_t *mask, vb_arena *scratch, const vb_expr *ex
 {
     int64_t *marks = vb_arena_alloc(scratch, rows->length, sizeof *marks);
     VB_TRY_ALLOC(marks, error);
-    VB_TRY(vb_key_set_find(marks, expr->keys, rows, error));
+    VB_TRY(vb_key_set_find(marks, expr->keys, rows, mask, error));
     for (size_t i = 0; i < rows->length; i++)
-        mask[i] &= marks[i] >= 0;
+        mask[i] = mask[i] && marks[i] >= 0;
     return VB_OK;
 }
 

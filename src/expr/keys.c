@@ -60,7 +60,7 @@ const vb_term *vb_key_set_terms(size_t *count, const vb_key_set *set)
 typedef vb_status (*key_fn)(void *context, size_t row, vb_bytes key, vb_error *error);
 
 static vb_status visit_keys_in(vb_arena *scratch, const vb_key_set *set, const vb_column *rows,
-                               key_fn visit, void *context, vb_error *error)
+                               const uint8_t *mask, key_fn visit, void *context, vb_error *error)
 {
     vb_column *columns = VB_NEW_ARRAY(scratch, vb_column, set->term_count);
     vb_buffer *key = vb_buffer_new(scratch);
@@ -68,6 +68,8 @@ static vb_status visit_keys_in(vb_arena *scratch, const vb_key_set *set, const v
     for (size_t i = 0; i < set->term_count; i++)
         VB_TRY(vb_column_by_id(&columns[i], scratch, rows, set->terms[i].field->id, error));
     for (size_t row = 0; row < rows->length; row++) {
+        if (mask && !mask[row])
+            continue;
         key->size = 0;
         for (size_t i = 0; i < set->term_count; i++)
             vb_value_write_key(key, columns[i].field->kind, vb_column_value(&columns[i], row));
@@ -77,11 +79,11 @@ static vb_status visit_keys_in(vb_arena *scratch, const vb_key_set *set, const v
     return VB_OK;
 }
 
-static vb_status visit_keys(const vb_key_set *set, const vb_column *rows, key_fn visit,
-                            void *context, vb_error *error)
+static vb_status visit_keys(const vb_key_set *set, const vb_column *rows, const uint8_t *mask,
+                            key_fn visit, void *context, vb_error *error)
 {
     vb_arena scratch = {0};
-    vb_status status = visit_keys_in(&scratch, set, rows, visit, context, error);
+    vb_status status = visit_keys_in(&scratch, set, rows, mask, visit, context, error);
     vb_arena_release(&scratch);
     return status;
 }
@@ -108,7 +110,7 @@ vb_status vb_key_set_add(size_t *repeated, vb_key_set *set, const vb_column *row
                          vb_error *error)
 {
     key_adder adder = {set, mark, SIZE_MAX};
-    VB_TRY(visit_keys(set, rows, add_key, &adder, error));
+    VB_TRY(visit_keys(set, rows, NULL, add_key, &adder, error));
     if (repeated)
         *repeated = adder.repeated;
     return VB_OK;
@@ -129,11 +131,11 @@ static vb_status find_key(void *context, size_t row, vb_bytes key, vb_error *err
 }
 
 vb_status vb_key_set_find(int64_t *marks, const vb_key_set *set, const vb_column *rows,
-                          vb_error *error)
+                          const uint8_t *mask, vb_error *error)
 {
     key_finder finder = {.set = set};
     finder.marks = marks;
-    return visit_keys(set, rows, find_key, &finder, error);
+    return visit_keys(set, rows, mask, find_key, &finder, error);
 }
 
 /* ---- As an expression ---- */

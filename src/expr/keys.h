@@ -20,9 +20,10 @@ vb_status vb_key_set_add(size_t *repeated, vb_key_set *set, const vb_column *row
 
 size_t vb_key_set_count(const vb_key_set *set);
 
-/* Gives the mark of each row's key, or -1 if it is not in the set. */
+/* Gives the mark of each row's key, or -1 if it is not in the set. `mask` is NULL, or has a byte
+ * for each row: those with a zero are skipped, and their marks left unset. */
 vb_status vb_key_set_find(int64_t *marks, const vb_key_set *set, const vb_column *rows,
-                          vb_error *error);
+                          const uint8_t *mask, vb_error *error);
 
 /* Matches the rows whose key is in `set`, which it borrows and which must not grow any more. It
  * prunes as well as an IN list of each column does. */

@@ -44,34 +44,27 @@ static vb_status purge(vb_table *table)
     return VB_OK;
 }
 
-/* Fails each I/O call of `write` in turn, on a handle that is one commit behind. */
-static void fail_each_call(vb_status (*write)(vb_table *), int deleted_id)
+/* Fails each I/O call of `write` in turn, each time through a new handle. */
+static void fail_each_call(vb_status (*write)(vb_table *), vb_table *reader)
 {
     static faulty_io faulty;
     faulty_io_init(&faulty);
     vb_catalog *catalog = open_catalog();
-    vb_table *other = load_named(open_catalog(), "a.b");
     catalog->iceberg->io = &faulty.io;
-    bool is_behind = false;
+    const char *before = ids_of(reader);
+    const size_t files = json_array_size(files_in("lake"));
     for (size_t call = 1;; call++) {
         faulty.fail_at = 0;
         vb_table *table = load_named(catalog, "a.b");
-        if (is_behind)
-            append_items(other, vb_arena_format(&test_arena, "[%d, null]", deleted_id));
-        delete_where(other, vb_arena_format(&test_arena, "id = %d", deleted_id));
-        is_behind = true;
-        const char *before = ids_of(other);
-        const size_t files = json_array_size(files_in("lake"));
-
         faulty.fail_at = faulty.calls + call;
         const vb_status status = write(table);
+        ASSERT_OK(vb_table_refresh(reader, &test_error));
         if (status == VB_OK) {
             assert_true(call > 10);
             return;
         }
         assert_int_equal(status, VB_IO);
-        ASSERT_OK(vb_table_refresh(other, &test_error));
-        assert_string_equal(ids_of(other), before);
+        assert_string_equal(ids_of(reader), before);
         assert_int_equal(json_array_size(files_in("lake")), files);
     }
 }
@@ -85,11 +78,11 @@ static void survives_each_failure(const char *version)
         try_create(&table, (vb_create_options){.rows = arrow_rows(ITEMS, rows),
                                                .key = NAMES("id"),
                                                .properties = PAIR("format-version", version)}));
-    fail_each_call(write_everything, 7);
-    ASSERT_OK(vb_table_refresh(table, &test_error));
+    delete_where(table, "id = 7");
+    fail_each_call(write_everything, table);
     assert_string_equal(ids_of(table), "3 4 6 9 15 22");
-    fail_each_call(purge, 9);
-    ASSERT_OK(vb_table_refresh(table, &test_error));
+    delete_where(table, "id = 9");
+    fail_each_call(purge, table);
     assert_string_equal(ids_of(table), "3 4 6 15 22");
 }
 

@@ -61,7 +61,7 @@ static vb_status drop_keys_in_batch(void *context, vb_batch *batch, int64_t firs
     selector *self = context;
     int64_t *deleted_at = vb_arena_alloc(&batch->arena, batch->rows.length, sizeof *deleted_at);
     VB_TRY_ALLOC(deleted_at, error);
-    VB_TRY(vb_key_set_find(deleted_at, self->group->keys, &batch->rows, error));
+    VB_TRY(vb_key_set_find(deleted_at, self->group->keys, &batch->rows, NULL, error));
     for (size_t i = 0; i < batch->rows.length; i++)
         if (deleted_at[i] > self->file->sequence_number)
             vb_bit_clear(self->bits, (size_t)first_row + i);
@@ -150,7 +150,8 @@ vb_status vb_select_and_open(vb_selection *out, vb_file_reader *reader, vb_arena
                              const vb_expr *filter, vb_error *error)
 {
     *reader = (vb_file_reader){0};
-    selector self = {.plan = plan, .file = file, .reader = reader, .filter = filter, .error = error};
+    selector self = {
+        .plan = plan, .file = file, .reader = reader, .filter = filter, .error = error};
     VB_TRY(select_rows(out, arena, &self, arena));
     return out->count ? open_reader(&self, arena) : VB_OK;
 }
