@@ -27,11 +27,6 @@ static float median(float *values, size_t count)
     return vb_value_at_rank(values, count, count / 2);
 }
 
-static float square_of(const float *vector, size_t count)
-{
-    return vb_kernels_in_use()->dot(vector, vector, count, vector);
-}
-
 static void choose_frame(vb_ann_model *model, const float *const *vectors, size_t count)
 {
     double factors[MEDIAN_ROWS];
@@ -76,7 +71,7 @@ static bool place_rows(vb_points *out, vb_arena *work, const vb_ann_model *model
 /* Returns the length that it had. */
 static float make_unit(float *vector, size_t count)
 {
-    float length = sqrtf(square_of(vector, count));
+    float length = sqrtf(vb_square(vector, count));
     float factor = length > 1e-17F ? 1 / length : 0;
     for (size_t at = 0; at < count; at++)
         vector[at] *= factor;
@@ -93,7 +88,7 @@ static vb_status measure_freedom(double *out, vb_arena *work, vb_points points, 
     vb_clusters pilot;
     VB_TRY(vb_cluster(&pilot, work, points, VB_CLAMP(points.count / 32, 1, PILOT_CLUSTERS), 2, run,
                       error));
-    float *residuals = VB_NEW_ARRAY(work, float, count *width);
+    float *residuals = VB_NEW_ARRAY(work, float, (count * width));
     VB_TRY_ALLOC(residuals, error);
     double sum = 0;
     double pairs = 0;
@@ -144,8 +139,8 @@ static vb_status multiply_task(void *context, size_t task, size_t worker, vb_err
 
 static vb_status multiply_all(product job, const vb_run *run, vb_error *error)
 {
-    return vb_run_tasks(run, "training the index", vb_divide_up(job.count, TASK_ROWS),
-                        multiply_task, &job, error);
+    return vb_run_tasks(run, VB_TRAINING_STAGE, vb_divide_up(job.count, TASK_ROWS), multiply_task,
+                        &job, error);
 }
 
 /* `out` gets `columns` rows that are `stride` apart. */
@@ -199,9 +194,9 @@ static bool iteration_init(iteration *state, vb_arena *work, const vb_ann_model 
         .dimension = model->dimension,
         .width = width,
         .rows = rows,
-        .axes = VB_NEW_ARRAY(work, float, width *rows.width),
+        .axes = VB_NEW_ARRAY(work, float, (width * rows.width)),
         .products = vb_arena_alloc(work, VB_MAX(depth, rows.width), width * sizeof(float)),
-        .scores = VB_NEW_ARRAY(work, float, width *depth),
+        .scores = VB_NEW_ARRAY(work, float, (width * depth)),
     };
     if (!state->axes || !state->products || !state->scores ||
         !vb_matrix_init(&state->columns, work, rows.width, depth) ||

@@ -25,7 +25,7 @@ enum {
 typedef struct sought {
     uint32_t ordinal; /* NOWHERE in a free slot */
     uint32_t cells[2];
-    float key; /* its best estimate, for the query at hand */
+
 } sought;
 
 /* A query whose nearest lists are scanned. */
@@ -40,6 +40,7 @@ typedef struct router {
     void *aim_memory;
     void *tour_memory;
     uint32_t *depths;
+    float *keys; /* for each slot, its best estimate for the query at hand */
 } router;
 
 struct vb_calibration {
@@ -83,8 +84,9 @@ static bool equip(vb_calibration *calibration, vb_arena *arena)
         router *own = &calibration->routers[at - calibration->ranker_count];
         *own = (router){aim, vb_arena_alloc(arena, 1, vb_aiming_size(model, 1)),
                         vb_arena_alloc(arena, 1, vb_tour_size(model)),
-                        vb_arena_alloc(arena, cells, sizeof(uint32_t))};
-        if (!own->aim_memory || !own->tour_memory || !own->depths)
+                        vb_arena_alloc(arena, cells, sizeof(uint32_t)),
+                        VB_NEW_ARRAY(arena, float, calibration->slot_count)};
+        if (!own->aim_memory || !own->tour_memory || !own->depths || !own->keys)
             return false;
     }
     return memory != NULL;
@@ -290,8 +292,11 @@ vb_status vb_calibration_see_lists(vb_calibration *calibration, uint8_t *const *
                         error);
 }
 
-static void rank_neighbours(vb_calibration *calibration, size_t ranker_number)
+static vb_status rank_task(void *context, size_t ranker_number, size_t worker, vb_error *error)
 {
+    (void)error;
+    const vb_calibration *calibration = context;
+    float *keys = calibration->routers[worker].keys;
     size_t query = query_of(calibration, ranker_number);
     const uint32_t *neighbours = calibration->neighbours + query * NEIGHBOURS;
     const uint32_t *depths = calibration->depths + query * NEIGHBOURS;
@@ -299,32 +304,34 @@ static void rank_neighbours(vb_calibration *calibration, size_t ranker_number)
     uint32_t own = ordinal_of(calibration->builder, calibration->search.rows[query]);
     vb_pool *pool = &calibration->rankers[ranker_number].pool;
     for (size_t at = 0; at < NEIGHBOURS; at++)
-        calibration->slots[neighbours[at]].key = INFINITY;
+        keys[neighbours[at]] = INFINITY;
     for (size_t at = 0; at < pool->count; at++) {
-        sought *slot = slot_for(calibration, pool->ids[at]);
-        slot->key = VB_MIN(slot->key, pool->keys[at]);
+        float *key = &keys[slot_for(calibration, pool->ids[at]) - calibration->slots];
+        *key = VB_MIN(*key, pool->keys[at]);
         pool->keys[at] = pool->ids[at] == own ? INFINITY : pool->keys[at];
     }
     size_t padded = vb_pool_pad(pool);
     for (size_t at = 0; at < NEIGHBOURS; at++) {
-        float key = calibration->slots[neighbours[at]].key;
+        float key = keys[neighbours[at]];
         if (key < INFINITY)
             ranks[at] = (uint32_t)vb_kernels_in_use()->count_below(pool->keys, key, padded) + 1;
         else
             ranks[at] = depths[at] <= calibration->scanned ? calibration->scanned : 0;
     }
+    return VB_OK;
 }
 
-void vb_calibration_finish(vb_curve *out, vb_calibration *calibration)
+vb_status vb_calibration_finish(vb_curve *out, vb_calibration *calibration, vb_error *error)
 {
 
     if (calibration->search.count == 0) {
         vb_curve_exhaustive(out, calibration->entries);
-        return;
+        return VB_OK;
     }
-    for (size_t at = 0; at < calibration->ranker_count; at++)
-        rank_neighbours(calibration, at);
+    VB_TRY(vb_run_tasks(&calibration->run, "", calibration->ranker_count, rank_task, calibration,
+                        error));
     vb_curve_fit(out, calibration->builder->model,
                  (vb_needs){calibration->depths, calibration->search.count},
                  (vb_needs){calibration->ranks, calibration->ranker_count}, calibration->entries);
+    return VB_OK;
 }

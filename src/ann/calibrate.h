@@ -23,6 +23,6 @@ vb_status vb_calibration_route(vb_calibration *calibration, vb_error *error);
 vb_status vb_calibration_see_lists(vb_calibration *calibration, uint8_t *const *lists, size_t first,
                                    size_t count, vb_error *error);
 
-void vb_calibration_finish(vb_curve *out, vb_calibration *calibration);
+vb_status vb_calibration_finish(vb_curve *out, vb_calibration *calibration, vb_error *error);
 
 #endif

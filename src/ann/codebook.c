@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "ann/kmeans.h"
+
 enum {
     CODE_BITS = 4,
     ROUNDS = 12,
@@ -110,10 +112,10 @@ vb_status vb_train_codebook(vb_ann_model *model, const float *residuals, size_t 
                 residuals[word * count / VB_CODEWORDS * width + axis];
 
     vb_arena work = {0};
-    lesson job = {model, residuals, count, VB_NEW_ARRAY(&work, float, width *VB_CODEWORDS)};
+    lesson job = {model, residuals, count, VB_NEW_ARRAY(&work, float, (width * VB_CODEWORDS))};
     VB_TRY_ALLOC(job.sums, error);
-    vb_status status = vb_run_tasks(
-        run, "training the index", model->codebook.codes / VB_CODE_GROUP, train_group, &job, error);
+    vb_status status = vb_run_tasks(run, VB_TRAINING_STAGE, model->codebook.codes / VB_CODE_GROUP,
+                                    train_group, &job, error);
     vb_arena_release(&work);
     return status;
 }

@@ -47,16 +47,19 @@ typedef struct row_group {
     size_t count;
 } row_group;
 
+/* Branches only on a tie, which is rare. */
 static bool farther(vb_neighbour a, vb_neighbour b)
 {
-    return a.distance > b.distance || (a.distance == b.distance && a.id > b.id);
+    if (__builtin_expect(a.distance == b.distance, 0))
+        return a.id > b.id;
+    return a.distance > b.distance;
 }
 
 static void replace_top(vb_neighbour *heap, size_t count, vb_neighbour neighbour)
 {
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && farther(heap[child + 1], heap[child]);
+        child += farther(heap[VB_MIN(child + 1, count - 1)], heap[child]);
         if (!farther(heap[child], neighbour))
             break;
         heap[at] = heap[child];

@@ -28,7 +28,7 @@ bool vb_matrix_init(vb_matrix *matrix, vb_arena *arena, size_t rows, size_t widt
 void vb_matrix_set(vb_matrix *matrix, size_t row, const float *vector)
 {
     size_t width = matrix->width;
-    float square = vb_kernels_in_use()->dot(vector, vector, width, vector);
+    float square = vb_square(vector, width);
     matrix->rows[row] = vb_words_from(matrix->values + row * width, vector, width, square);
 }
 
@@ -52,7 +52,7 @@ bool vb_panels_init(vb_panels *panels, vb_arena *arena, size_t columns, size_t d
 void vb_panels_set_words(vb_panels *panels, size_t column, const float *vector, size_t depth)
 {
     int16_t *values = (int16_t *)panels->values + vb_panels_position(panels, column, 0);
-    float length = sqrtf(vb_kernels_in_use()->dot(vector, vector, depth, vector));
+    float length = sqrtf(vb_square(vector, depth));
     float factor = factor_for(length, VB_WORD_LENGTH);
     for (size_t at = 0; at < depth; at++)
         values[vb_panels_position(panels, 0, at)] = (int16_t)lrintf(vector[at] * factor);

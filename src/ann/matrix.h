@@ -13,6 +13,11 @@ enum {
 /* Rounds `count` floats, a multiple of VB_PANEL, whose squared length is `square`, into `out`. */
 vb_words vb_words_from(int16_t *out, const float *vector, size_t count, float square);
 
+static inline float vb_square(const float *vector, size_t count)
+{
+    return vb_kernels_in_use()->dot(vector, vector, count, vector);
+}
+
 /* Room for rows of `width` words, a multiple of VB_PANEL. */
 typedef struct vb_matrix {
     vb_words *rows;

@@ -251,7 +251,7 @@ static vb_status write_segment(vb_ann_segment_info *out, segment_writer *writer,
     VB_TRY(emit(writer, runs, error));
     VB_TRY(vb_calibration_route(writer->calibration, error));
     VB_TRY(write_lists(writer, error));
-    vb_calibration_finish(&footer.curve, writer->calibration);
+    VB_TRY(vb_calibration_finish(&footer.curve, writer->calibration, error));
     VB_TRY(write_directory(writer, &footer, error));
     *out = vb_footer_info(&footer, builder->model);
     return VB_OK;

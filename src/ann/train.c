@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ann/axes.h"
+#include "ann/cells.h"
 #include "ann/codebook.h"
 #include "ann/encode.h"
 #include "ann/pool.h"
@@ -96,8 +97,8 @@ static vb_status project_sample(training *state, vb_error *error)
                  error);
     for (size_t worker = 0; worker < workers; worker++)
         VB_TRY_ALLOC(vb_projector_init(&state->projectors[worker], arena, &state->model), error);
-    return vb_run_tasks(state->run, "training the index",
-                        vb_divide_up(state->count, VB_ASSIGN_ROWS), project_task, state, error);
+    return vb_run_tasks(state->run, VB_TRAINING_STAGE, vb_divide_up(state->count, VB_ASSIGN_ROWS),
+                        project_task, state, error);
 }
 
 static vb_status train_cells(training *state, vb_error *error)

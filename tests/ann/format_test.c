@@ -84,9 +84,8 @@ static void check_entry(const model_view *model, vectors set, size_t cell, vb_by
     double key =
         f32_at(model->cell_biases, cell) + f32_at(list, (in_block ? terms : start + 4) / 4);
     for (size_t m = 0; m < model->codes; m++) {
-        unsigned code = in_block
-                            ? list.data[start + 16 * m + e % 8 * 2 + e / 8 % 2] >> (e % 32 / 16 * 4)
-                            : list.data[start + 12 + m / 2] >> (m % 2 * 4);
+        size_t byte = list.data[start + (in_block ? 16 * m + e % 8 * 2 + e / 8 % 2 : 12 + m / 2)];
+        size_t code = byte >> (in_block ? e % 32 / 16 : m % 2) * 4;
         uint32_t span = u32_at(model->spans, 4 * m);
         for (size_t axis = span & 0xffff; axis < (span & 0xffff) + (span >> 16); axis++) {
             double y = 0;

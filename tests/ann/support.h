@@ -49,7 +49,7 @@ static inline vectors slice(vectors set, size_t first, size_t count)
 /* Overlapping clusters with a decaying spectrum. Every seed has the same centres. */
 static inline vectors clustered(vb_metric metric, size_t dimension, size_t count, uint64_t seed)
 {
-    vectors set = {metric, dimension, count, VB_NEW_ARRAY(&test_arena, float, count *dimension)};
+    vectors set = {metric, dimension, count, VB_NEW_ARRAY(&test_arena, float, (count * dimension))};
     vb_random random = {seed << 32};
     for (size_t row = 0; row < count; row++) {
         vb_random centre = {vb_random_below(&random, 40)};
