@@ -14,7 +14,7 @@ static void drop_pandas_index(vb_field *columns)
 
 static vb_field without_type(const vb_field *field, vb_kind kind)
 {
-    return (vb_field){field->name, field->id, field->required, kind, .doc = field->doc};
+    return (vb_field){field->name, field->id, field->required, .kind = kind, .doc = field->doc};
 }
 
 /* Values that do not fit the narrower type are refused when they are written. */

@@ -142,7 +142,7 @@ static vb_status start(attached_stream *self, vb_stream *rows, const vb_attachme
     for (size_t i = 0; i < own; i++)
         fields[i] = self->rows->schema->children[i];
     self->schema = (vb_field){
-        "", VB_NO_FIELD_ID, true, VB_KIND_STRUCT, .children = fields, .child_count = own};
+        "", VB_NO_FIELD_ID, true, .kind = VB_KIND_STRUCT, .children = fields, .child_count = own};
     for (size_t i = 0; i < count; i++)
         VB_TRY(attach(self, attachments[i], error));
     return VB_OK;
