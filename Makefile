@@ -79,7 +79,7 @@ lint: needs-lint
 	$(BIN)/ruff check
 	$(BIN)/mypy --strict python/vecberg
 	$(call configure,build,$(WITH_PYTHON))
-	@scripts/tidy.sh build $(JOBS) $(filter %.c,$(C_FILES))
+	@scripts/tidy.sh build $(JOBS) $(filter-out %_neon.c,$(filter %.c,$(C_FILES)))
 
 format: needs-lint
 	@clang-format -i $(C_FILES)

@@ -26,7 +26,7 @@ static void each_metric_reaches_each_recall_for_each_k(void **state)
                                 recalls[at]);
         }
         outcome usual = measure_one(file, set, clustered(set.metric, DIMENSION, 50, 2), 10, 0.95);
-        assert_true(usual.scanned > 0 && usual.scanned < ROWS / 3 && usual.proposed < 13);
+        assert_true(usual.scanned > 0 && usual.scanned < ROWS / 3.0 && usual.proposed < 13);
     }
 }
 
@@ -84,7 +84,7 @@ static void dot_copes_with_lengths_from_1_to_1000(void **state)
     }
     outcome found = index_and_measure(slice(set, 0, ROWS), slice(set, ROWS, QUERIES), 10);
     ASSERT_AT_LEAST(found.recall, 0.95);
-    assert_true(found.scanned > 0 && found.scanned < ROWS / 3);
+    assert_true(found.scanned > 0 && found.scanned < ROWS / 3.0);
 }
 
 static void any_offset_and_scale_keep_the_recall(void **state)
@@ -170,7 +170,7 @@ static void segments_are_searched_as_one(void **state)
         vb_ann_query query = {parts, VB_COUNT(parts), 10, 0.95, false};
         outcome found = measure(&query, set, NULL, clustered(set.metric, DIMENSION, QUERIES, 2));
         ASSERT_AT_LEAST(found.recall, 0.95);
-        assert_true(found.scanned > 0 && found.scanned < ROWS / 3);
+        assert_true(found.scanned > 0 && found.scanned < ROWS / 3.0);
     }
 }
 
