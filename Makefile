@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-load bench-writes bench-recall bench-registry lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-ingest bench-load bench-writes bench-recall bench-registry lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -50,6 +50,9 @@ bench-filtered bench-life bench-scale: bench-%: needs-bench .venv/installed
 
 bench-storage: needs-bench needs-services .venv/installed
 	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/python bench/storage.py
+
+bench-ingest: needs-test needs-services .venv/installed
+	$(BIN)/python bench/ingest.py $(if $(QUICK),--quick)
 
 bench-parquet: needs-test .venv/installed
 	$(BIN)/python bench/parquet.py

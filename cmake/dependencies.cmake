@@ -19,7 +19,7 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
 )
 
 # Loaded at their first use (see src/base/library.h), so only their headers are needed here.
-pkg_check_modules(LOADED REQUIRED libcurl>=7.85 libmicrohttpd>=0.9.75 libpq)
+pkg_check_modules(LOADED REQUIRED libcurl>=7.85 libmicrohttpd>=0.9.75 libpq rdkafka>=2.0)
 
 add_library(vecberg_dependencies INTERFACE)
 target_include_directories(vecberg_dependencies SYSTEM INTERFACE ${LOADED_INCLUDE_DIRS})

@@ -11,6 +11,7 @@
 #include <vecberg/files.h>
 #include <vecberg/filter.h>
 #include <vecberg/index.h>
+#include <vecberg/ingest.h>
 #include <vecberg/jobs.h>
 #include <vecberg/maintain.h>
 #include <vecberg/registry.h>

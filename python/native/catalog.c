@@ -9,7 +9,7 @@ static void close_catalog(PyObject *capsule)
     vb_catalog_close(PyCapsule_GetPointer(capsule, capsule_name));
 }
 
-static bool to_catalog(void *out, PyObject *value, py_call *call)
+bool py_to_catalog(void *out, PyObject *value, py_call *call)
 {
     (void)call;
     *(vb_catalog **)out = PyCapsule_GetPointer(value, capsule_name);
@@ -42,7 +42,7 @@ PY_FUNCTION(list_tables)
     vb_catalog *catalog;
     const char *name_space = NULL;
     const py_parameter parameters[] = {
-        {"catalog", to_catalog, &catalog},
+        {"catalog", py_to_catalog, &catalog},
         {"namespace", py_to_text, &name_space},
         {0},
     };
@@ -59,7 +59,7 @@ PY_FUNCTION(load_table)
     vb_catalog *catalog;
     const char *name;
     const py_parameter parameters[] = {
-        {"catalog", to_catalog, &catalog},
+        {"catalog", py_to_catalog, &catalog},
         {"identifier", py_to_text, &name},
         {0},
     };
@@ -77,7 +77,7 @@ PY_FUNCTION(register_table)
     const char *location;
     const char *name;
     const py_parameter parameters[] = {
-        {"catalog", to_catalog, &catalog},
+        {"catalog", py_to_catalog, &catalog},
         {"identifier", py_to_text, &name},
         {"metadata_location", py_to_text, &location},
         {0},
@@ -95,7 +95,7 @@ PY_FUNCTION(open_metadata)
     vb_catalog *catalog;
     const char *location;
     const py_parameter parameters[] = {
-        {"catalog", to_catalog, &catalog},
+        {"catalog", py_to_catalog, &catalog},
         {"metadata_location", py_to_text, &location},
         {0},
     };
@@ -113,7 +113,7 @@ PY_FUNCTION(drop_table)
     const char *name;
     vb_drop_options options = {0};
     const py_parameter parameters[] = {
-        {"catalog", to_catalog, &catalog},
+        {"catalog", py_to_catalog, &catalog},
         {"identifier", py_to_text, &name},
         {"purge", py_to_flag, &options.purge},
         {"dry_run", py_to_flag, &options.dry_run},
@@ -134,7 +134,7 @@ PY_FUNCTION(create_table)
     vb_create_options options = {0};
     py_vector_columns vectors = {0};
     const py_parameter parameters[] = {
-        {"catalog", to_catalog, &catalog},
+        {"catalog", py_to_catalog, &catalog},
         {"identifier", py_to_text, &name},
         {"schema", py_to_schema, &options.schema},
         {"rows", py_to_stream, &options.rows},

@@ -22,17 +22,10 @@ static bool add_type(PyObject *module, PyType_Spec *spec)
 
 static bool fill(PyObject *module)
 {
-    PyMethodDef *const groups[] = {py_arrow_functions,
-                                   py_avro_functions,
-                                   py_catalog_functions,
-                                   py_registry_functions,
-                                   py_index_functions,
-                                   py_job_functions,
-                                   py_join_functions,
-                                   py_life_functions,
-                                   py_table_functions,
-                                   py_write_functions,
-                                   NULL};
+    PyMethodDef *const groups[] = {py_arrow_functions,    py_avro_functions,  py_catalog_functions,
+                                   py_registry_functions, py_index_functions, py_ingest_functions,
+                                   py_job_functions,      py_join_functions,  py_life_functions,
+                                   py_table_functions,    py_write_functions, NULL};
     for (PyMethodDef *const *group = groups; *group; group++) {
         if (PyModule_AddFunctions(module, *group) != 0)
             return false;

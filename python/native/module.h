@@ -8,6 +8,7 @@ extern PyMethodDef py_arrow_functions[];
 extern PyMethodDef py_avro_functions[];
 extern PyMethodDef py_catalog_functions[];
 extern PyMethodDef py_index_functions[];
+extern PyMethodDef py_ingest_functions[];
 extern PyMethodDef py_job_functions[];
 extern PyMethodDef py_join_functions[];
 extern PyMethodDef py_life_functions[];
@@ -36,6 +37,9 @@ void py_instance_free(PyObject *self);
 /* Each takes its handle, also on failure, and returns a vecberg.Table or a vecberg.Hits. */
 PyObject *py_from_table(vb_table *table);
 PyObject *py_from_hits(vb_hits *hits);
+
+/* Converts the handle of a vecberg.Catalog to `vb_catalog *`. */
+bool py_to_catalog(void *out, PyObject *value, py_call *call);
 
 /* Converts a vecberg.Table to `vb_table *`. */
 bool py_to_table(void *out, PyObject *value, py_call *call);

@@ -10,6 +10,7 @@ from vecberg import _native
 from vecberg._catalog import Catalog, load_catalog
 from vecberg._files import Files, read_files
 from vecberg._hits import Hits
+from vecberg._ingest import Ingested, ingest
 from vecberg._join import Join
 from vecberg._registry import (
     Negotiation,
@@ -62,6 +63,7 @@ __all__ = [
     "Hits",
     "IndexStatus",
     "IndexUnavailableError",
+    "Ingested",
     "InvalidInputError",
     "Join",
     "Negotiation",
@@ -86,6 +88,7 @@ __all__ = [
     "ValidationException",
     "VecbergError",
     "Verdict",
+    "ingest",
     "load_catalog",
     "load_registry",
     "read_files",

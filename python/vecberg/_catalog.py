@@ -10,6 +10,13 @@ from vecberg._input import ArrowSchema, Data, export_rows, export_schema
 from vecberg._table import Table
 
 
+def vector_dimensions(vectors: Mapping[str, int | None] | Names) -> Mapping[str, int | None]:
+    """Give vector columns that are only named no dimension."""
+    if isinstance(vectors, Mapping):
+        return vectors
+    return dict.fromkeys([vectors] if isinstance(vectors, str) else vectors)
+
+
 class Catalog:
     """A set of tables, from `load_catalog`. Threads may share it."""
 
@@ -54,8 +61,7 @@ class Catalog:
             threads: By default one for each core.
             memory_limit: In bytes; by default a quarter of the machine's memory.
         """
-        if not isinstance(vectors, Mapping):
-            vectors = dict.fromkeys([vectors] if isinstance(vectors, str) else vectors)
+        vectors = vector_dimensions(vectors)
         exported = None if schema is None else export_schema(schema)
         run = {"threads": threads, "memory_limit": memory_limit}
         reading = {"schema": exported, "types": types, "vector_columns": list(vectors), **run}

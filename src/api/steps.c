@@ -222,6 +222,25 @@ vb_status vb_transaction_upsert(vb_transaction *transaction, struct ArrowArraySt
     return drop_rows(rows, status);
 }
 
+static vb_status replace_keys(vb_transaction *transaction, const vb_key_set *keys,
+                              struct ArrowArrayStream *rows, vb_error *error)
+{
+    removing_step removal = {.operation = "merge"};
+    VB_TRY(
+        vb_intake_write(&removal.step.files, (vb_intake){.transaction = transaction}, rows, error));
+    VB_TRY(vb_expr_of_keys(&removal.step.filter, &transaction->arena, keys, error));
+    return add_removing(transaction, &removal, error);
+}
+
+vb_status vb_transaction_replace_keys(vb_transaction *transaction, const vb_key_set *keys,
+                                      struct ArrowArrayStream *rows, vb_error *error)
+{
+    vb_status status = begin_step(transaction, "replace", error);
+    if (status == VB_OK)
+        status = end_step(transaction, replace_keys(transaction, keys, rows, error));
+    return drop_rows(rows, status);
+}
+
 static vb_status update_rows(vb_transaction *transaction, const vb_update *update, vb_error *error)
 {
     removing_step removal = {.operation = "update"};

@@ -196,6 +196,8 @@ vb_status vb_transaction_plan(vb_transaction *transaction, vb_error *error)
 static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)
 {
     vb_transaction *transaction = context;
+    if (transaction->condition.prepare)
+        VB_TRY(transaction->condition.prepare(transaction->condition.context, attempt, error));
     const bool has_plan = vb_pending_plan(transaction->pending) != NULL;
     if (has_plan || transaction->new_columns)
         VB_TRY(check_current(transaction, attempt->metadata, error));

@@ -4,6 +4,7 @@
 
 #include "api/access.h"
 #include "api/indexed_change.h"
+#include "expr/keys.h"
 #include "iceberg/write/conflict.h"
 #include "iceberg/write/pending.h"
 
@@ -20,6 +21,7 @@ struct vb_transaction {
     vb_indexed_change indexed;
     vb_pending *pending;
     VB_LIST(vb_guard) guards;
+    vb_participant condition; /* optional: prepared first at each attempt, and never aborted */
     vb_pending_result result; /* of the latest attempt */
     const char *ended;        /* why it takes no more calls, or NULL */
     bool is_outdated;         /* it failed only because the schema or format version has changed */
@@ -30,6 +32,10 @@ struct vb_transaction {
 vb_status vb_transaction_begin_for(vb_transaction **out, vb_table *table,
                                    const vb_write_options *options, const vb_field *incoming,
                                    vb_error *error);
+
+/* A step that removes the rows of `keys`, which it borrows, and adds `rows`, which it takes. */
+vb_status vb_transaction_replace_keys(vb_transaction *transaction, const vb_key_set *keys,
+                                      struct ArrowArrayStream *rows, vb_error *error);
 
 /* Fails unless the transaction takes more calls. */
 vb_status vb_transaction_check_open(const vb_transaction *transaction, vb_error *error);

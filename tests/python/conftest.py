@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from events import Topic, mock_cluster
 from serving import Server
 from support import item_rows
 
@@ -89,3 +90,15 @@ def serve(cli):
         yield lambda *arguments: servers.enter_context(
             contextlib.closing(Server(cli.path, *arguments))
         )
+
+
+@pytest.fixture(scope="session")
+def mock_brokers():
+    with mock_cluster() as brokers:
+        yield brokers
+
+
+@pytest.fixture
+def topic(mock_brokers, warehouse):
+    with Topic(mock_brokers, warehouse) as made:
+        yield made

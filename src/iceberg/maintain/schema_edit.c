@@ -164,12 +164,9 @@ vb_status vb_schema_edit_add_missing(vb_schema_edit *edit, const vb_field *incom
 static vb_status check_holds_no_key(const vb_schema_edit *edit, const vb_field *field,
                                     vb_error *error)
 {
-    for (size_t i = 0; i < edit->schema.identifier_count; i++) {
-        int32_t id = edit->schema.identifier_ids[i];
-        if (field->id == id || vb_field_by_id(field, id))
-            return VB_FAIL(error, VB_INVALID_INPUT,
-                           "\"%s\" is part of the table's key; change the key first", field->name);
-    }
+    if (vb_schema_holds_key(&edit->schema, field))
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "\"%s\" is part of the table's key; change the key first", field->name);
     return VB_OK;
 }
 

@@ -254,3 +254,13 @@ vb_status vb_schema_accepts(const vb_schema *current, const vb_schema *written, 
             unmet->name);
     return VB_OK;
 }
+
+bool vb_schema_holds_key(const vb_schema *schema, const vb_field *field)
+{
+    for (size_t i = 0; i < schema->identifier_count; i++) {
+        int32_t id = schema->identifier_ids[i];
+        if (field->id == id || vb_field_by_id(field, id))
+            return true;
+    }
+    return false;
+}

@@ -30,6 +30,9 @@ vb_status vb_schema_field_to_json(json_t **out, vb_arena *arena, const vb_field 
 vb_status vb_schema_add_key(const vb_field **out, json_t *ids, const vb_field *root,
                             const char *name, vb_error *error);
 
+/* Whether `field` is a key column, or has one within it. */
+bool vb_schema_holds_key(const vb_schema *schema, const vb_field *field);
+
 /* The highest id at or below `field`. */
 int32_t vb_schema_last_id(const vb_field *field);
 
