@@ -107,6 +107,8 @@ vb_status server_route_request(server_request *request, const char *path, vb_err
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
     char allowed[64] = "";
     for (size_t i = 0; i < SERVER_COUNT(apis); i++) {
+        if (!request->options->catalog && apis[i] != &server_status_api)
+            continue;
         for (const server_route *route = apis[i]->routes; route->path; route++) {
             if (!path_matches(route->path, request))
                 continue;

@@ -12,7 +12,7 @@ typedef struct server_options {
     const char *tls_key;
     const char *tokens; /* a path; NULL lets anyone do anything, and so only on loopback */
     bool is_read_only;
-    vb_catalog *catalog;
+    vb_catalog *catalog;   /* NULL: it serves only its health and the metrics */
     vb_registry *registry; /* a store, or NULL */
     vb_run run;            /* of each request */
 

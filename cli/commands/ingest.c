@@ -4,6 +4,7 @@
 #include "new_table.h"
 #include "output.h"
 #include "registry.h"
+#include "server.h"
 #include "shared_options.h"
 
 static const cli_option brokers_option = {
@@ -90,6 +91,27 @@ static const cli_option expire_option = {
     .placeholder = "AGE",
     .help = "Expire older snapshots as it goes",
 };
+static const cli_option metrics_option = {
+    .name = "metrics",
+    .kind = CLI_TEXT,
+    .placeholder = "HOST:PORT",
+    .help = "Serve /metrics and /healthz there",
+};
+static const cli_option tokens_option = {
+    .name = "tokens",
+    .kind = CLI_PATH,
+    .placeholder = "FILE",
+    .help = "Show the metrics only to these tokens, as is needed beyond loopback",
+};
+
+static vb_status serve_metrics(server **out, const cli_call *call, vb_error *error)
+{
+    server_options options = server_default_options();
+    options.listen = cli_get(call, &metrics_option)->text;
+    options.tokens = cli_get(call, &tokens_option)->text;
+    options.upkeep_interval = 0;
+    return options.listen ? server_start(out, &options, error) : VB_OK;
+}
 
 static vb_ingest_options read_options(const cli_call *call, const cli_new_table *table)
 {
@@ -134,7 +156,8 @@ static vb_status print_result(cli_call *call, const vb_ingest_result *result, vb
                             cli_plural(result->dead_letters));
 }
 
-static vb_status ingest_into(cli_new_table *table, cli_call *call, vb_error *error)
+static vb_status ingest_into(cli_new_table *table, server **metrics, cli_call *call,
+                             vb_error *error)
 {
     CLI_TRY(cli_new_table_read(table, call, (vb_pairs){0}, error));
     const vb_ingest_options options = read_options(call, table);
@@ -143,6 +166,7 @@ static vb_status ingest_into(cli_new_table *table, cli_call *call, vb_error *err
     cli_start_log(call);
     CLI_TRY(cli_open_catalog(call, error));
     CLI_TRY(cli_open_registry(call, error));
+    CLI_TRY(serve_metrics(metrics, call, error));
     vb_ingest_result result;
     CLI_TRY(vb_catalog_ingest(&result, call->catalog, cli_operand(call, 0), call->registry,
                               &options, error));
@@ -152,7 +176,10 @@ static vb_status ingest_into(cli_new_table *table, cli_call *call, vb_error *err
 static vb_status ingest(cli_call *call, vb_error *error)
 {
     cli_new_table table = {0};
-    const vb_status status = ingest_into(&table, call, error);
+    server *metrics = NULL;
+    const vb_status status = ingest_into(&table, &metrics, call, error);
+    if (metrics)
+        server_stop(metrics);
     cli_new_table_release(&table);
     return status;
 }
@@ -163,11 +190,12 @@ const cli_command cli_ingest_command = {
     .summary = "Load Avro events from Kafka, exactly once",
     .details = "It creates the table if there is none, and evolves it with the schema. Offsets are "
                "stored with the rows, so it can be stopped or killed at any time.",
-    .options = CLI_OPTIONS(&brokers_option, &topic_option, &kafka_option, &kafka_file_option,
-                           &until_end_option, &start_option, &recover_option, &mode_option,
-                           &index_option, &subject_option, &dead_letters_option,
-                           &commit_interval_option, &commit_size_option, &expire_option,
-                           &cli_registry_option, CLI_NEW_TABLE_OPTIONS, &cli_log_level_option),
+    .options =
+        CLI_OPTIONS(&brokers_option, &topic_option, &kafka_option, &kafka_file_option,
+                    &until_end_option, &start_option, &recover_option, &mode_option, &index_option,
+                    &subject_option, &dead_letters_option, &commit_interval_option,
+                    &commit_size_option, &expire_option, &cli_registry_option,
+                    CLI_NEW_TABLE_OPTIONS, &metrics_option, &tokens_option, &cli_log_level_option),
     .examples = CLI_EXAMPLES(
         "ingest shop.items --brokers localhost:9092 --topic items --vector emb --key id",
         "ingest shop.clicks --kafka-file kafka.properties --topic clicks --until-end"),

@@ -4,6 +4,8 @@ import json
 import signal
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 from events import ITEM_FIELDS, Topic, eventually, item, mock_cluster, record
@@ -221,6 +223,21 @@ def test_dead_letters_are_kept_once_and_never_logged(topic, encode, cli):
         assert (letter["offset"], letter["key"], letter["value"]) == (10 + 2 * index, b"k", message)
         assert reason in letter["reason"]
         assert "secret" not in letter["reason"]
+
+
+def test_metrics_tell_lag_rows_and_dead_letters(topic, encode, cli):
+    topic.send([*items(encode, 0, 3), b"bad"])
+    with topic.ingesting(cli, "--metrics", "127.0.0.1:0", "--dead-letters", "shop.dead") as process:
+        url = eventually(lambda: process.log("started"))[0]["url"]
+        expected = {
+            'vecberg_ingest_rows_total{table="shop.items",change="added"} 3',
+            'vecberg_ingest_dead_letters_total{table="shop.items"} 1',
+            f'vecberg_ingest_lag{{table="shop.items",topic="{topic.name}",partition="0"}} 0',
+        }
+        eventually(lambda: expected <= set(urlopen(f"{url}/metrics").read().decode().splitlines()))
+        for path in ["/v1/tables", "/subjects"]:
+            with pytest.raises(HTTPError, match="404"):
+                urlopen(url + path)
 
 
 def test_a_value_that_the_column_cannot_hold_is_not_quoted(topic, encode):

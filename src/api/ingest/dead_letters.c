@@ -30,7 +30,7 @@ static const vb_field COLUMNS[COLUMN_COUNT] = {
 static const vb_field SCHEMA = {"",
                                 VB_NO_FIELD_ID,
                                 true,
-                                VB_KIND_STRUCT,
+                                .kind = VB_KIND_STRUCT,
                                 .children = (vb_field *)COLUMNS,
                                 .child_count = COLUMN_COUNT};
 

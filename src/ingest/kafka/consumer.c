@@ -8,6 +8,7 @@
 
 #include <vecberg/telemetry.h>
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/library.h"
 #include "base/run.h"
@@ -76,7 +77,8 @@ static void close_consumer(void *resource)
 {
     vb_consumer *self = resource;
     for (size_t i = 0; i < self->started.count; i++)
-        kafka.rd_kafka_consume_stop(self->topics[self->started.items[i].topic], self->started.items[i].partition);
+        kafka.rd_kafka_consume_stop(self->topics[self->started.items[i].topic],
+                                    self->started.items[i].partition);
     if (self->queue)
         kafka.rd_kafka_queue_destroy(self->queue);
     for (size_t i = 0; i < self->names.count && self->topics[i]; i++)
@@ -238,8 +240,8 @@ vb_status vb_consumer_start(vb_consumer *consumer, size_t topic, size_t partitio
 {
     const started added = {topic, (int32_t)partition};
     VB_TRY_ALLOC(VB_PUSH(consumer->arena, &consumer->started, added), error);
-    if (kafka.rd_kafka_consume_start_queue(consumer->topics[topic], added.partition, offset, consumer->queue) ==
-        0)
+    if (kafka.rd_kafka_consume_start_queue(consumer->topics[topic], added.partition, offset,
+                                           consumer->queue) == 0)
         return VB_OK;
     consumer->started.count--;
     return fail_topic(VB_INVALID_INPUT, consumer, topic, kafka.rd_kafka_last_error(), error);
@@ -308,7 +310,9 @@ static void wake_fetchers(const vb_consumer *self)
     rd_kafka_topic_partition_list_t *list = kafka.rd_kafka_topic_partition_list_new(1);
     for (size_t i = 0; i < self->started.count; i++) {
         const started *one = &self->started.items[i];
-        kafka.rd_kafka_topic_partition_list_add(list, self->names.items[one->topic], one->partition)->offset = VB_KAFKA_LATEST;
+        kafka
+            .rd_kafka_topic_partition_list_add(list, self->names.items[one->topic], one->partition)
+            ->offset = VB_KAFKA_LATEST;
     }
     kafka.rd_kafka_offsets_for_times(self->client, list, WAKE_TIMEOUT_MS);
     kafka.rd_kafka_topic_partition_list_destroy(list);

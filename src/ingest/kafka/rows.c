@@ -62,7 +62,7 @@ static vb_status key_fields(vb_field *out, vb_arena *arena, const vb_avro_schema
         return VB_FAIL(error, VB_INVALID_INPUT, "a key of several columns needs an Avro record");
     const vb_field *column = key->children;
     const bool is_binary = column->kind == VB_KIND_BINARY || column->kind == VB_KIND_FIXED;
-    *out = (vb_field){"", VB_NO_FIELD_ID, true, VB_KIND_STRUCT, .child_count = 1};
+    *out = (vb_field){"", VB_NO_FIELD_ID, true, .kind = VB_KIND_STRUCT, .child_count = 1};
     VB_TRY_ALLOC(out->children = VB_NEW(arena, vb_field), error);
     *out->children = (vb_field){column->name, VB_NO_FIELD_ID,
                                 .kind = is_binary ? VB_KIND_BINARY : VB_KIND_STRING};
