@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pyarrow as pa
-
 from embeddings import clustered, rows_of
 
 BLOCK = clustered(10_000, 256)
