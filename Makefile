@@ -39,14 +39,17 @@ test-arm: needs-arm
 demo: needs-demo .venv/installed
 	$(BIN)/python examples/demo.py
 
-# These variables would hold a peer's BLAS to slower kernels than the processor has.
+# Faiss's OpenBLAS does not know newer processors, and would fall back to kernels a quarter as fast.
+BEST_BLAS = env -u OPENBLAS_L2_SIZE OPENBLAS_CORETYPE=$(shell \
+	grep -qw avx512vl /proc/cpuinfo && echo SkylakeX || { grep -qw avx2 /proc/cpuinfo && echo Haswell; })
+
 bench: needs-bench .venv/installed
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+	$(BEST_BLAS) \
 		$(BIN)/python bench/search.py $(if $(QUICK),--quick) $(if $(SETS),--sets $(SETS)) \
 		$(if $(PEERS),--peers $(PEERS))
 
 bench-filtered bench-life bench-scale: bench-%: needs-bench .venv/installed
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python bench/$*.py
+	$(BEST_BLAS) $(BIN)/python bench/$*.py
 
 bench-storage: needs-bench needs-services .venv/installed
 	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/python bench/storage.py

@@ -1,6 +1,7 @@
 """Faiss as a peer, with every advantage that its Python interface allows."""
 
 import math
+import os
 from functools import lru_cache
 
 import faiss
@@ -21,7 +22,8 @@ class Faiss(System):
         instructions = faiss.SIMDConfig.get_level_name()
         if instructions == "NONE":
             raise SystemExit("Faiss runs without SIMD here, so a comparison would be unfair")
-        self.version = f"{faiss.__version__} {instructions}"
+        blas = os.environ.get("OPENBLAS_CORETYPE") or "detected"  # `make bench` names the best
+        self.version = f"{faiss.__version__} {instructions}, {blas} BLAS"
         self.data = data
         self.base, self.queries = (
             normalised(vectors) if data.metric == "cosine" else vectors
