@@ -211,7 +211,7 @@ static bool read_items(vb_datum *out, decoding *state, const vb_avro_step *step)
             return fail_damaged(state);
         if (!spend(state, count * width))
             return false;
-        if (out->count + count > capacity) {
+        if (!items || out->count + count > capacity) {
             capacity = VB_MAX(2 * capacity, out->count + count);
             if (!(items = allocate(state, capacity * width)))
                 return false;

@@ -62,7 +62,9 @@ def same(a, b):
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(same, a, b))
     if isinstance(a, float) and isinstance(b, float):
-        return a == b or np.float32(a) == np.float32(b)
+        single = np.float32(a)
+        is_single = {a, b} & {float(single), float(str(single))}
+        return a == b or (bool(is_single) and single == np.float32(b))
     return type(a) is type(b) and a == b
 
 
@@ -96,10 +98,9 @@ def test_resolved_values_agree(cases):
             try:
                 value = json.loads(case.reader.decode_json(message, case.writer))
             except InvalidInputError as refusal:
+                is_renamed = " record " in str(refusal)
                 # Java's decoder, unlike its checker, overlooks the names of records.
-                assert expected is None or "logical_type" in kinds or " record " in str(refusal), (
-                    case.seed
-                )
+                assert expected is None or "logical_type" in kinds or is_renamed, case.seed
                 assert kinds, case.seed
                 continue
             if expected is None:
