@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-ingest bench-load bench-writes bench-recall bench-registry lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-ingest bench-load bench-writes bench-recall bench-registry bench-service lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -26,11 +26,13 @@ test: build needs-test .venv/installed
 test-services: needs-test needs-services .venv/installed
 	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/pytest tests/services
 
-test-sanitizers: needs-build
+test-sanitizers: needs-build needs-test .venv/installed
 	$(call compile,build-asan,$(WITH_ASAN))
 	$(CTEST) build-asan
+	VECBERG_COMMAND=build-asan/cli/vecberg $(BIN)/pytest tests/python/test_service*.py -k "not memory"
 	$(call compile,build-tsan,$(WITH_TSAN))
 	$(CTEST) build-tsan
+	VECBERG_COMMAND=build-tsan/cli/vecberg $(BIN)/pytest tests/python/test_service_soak.py -k "not memory"
 
 .PHONY: test-arm
 test-arm: needs-arm
@@ -77,6 +79,9 @@ bench-recall: needs-bench .venv/installed
 
 bench-registry: build needs-services .venv/installed
 	$(BIN)/python bench/registry.py $(if $(QUICK),--quick)
+
+bench-service: needs-bench .venv/installed
+	$(BIN)/python bench/service.py $(if $(QUICK),--quick)
 
 lint: needs-lint
 	$(BIN)/python scripts/check_layers.py

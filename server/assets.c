@@ -7,7 +7,7 @@
 #define ASSET(name, file)                                                                          \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" SERVER_ASSETS "/" file "\"\n"           \
             ".byte 0\n.popsection");                                                               \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 ASSET(server_openapi_json, "openapi.json");
 ASSET(server_console_html, "console.html");

@@ -70,7 +70,9 @@ class Command:
 
 
 def _find_command():
-    path = shutil.which("vecberg", path=Path(sys.executable).parent) or shutil.which("vecberg")
+    path = os.environ.get("VECBERG_COMMAND")
+    path = path or shutil.which("vecberg", path=Path(sys.executable).parent)
+    path = path or shutil.which("vecberg")
     return path and os.path.abspath(path)
 
 
