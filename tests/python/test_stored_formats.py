@@ -1,0 +1,86 @@
+"""What a release has stored must open whole in every later one.
+
+`stored/` has a warehouse for each format version. When a format changes, run this file to add one,
+and never change those that are there.
+"""
+
+import os
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vecberg
+from embeddings import rows_of
+
+STORED = Path(__file__).with_name("stored")
+# Iceberg's paths are absolute. This one leads to wherever the archive is unpacked.
+WAREHOUSE = "/proc/self/cwd/warehouse"
+METRICS = ["l2", "cosine", "dot"]
+SCHEMAS = [
+    {"type": "record", "name": "Item", "fields": [{"name": "id", "type": "long"}, *more]}
+    for more in ([], [{"name": "title", "type": "string", "default": ""}])
+]
+
+
+def store(archive):
+    random = np.random.default_rng(0)
+    catalog = vecberg.load_catalog(warehouse=WAREHOUSE)
+    for metric in METRICS:
+        matrix = random.standard_normal((1100, 8), dtype=np.float32)
+        table = catalog.create_table(
+            f"a.{metric}", rows=rows_of(matrix[:1000]), vectors="emb", key="id"
+        )
+        table.create_index(metric=metric)
+        table.append(rows_of(matrix[1000:], 1000))
+        table.delete("id < 10")
+    registry = vecberg.load_registry(f"{WAREHOUSE}/registry.db")
+    for schema in SCHEMAS:
+        registry.register("items-value", schema)
+    registry.set_consumer("items-value", "billing", SCHEMAS[0])
+    del registry
+    with tarfile.open(archive, "w:xz") as packed:
+        packed.add("warehouse")
+
+
+@pytest.fixture(params=sorted(STORED.glob("*.tar.xz")), ids=lambda path: path.name)
+def unpacked(request):
+    with tarfile.open(request.param) as packed:
+        packed.extractall()
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_stored_index_is_used_and_grows(unpacked, metric):
+    table = vecberg.load_catalog(warehouse=WAREHOUSE).load_table(f"a.{metric}")
+    status = table.index_status()[0]
+    assert (status.metric, status.covered_rows, status.segments, status.dead_rows) == (
+        metric,
+        1100,
+        2,
+        10,
+    )
+    queries = np.random.default_rng(1).standard_normal((200, 8), dtype=np.float32)
+    assert table.check_index(queries=queries, dry_run=True)[0].recall >= 0.95
+    table.append(rows_of(queries, 1100))
+    assert [step.action for step in table.optimize(index_only=True)] == ["merge"]
+    assert len(table.search(queries[0], k=2000, fallback="error")) == 1290
+
+
+def test_a_stored_registry_keeps_its_schemas_and_consumers(unpacked):
+    registry = vecberg.load_registry(f"{WAREHOUSE}/registry.db")
+    assert len(registry.versions("items-value")) == 2
+    assert list(registry.consumers("items-value")) == ["billing"]
+    message = registry.encode(registry.schema("items-value", 1), {"id": 7})
+    assert registry.decode(message, reader=registry.schema("items-value", 2)) == {
+        "id": 7,
+        "title": "",
+    }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        store(STORED / f"{sys.argv[1]}.tar.xz")
