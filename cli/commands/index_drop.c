@@ -13,8 +13,9 @@ const cli_command cli_index_drop_command = {
     .name = "index drop",
     .operands = "TABLE [COLUMN]",
     .summary = "Remove an index",
-    .details = "Searches of the column then scan, by the same metric. Its files become orphans once "
-               "their snapshots have expired.",
+    .details =
+        "Searches of the column then scan, by the same metric. Its files become orphans once "
+        "their snapshots have expired.",
     .examples = CLI_EXAMPLES("index drop shop.items emb"),
     .writes = true,
     .run = index_drop,

@@ -37,12 +37,14 @@ const cli_command cli_optimize_command = {
     .name = "optimize",
     .operands = "TABLE",
     .summary = "Do whatever upkeep the data files and the indexes are due",
-    .details = "It compacts small files and those with many deletes; indexes what other engines "
-               "wrote; merges deltas; rebuilds what is stale, damaged or outgrown; and deletes index "
-               "files that nothing reaches, once they are three days old.",
+    .details =
+        "It compacts small files and those with many deletes; indexes what other engines "
+        "wrote; merges deltas; rebuilds what is stale, damaged or outgrown; and deletes index "
+        "files that nothing reaches, once they are three days old.",
     .options = CLI_OPTIONS(&cli_dry_run_option, &purge_deleted_option, &index_only_option,
                            &cli_branch_option),
-    .examples = CLI_EXAMPLES("optimize shop.items --dry-run", "optimize shop.items --purge-deleted"),
+    .examples =
+        CLI_EXAMPLES("optimize shop.items --dry-run", "optimize shop.items --purge-deleted"),
     .writes = true,
     .run = optimize,
 };

@@ -34,8 +34,8 @@ VB_API vb_status vb_table_plan_job(char **plan, vb_table *table, const vb_job_op
                                    vb_error *error);
 
 /* The handle must know the job's snapshot. It may be one that was opened from a metadata file. */
-VB_API vb_status vb_table_run_task(char **result, vb_table *table, const char *job, const char *task,
-                                   const vb_run *run, vb_error *error);
+VB_API vb_status vb_table_run_task(char **result, vb_table *table, const char *job,
+                                   const char *task, const vb_run *run, vb_error *error);
 
 /* Refuses `results` unless there is one for each task. `out` and `run` may be NULL. */
 VB_API vb_status vb_table_commit_job(vb_commit_result *out, vb_table *table, const char *job,

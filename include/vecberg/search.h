@@ -17,8 +17,9 @@ typedef struct vb_search_options {
     const float *queries; /* `query_count` vectors of `dimension` floats, one after another */
     size_t query_count;
     size_t dimension;
-    const char *like;   /* instead of queries: a filter that picks the row whose vector is the query */
-    vb_filter filter;   /* its parameters serve `like` too */
+    const char
+        *like; /* instead of queries: a filter that picks the row whose vector is the query */
+    vb_filter filter; /* its parameters serve `like` too */
     bool explain;
     bool batch;         /* adds the column `_query`; implied unless there is exactly one query */
     size_t k;           /* 0: 10 */

@@ -156,7 +156,8 @@ static PyGetSetDef hits_attributes[] = {
     {"index_version", get_index_version, NULL, "The index used; None if none was.", NULL},
     {"mode", get_mode, NULL, "'index', 'mixed' or 'scan'.", NULL},
     {"reasons", get_reasons, NULL, "Why files were scanned.", NULL},
-    {"explanation", get_explanation, NULL, "With `explain`: the plan, the work and the times.", NULL},
+    {"explanation", get_explanation, NULL, "With `explain`: the plan, the work and the times.",
+     NULL},
     {0},
 };
 

@@ -109,10 +109,6 @@ PY_FUNCTION(optimize)
 }
 
 PyMethodDef py_index_functions[] = {
-    PY_ENTRY(create_index, NULL),
-    PY_ENTRY(index_status, NULL),
-    PY_ENTRY(drop_index, NULL),
-    PY_ENTRY(check_index, NULL),
-    PY_ENTRY(optimize, NULL),
-    {0},
+    PY_ENTRY(create_index, NULL), PY_ENTRY(index_status, NULL), PY_ENTRY(drop_index, NULL),
+    PY_ENTRY(check_index, NULL),  PY_ENTRY(optimize, NULL),     {0},
 };

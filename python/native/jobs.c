@@ -16,7 +16,8 @@ static bool to_kind(void *out, PyObject *value, py_call *call)
         if (strcmp(name, names[kind]) == 0)
             return true;
     }
-    return py_raise(VB_INVALID_INPUT, "a job is create_index, mend_index or compact, not %R", value);
+    return py_raise(VB_INVALID_INPUT, "a job is create_index, mend_index or compact, not %R",
+                    value);
 }
 
 PY_FUNCTION(plan_job)

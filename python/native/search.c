@@ -51,7 +51,8 @@ bool py_to_share(void *out, PyObject *value, py_call *call)
         return false;
     *(double *)out = share.value;
     return (share.value > 0 && share.value <= 1) ||
-           py_raise(VB_INVALID_INPUT, "%s must be above 0 and at most 1, not %R", call->parameter, value);
+           py_raise(VB_INVALID_INPUT, "%s must be above 0 and at most 1, not %R", call->parameter,
+                    value);
 }
 
 bool py_to_refuse_scan(void *out, PyObject *value, py_call *call)

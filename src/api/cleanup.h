@@ -24,7 +24,8 @@ json_t *vb_cleanup_report(const vb_garbage *garbage);
 json_t *vb_cleanup_report_path(const char *path);
 
 /* Deletes the index files that nothing reaches and that are old enough, unless it is a dry run, and
- * gives them. With `gc.enabled` false, or another table in the same folders, there are none. Not within a write. */
+ * gives them. With `gc.enabled` false, or another table in the same folders, there are none. Not
+ * within a write. */
 vb_status vb_cleanup_sweep_index(vb_index_files *out, vb_arena *arena, vb_table *table,
                                  bool dry_run, const vb_run *run, vb_error *error);
 

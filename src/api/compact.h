@@ -24,6 +24,7 @@ vb_status vb_compact(json_t **report, vb_table *table, const vb_compact_request 
 
 /* Within a write: commits tasks that have all run. `kept` is as in vb_indexed_change_commit. */
 vb_status vb_compaction_commit(vb_commit_outcome *out, bool *kept, vb_table *table,
-                               vb_indexed_change *change, vb_compaction *compaction, vb_error *error);
+                               vb_indexed_change *change, vb_compaction *compaction,
+                               vb_error *error);
 
 #endif

@@ -41,14 +41,15 @@ static vb_status plan(json_t *tasks, vb_job_context *job, const vb_job_options *
                         (json_int_t)change->change.snapshot_id);
 }
 
-static vb_status describe(json_t **result, const vb_job_context *job, const vb_compaction_task *task,
-                          vb_index_writer *index, vb_error *error)
+static vb_status describe(json_t **result, const vb_job_context *job,
+                          const vb_compaction_task *task, vb_index_writer *index, vb_error *error)
 {
     json_t *files;
     json_t *segments;
     VB_TRY(vb_compaction_task_to_json(&files, job->arena, task, job->plan, error));
     VB_TRY(vb_index_writer_export(&segments, index, error));
-    VB_TRY(vb_json_pack(result, job->arena, error, "{sO sO}", "files", files, "segments", segments));
+    VB_TRY(
+        vb_json_pack(result, job->arena, error, "{sO sO}", "files", files, "segments", segments));
     vb_index_writer_keep(index);
     return VB_OK;
 }

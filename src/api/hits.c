@@ -22,8 +22,9 @@ static vb_column *add_column(vb_hits *hits, const vb_field *field)
 /* A table that was made from hits has columns of these names, which the new ones replace. */
 static bool is_replaced(const vb_field *field, bool numbers_queries)
 {
-    return field->name[0] == '_' && (strcmp(field->name, vb_distance_field.name) == 0 ||
-                                     (numbers_queries && strcmp(field->name, query_field.name) == 0));
+    return field->name[0] == '_' &&
+           (strcmp(field->name, vb_distance_field.name) == 0 ||
+            (numbers_queries && strcmp(field->name, query_field.name) == 0));
 }
 
 static vb_status fill_rows(vb_hits *hits, const vb_question *question, vb_nearest *nearest,
@@ -40,7 +41,8 @@ static vb_status fill_rows(vb_hits *hits, const vb_question *question, vb_neares
     hits->batch->rows.children = vb_arena_alloc(arena, columns->child_count + 2, sizeof(vb_column));
     float *distances = vb_arena_alloc(arena, count, sizeof *distances);
     int32_t *queries = vb_arena_alloc(arena, count, sizeof *queries);
-    VB_TRY_ALLOC(hits->schema.children && hits->batch->rows.children && distances && queries, error);
+    VB_TRY_ALLOC(hits->schema.children && hits->batch->rows.children && distances && queries,
+                 error);
 
     for (size_t query = 0, row = 0; query < question->query_count; query++) {
         for (size_t i = 0; i < nearest->counts[query]; i++, row++) {

@@ -33,7 +33,8 @@ static vb_status find_group_column(const vb_field **out, const checker *self, vb
     VB_TRY(vb_field_resolve(out, root, name, error));
     if (vb_kind_is_nested((*out)->kind) || vb_field_child(root, vb_bytes_of_text(name)) != *out)
         return VB_FAIL(error, VB_INVALID_INPUT,
-                       "cannot group by \"%s\": it must be a top-level column of single values", name);
+                       "cannot group by \"%s\": it must be a top-level column of single values",
+                       name);
     return VB_OK;
 }
 
@@ -70,8 +71,9 @@ static json_t *report_group(const checker *self, const vb_question *question,
         vb_report_snapshot_id(view->key.snapshot ? view->key.snapshot->id : VB_NO_SNAPSHOT),
         "index_version", vb_report_count(view->survey.version ? view->survey.version : -1), "k",
         vb_report_count((int64_t)question->k), "group", group->name, "neighbours",
-        vb_report_count(group->neighbours), "recall", recall_of(group), "passed", !group->has_failed,
-        "marked_stale", vb_report_count(self->options->dry_run ? 0 : (int64_t)group->failed_segments));
+        vb_report_count(group->neighbours), "recall", recall_of(group), "passed",
+        !group->has_failed, "marked_stale",
+        vb_report_count(self->options->dry_run ? 0 : (int64_t)group->failed_segments));
 }
 
 static vb_status check_index(checker *self, const vb_vector_definition *index, vb_error *error)
@@ -79,7 +81,8 @@ static vb_status check_index(checker *self, const vb_vector_definition *index, v
     const vb_check_options *options = self->options;
     vb_search_options search = {.queries = options->queries,
                                 .query_count = options->queries ? options->query_count : 0,
-                                .dimension = options->queries ? options->dimension : index->dimension,
+                                .dimension =
+                                    options->queries ? options->dimension : index->dimension,
                                 .k = options->k,
                                 .column = index->field->name,
                                 .recall = options->recall,
@@ -89,7 +92,8 @@ static vb_status check_index(checker *self, const vb_vector_definition *index, v
     vb_recall_request request = {.threshold = options->fail_below > 0 ? options->fail_below
                                                                       : DEFAULT_THRESHOLD};
     VB_TRY(find_group_column(&request.group_by, self, error));
-    VB_TRY(vb_question_of(&request.indexed, &self->arena, self->table, &self->state, &search, error));
+    VB_TRY(
+        vb_question_of(&request.indexed, &self->arena, self->table, &self->state, &search, error));
     VB_TRY(vb_question_of(&request.exact, &self->arena, self->table, &self->state, &exact, error));
     if (!options->queries)
         request.indexed.query_count = options->query_count ? options->query_count : DEFAULT_QUERIES;

@@ -8,10 +8,12 @@
 vb_status vb_index_job_to_create(vb_index_job_options *out, vb_arena *arena, const vb_plan *plan,
                                  const vb_index_options *options, vb_error *error)
 {
-    *out = (vb_index_job_options){.creates = true, .allowance = VB_ANY_EFFORT, .run = &options->run};
+    *out =
+        (vb_index_job_options){.creates = true, .allowance = VB_ANY_EFFORT, .run = &options->run};
     VB_TRY(vb_vector_column_find(&out->definition, arena, plan, options->column, error));
     out->definition.by_partition = options->by_partition;
-    return options->metric ? vb_metric_parse(&out->definition.metric, options->metric, error) : VB_OK;
+    return options->metric ? vb_metric_parse(&out->definition.metric, options->metric, error)
+                           : VB_OK;
 }
 
 vb_index_job_options vb_index_job_to_mend(const vb_vector_definition *index, bool purge_deleted,
@@ -48,7 +50,8 @@ static vb_status plan(json_t *tasks, vb_job_context *job, const vb_job_options *
         return VB_OK;
     VB_TRY(vb_index_job_train(&planned, error));
     for (size_t i = 0; i < planned.tasks.count; i++)
-        VB_TRY_ALLOC(json_array_append_new(tasks, vb_index_task_to_json(&planned.tasks.items[i])) == 0,
+        VB_TRY_ALLOC(json_array_append_new(tasks, vb_index_task_to_json(&planned.tasks.items[i])) ==
+                         0,
                      error);
     job->details = vb_json_own(job->arena, vb_index_edit_to_json(&planned.edit));
     VB_TRY_ALLOC(job->details, error);
@@ -90,8 +93,10 @@ static vb_status commit(vb_commit_outcome *out, const vb_job_context *job, const
     if (edit.new_model.type)
         VB_TRY(vb_blob_load(&model, job->arena, files->store, &edit.new_model.blob, error));
     for (size_t i = 0; i < json_array_size(results); i++)
-        VB_TRY(vb_index_edit_adopt(&edit, job->arena, json_array_get(results, i), files->store, error));
-    return vb_index_edit_commit(out, job->table->iceberg, job->branch, &edit, files, job->run, error);
+        VB_TRY(vb_index_edit_adopt(&edit, job->arena, json_array_get(results, i), files->store,
+                                   error));
+    return vb_index_edit_commit(out, job->table->iceberg, job->branch, &edit, files, job->run,
+                                error);
 }
 
 const vb_job_functions vb_index_job_functions = {"index", plan, run, commit};

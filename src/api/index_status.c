@@ -51,7 +51,8 @@ static vb_status count_files(tally *out, vb_arena *arena, const table_facts *fac
     return VB_OK;
 }
 
-static vb_status count_segments(tally *out, vb_arena *arena, const vb_survey *survey, vb_error *error)
+static vb_status count_segments(tally *out, vb_arena *arena, const vb_survey *survey,
+                                vb_error *error)
 {
     vb_map partitions = {0};
     out->bytes = (int64_t)survey->model.blob.length;
@@ -104,12 +105,14 @@ static vb_status report_index(json_t *report, vb_arena *arena, const table_facts
         {"unreferenced_blobs", facts->unreferenced_blobs},
         {"unreferenced_bytes", facts->unreferenced_bytes},
     };
-    json_t *index = json_pack(
-        "{ss ss so}", "column", definition->field->name, "metric", vb_metric_name(definition->metric),
-        "snapshot_id", vb_report_snapshot_id(plan->snapshot ? plan->snapshot->id : VB_NO_SNAPSHOT));
+    json_t *index =
+        json_pack("{ss ss so}", "column", definition->field->name, "metric",
+                  vb_metric_name(definition->metric), "snapshot_id",
+                  vb_report_snapshot_id(plan->snapshot ? plan->snapshot->id : VB_NO_SNAPSHOT));
     VB_TRY_ALLOC(json_array_append_new(report, index) == 0, error);
     for (size_t i = 0; i < VB_COUNT(counts); i++)
-        VB_TRY_ALLOC(json_object_set_new(index, counts[i].name, vb_report_count(counts[i].count)) == 0,
+        VB_TRY_ALLOC(json_object_set_new(index, counts[i].name, vb_report_count(counts[i].count)) ==
+                         0,
                      error);
     VB_TRY_ALLOC(
         json_object_set_new(index, "reasons", vb_report_texts(reasons.items, reasons.count)) == 0,
@@ -134,7 +137,8 @@ static vb_status count_deleted_rows(table_facts *facts, vb_arena *arena, vb_erro
 static vb_status count_garbage(table_facts *facts, vb_arena *arena, vb_error *error)
 {
     vb_index_files garbage = {0};
-    vb_status status = vb_index_garbage(&garbage, arena, facts->plan->io, facts->plan->metadata, error);
+    vb_status status =
+        vb_index_garbage(&garbage, arena, facts->plan->io, facts->plan->metadata, error);
     facts->unreferenced_blobs = status == VB_OK ? (int64_t)garbage.count : -1;
     facts->unreferenced_bytes = status == VB_OK ? 0 : -1;
     for (size_t i = 0; status == VB_OK && i < garbage.count; i++)

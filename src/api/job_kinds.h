@@ -20,7 +20,8 @@ typedef struct vb_job_functions {
     /* Appends to the array `tasks`. */
     vb_status (*plan)(json_t *tasks, vb_job_context *job, const vb_job_options *options,
                       vb_error *error);
-    vb_status (*run)(json_t **result, const vb_job_context *job, const json_t *task, vb_error *error);
+    vb_status (*run)(json_t **result, const vb_job_context *job, const json_t *task,
+                     vb_error *error);
     /* Within a write. `results` is an array in the order of the tasks. */
     vb_status (*commit)(vb_commit_outcome *out, const vb_job_context *job, const json_t *results,
                         vb_error *error);

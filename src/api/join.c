@@ -149,20 +149,22 @@ static vb_status open_join(join_stream *self, vb_table *table, const vb_join_opt
     const vb_vector_definition *from = &left.view->definition;
     const vb_vector_definition *to = &request->right.view->definition;
     if (from->dimension != to->dimension)
-        return VB_FAIL(error, VB_INVALID_INPUT, "\"%s\" of %s has %zu values, but \"%s\" of %s has %zu",
-                       from->field->name, vb_table_name(table), from->dimension, to->field->name,
-                       vb_table_name(other), to->dimension);
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "\"%s\" of %s has %zu values, but \"%s\" of %s has %zu", from->field->name,
+                       vb_table_name(table), from->dimension, to->field->name, vb_table_name(other),
+                       to->dimension);
 
     request->part = options->part;
     request->part_count = VB_MAX(options->part_count, 1U);
     if (request->part >= request->part_count)
-        return VB_FAIL(error, VB_INVALID_INPUT, "there is no part %zu of %zu", request->part, request->part_count);
+        return VB_FAIL(error, VB_INVALID_INPUT, "there is no part %zu of %zu", request->part,
+                       request->part_count);
     request->left_view = left.view;
     request->left_scope = left.scope;
     request->is_same_table = !options->other && left_state.snapshot == right_state.snapshot;
-    request->gives_pairs_once =
-        request->is_same_table && wants_all && from->field->id == to->field->id &&
-        vb_bytes_equal(left.scope->key, request->right.scope->key);
+    request->gives_pairs_once = request->is_same_table && wants_all &&
+                                from->field->id == to->field->id &&
+                                vb_bytes_equal(left.scope->key, request->right.scope->key);
     self->join = vb_join_new(&self->arena, request);
     VB_TRY_ALLOC(self->join, error);
     return name_columns(self, &left_columns, &right_columns, error);
@@ -188,7 +190,8 @@ static vb_status report_route(char **report, join_stream *self, vb_workspace *wo
                   vb_report_snapshot_id(left ? left->id : VB_NO_SNAPSHOT), "right_snapshot_id",
                   vb_report_snapshot_id(info.snapshot_id ? info.snapshot_id : VB_NO_SNAPSHOT),
                   "index_version", vb_report_count(info.index_version ? info.index_version : -1),
-                  "mode", info.mode, "reasons", vb_report_texts(info.reasons.items, info.reasons.count)),
+                  "mode", info.mode, "reasons",
+                  vb_report_texts(info.reasons.items, info.reasons.count)),
         error);
 }
 

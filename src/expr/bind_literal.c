@@ -94,7 +94,8 @@ static vb_status fit_number(vb_value *out, vb_fit *fit, vb_binder *binder, const
     else if (fit)
         *fit = found;
     else if (found != VB_FIT_EXACT)
-        reason = found == VB_FIT_BETWEEN ? "has too many digits after the point" : "is out of range";
+        reason =
+            found == VB_FIT_BETWEEN ? "has too many digits after the point" : "is out of range";
     return reason ? vb_literal_refuse(binder->arena, type, literal->text, reason, binder->error)
                   : VB_OK;
 }

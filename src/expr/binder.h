@@ -10,7 +10,8 @@ typedef struct vb_binder {
     vb_arena *arena;
     const vb_field *schema;
     vb_source source;
-    /* Spelled-out forms repeat their operands, so the limits are kept here and not by the parser. */
+    /* Spelled-out forms repeat their operands, so the limits are kept here and not by the parser.
+     */
     size_t part_count;
     size_t value_count;
     vb_error *error;

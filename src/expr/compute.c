@@ -89,7 +89,8 @@ static vb_status compute_lookup(const computation *work)
     const vb_column *keys = &maps.children[0];
     for (size_t i = 0; i < maps.length; i++) {
         size_t entry = (size_t)maps.offsets[i];
-        size_t end = work->mask[i] && !vb_column_is_null(&maps, i) ? (size_t)maps.offsets[i + 1] : 0;
+        size_t end =
+            work->mask[i] && !vb_column_is_null(&maps, i) ? (size_t)maps.offsets[i + 1] : 0;
         while (entry < end && (work->term->value.is_null ||
                                vb_value_compare(keys->field->kind, vb_column_value(keys, entry),
                                                 work->term->value) != 0))
@@ -111,8 +112,8 @@ static vb_status compute_condition(const computation *work)
     VB_TRY(vb_mask_narrow(is_true, work->term->when_true, work->rows, work->error));
     VB_TRY(vb_mask_narrow(is_false, work->term->when_false, work->rows, work->error));
     for (size_t i = 0; i < length; i++)
-        vb_builder_append_value(
-            work->result, (vb_value){.is_null = !is_true[i] && !is_false[i], .integer = is_true[i]});
+        vb_builder_append_value(work->result, (vb_value){.is_null = !is_true[i] && !is_false[i],
+                                                         .integer = is_true[i]});
     return VB_OK;
 }
 

@@ -62,8 +62,8 @@ static int outcomes_of(const vb_expr *test, vb_bounds bounds)
     int outcomes = has_nulls ? FAILING : 0;
     if (has_values && is_real && bounds.nan_count != 0)
         outcomes |= outcome_of(vb_test_passes(test, (vb_value){.real = NAN}));
-    if (has_values && !(is_real && bounds.value_count >= 0 &&
-                        bounds.nan_count == bounds.value_count - odd_count))
+    if (has_values &&
+        !(is_real && bounds.value_count >= 0 && bounds.nan_count == bounds.value_count - odd_count))
         outcomes |= judge_ordinary(test, bounds.lower, bounds.upper);
     return outcomes;
 }

@@ -12,11 +12,10 @@ typedef struct vb_index_edit {
     bool creates;                    /* it writes the definition instead */
     bool replaces_model;
     vb_model_entry new_model; /* none if there was no vector to train on */
-    vb_name_list inputs;    /* the names of the segments that go */
+    vb_name_list inputs;      /* the names of the segments that go */
     vb_segment_entries outputs;
     VB_LIST(vb_pair) stale_marks; /* a segment's name, and why */
 } vb_index_edit;
-
 
 typedef struct vb_binder {
     vb_index_edit *edits; /* at most one for a column */

@@ -34,7 +34,8 @@ vb_status vb_vector_definition_choose(vb_vector_definition *out,
                                       const vb_vector_definitions *definitions,
                                       const vb_schema *schema, const char *name, vb_error *error);
 
-/* Adds to `changes` the properties that store `definition`; with a dimension of 0, their removal. */
+/* Adds to `changes` the properties that store `definition`; with a dimension of 0, their removal.
+ */
 vb_status vb_vector_definition_write(vb_properties *changes, vb_arena *arena,
                                      const vb_vector_definition *definition, vb_error *error);
 

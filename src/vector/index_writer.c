@@ -61,7 +61,8 @@ vb_status vb_index_writer_new(vb_index_writer **out, vb_arena *arena, vb_io *io,
     return vb_new_files_of(&self->binder.root_files, arena, io, metadata, error);
 }
 
-/* An index whose model cannot be read gets no delta: its files are scanned until upkeep mends it. */
+/* An index whose model cannot be read gets no delta: its files are scanned until upkeep mends it.
+ */
 static vb_status open_models(vb_index_writer *self, vb_error *error)
 {
     if (self->has_models || self->binder.edit_count == 0)
@@ -80,7 +81,8 @@ static vb_status open_models(vb_index_writer *self, vb_error *error)
         if (!index || !index->model.type)
             continue;
         const vb_model *model = NULL;
-        if (vb_failure_is_fatal(vb_model_open(&model, self->store, &index->model, definition, error)))
+        if (vb_failure_is_fatal(
+                vb_model_open(&model, self->store, &index->model, definition, error)))
             return vb_failure(error);
         VB_TRY_ALLOC(!model || vb_shared_give(self->arena, model), error);
         self->deltas[i] = (delta){.model_entry = index->model, .model = model};
@@ -200,7 +202,8 @@ vb_status vb_index_writer_export(json_t **out, vb_index_writer *writer, vb_error
         const vb_index_edit *edit = &writer->binder.edits[i];
         for (size_t j = 0; j < edit->outputs.count; j++)
             all = vb_json_push(all, json_pack("{ss so}", "generation", edit->definition.generation,
-                                              "segment", vb_segment_entry_to_json(&edit->outputs.items[j])));
+                                              "segment",
+                                              vb_segment_entry_to_json(&edit->outputs.items[j])));
     }
     *out = vb_json_own(writer->arena, all);
     VB_TRY_ALLOC(*out, error);

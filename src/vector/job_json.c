@@ -48,8 +48,8 @@ vb_status vb_index_edit_from_json(vb_index_edit *out, vb_arena *arena, const jso
     VB_TRY(vb_json_unpack(json, error, "{si si ss ss sb sb sb so so}", "field-id", &field_id,
                           "dimension", &dimension, "metric", &metric, "generation",
                           &definition->generation, "by-partition", &by_partition, "creates",
-                          &creates, "replaces-model", &replaces_model, "new-model", &model, "inputs",
-                          &inputs));
+                          &creates, "replaces-model", &replaces_model, "new-model", &model,
+                          "inputs", &inputs));
     definition->field = vb_schema_child(&schema->root, field_id);
     if (!definition->field || !vb_field_is_float_list(definition->field) || dimension < 1 ||
         dimension > VB_MAX_DIMENSION)

@@ -125,7 +125,8 @@ static vb_status search_some(vb_pairs_found *out, vb_arena *arena, vb_join *join
     vb_question question = request->right;
     question.k = round->k;
     question.queries = round->queries + round->done * dimension;
-    question.query_count = VB_CLAMP(NEIGHBOURS_AT_A_TIME / round->k, 1U, round->count - round->done);
+    question.query_count =
+        VB_CLAMP(NEIGHBOURS_AT_A_TIME / round->k, 1U, round->count - round->done);
     vb_answer answer;
     VB_TRY(vb_search(&answer, workspace, &question, error));
 
@@ -135,8 +136,8 @@ static vb_status search_some(vb_pairs_found *out, vb_arena *arena, vb_join *join
         if (request->right.k == SIZE_MAX && count == round->k)
             add_query(&join->next_round, question.queries + i * dimension, id, dimension);
         else
-            VB_TRY(pair_up(out, arena, request, id, answer.nearest.neighbours + i * answer.nearest.k,
-                           count, error));
+            VB_TRY(pair_up(out, arena, request, id,
+                           answer.nearest.neighbours + i * answer.nearest.k, count, error));
     }
     return VB_OK;
 }

@@ -5,14 +5,14 @@
 #include "vector/segment_writer.h"
 
 enum {
-    /* Retraining at each tripling costs one and a half builds in all, and lists stay near their best
-     * length. */
+    /* Retraining at each tripling costs one and a half builds in all, and lists stay near their
+     * best length. */
     GROWTH = 3,
     ROWS_TO_SHOW_DRIFT = 1000,
-    STALE_SHARE = 20,  /* scanning a twentieth of the rows outweighs the rest of a search */
-    DEAD_SHARE = 5,    /* a segment is rewritten once a fifth of it is dead */
-    MAX_SEGMENTS = 4,  /* that a partition has before a write merges its deltas */
-    TIER = 4,          /* a segment joins a merge unless it is this much larger than the rest */
+    STALE_SHARE = 20, /* scanning a twentieth of the rows outweighs the rest of a search */
+    DEAD_SHARE = 5,   /* a segment is rewritten once a fifth of it is dead */
+    MAX_SEGMENTS = 4, /* that a partition has before a write merges its deltas */
+    TIER = 4,         /* a segment joins a merge unless it is this much larger than the rest */
     THOROUGH_TIER = 16,
     MERGES_FOR_AN_ENCODING = 8, /* in the time that one row is encoded */
     ALLOWANCE_FOR_A_ROW = 16,
@@ -49,8 +49,9 @@ static const char *why_retrain(const vb_index_entry *index, int64_t unserved_row
     if (stale_rows > (allowance == VB_ANY_EFFORT ? 0 : rows / STALE_SHARE))
         return "it is stale";
     /* Unserved rows count in full only if the served ones have vectors too. */
-    double all_vectors = rows > unserved_rows ? vectors * (double)rows / (double)(rows - unserved_rows)
-                                              : (double)rows;
+    double all_vectors = rows > unserved_rows
+                             ? vectors * (double)rows / (double)(rows - unserved_rows)
+                             : (double)rows;
     if (all_vectors >= GROWTH * (double)index->model.trained_rows)
         return "the table has grown";
     if (vectors >= ROWS_TO_SHOW_DRIFT && drift > DRIFT_LIMIT * vectors)
@@ -80,7 +81,8 @@ static size_t count_to_merge(const vb_segment_entry *const *smallest_first, size
     size_t merged = 0;
     int64_t rows = smallest_first[0]->served_rows;
     for (size_t i = 1; i < count && rows + smallest_first[i]->served_rows <= most_rows; i++) {
-        bool is_near = smallest_first[i]->served_rows <= rows * (is_thorough ? THOROUGH_TIER : TIER);
+        bool is_near =
+            smallest_first[i]->served_rows <= rows * (is_thorough ? THOROUGH_TIER : TIER);
         if (is_near || count - i >= MAX_SEGMENTS)
             merged = i + 1;
         rows += smallest_first[i]->served_rows;
@@ -88,8 +90,8 @@ static size_t count_to_merge(const vb_segment_entry *const *smallest_first, size
     return merged;
 }
 
-static void plan_merges(vb_due *due, const vb_index_entry *index, const vb_segment_entry **mergeable,
-                        size_t count, int64_t allowance)
+static void plan_merges(vb_due *due, const vb_index_entry *index,
+                        const vb_segment_entry **mergeable, size_t count, int64_t allowance)
 {
     int64_t most_rows =
         VB_MIN(allowance, VB_FULL_SEGMENT_ROWS / MERGES_FOR_AN_ENCODING) * MERGES_FOR_AN_ENCODING;

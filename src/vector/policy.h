@@ -1,4 +1,5 @@
-/* What upkeep an index is due. It looks at the root's counts alone, so asking costs next to nothing. */
+/* What upkeep an index is due. It looks at the root's counts alone, so asking costs next to
+ * nothing. */
 #ifndef VB_VECTOR_POLICY_H
 #define VB_VECTOR_POLICY_H
 

@@ -52,7 +52,8 @@ static vb_status draw_queries(measurement *self, vb_arena *scratch, vb_error *er
             continue;
         const vb_page *page;
         vb_arena_reset(scratch);
-        VB_TRY(vb_file_page(&page, scratch, &view->files[vb_row_id_file(id)], NULL, VB_VECTORS, row, error));
+        VB_TRY(vb_file_page(&page, scratch, &view->files[vb_row_id_file(id)], NULL, VB_VECTORS, row,
+                            error));
         const float *vector = vb_page_vector(page, row);
         if (!vector || !vb_vector_usable(view->definition.metric, vector, dimension))
             continue;
@@ -122,7 +123,8 @@ static vb_status name_groups(measurement *self, vb_error *error)
         if (!field) {
             vb_partition_write_path(name, file->spec, file->data->partition);
         } else {
-            vb_buffer_format(name, "%s=%s", field->name, vb_column_is_null(&values, i) ? "null" : "");
+            vb_buffer_format(name, "%s=%s", field->name,
+                             vb_column_is_null(&values, i) ? "null" : "");
             if (!vb_column_is_null(&values, i))
                 vb_literal_write(name, field, vb_column_value(&values, i));
         }
@@ -150,11 +152,13 @@ static vb_status count_groups(vb_recall_report *out, const measurement *self, vb
     vb_map seen = {0};
     VB_TRY_ALLOC(VB_PUSH(self->arena, &out->groups, (vb_recall_group){0}), error);
     for (size_t i = 0; i < self->truths.count; i++) {
-        vb_map_entry *entry = vb_map_entry_for(&seen, self->arena, vb_bytes_of_text(self->names[i]));
+        vb_map_entry *entry =
+            vb_map_entry_for(&seen, self->arena, vb_bytes_of_text(self->names[i]));
         VB_TRY_ALLOC(entry, error);
         if (entry->number++ == 0 && *self->names[i])
-            VB_TRY_ALLOC(VB_PUSH(self->arena, &out->groups, (vb_recall_group){.name = self->names[i]}),
-                         error);
+            VB_TRY_ALLOC(
+                VB_PUSH(self->arena, &out->groups, (vb_recall_group){.name = self->names[i]}),
+                error);
     }
     qsort(out->groups.items + 1, out->groups.count - 1, sizeof(vb_recall_group), by_name);
     for (size_t i = 0; i < self->truths.count; i++) {
@@ -181,7 +185,8 @@ static vb_status judge(vb_recall_report *out, const measurement *self, vb_error 
     out->failures = VB_NEW_ARRAY(self->arena, const vb_recall_group *, survey->segment_count);
     VB_TRY_ALLOC(out->failures, error);
     for (size_t i = 0; i < out->groups.count; i++)
-        out->groups.items[i].has_failed = has_failed(&out->groups.items[i], self->request->threshold);
+        out->groups.items[i].has_failed =
+            has_failed(&out->groups.items[i], self->request->threshold);
     for (size_t i = 0; i < self->truths.count; i++) {
         const vb_surveyed_segment *segment =
             survey->files[vb_row_id_file(self->truths.items[i].id)].segment;
@@ -196,8 +201,8 @@ static vb_status judge(vb_recall_report *out, const measurement *self, vb_error 
     return VB_OK;
 }
 
-vb_status vb_recall_measure(vb_recall_report *out, vb_arena *arena, const vb_recall_request *request,
-                            vb_error *error)
+vb_status vb_recall_measure(vb_recall_report *out, vb_arena *arena,
+                            const vb_recall_request *request, vb_error *error)
 {
     *out = (vb_recall_report){0};
     measurement self = {.arena = arena, .request = request, .question = request->indexed};

@@ -26,7 +26,7 @@ typedef struct vb_recall_request {
     double threshold;
 } vb_recall_request;
 
-vb_status vb_recall_measure(vb_recall_report *out, vb_arena *arena, const vb_recall_request *request,
-                            vb_error *error);
+vb_status vb_recall_measure(vb_recall_report *out, vb_arena *arena,
+                            const vb_recall_request *request, vb_error *error);
 
 #endif

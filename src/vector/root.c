@@ -24,9 +24,9 @@ static checksum_text in_hex(uint64_t checksum)
 static json_t *blob_to_json(const vb_blob_ref *blob)
 {
     const checksum_text checksum = in_hex(blob->checksum);
-    return json_pack("{ss sI sI sI ss*}", "file", blob->file, "file-size", (json_int_t)blob->file_size, "offset", (json_int_t)blob->offset,
-                     "length", (json_int_t)blob->length, "xxh3",
-                     blob->checksum ? checksum.digits : NULL);
+    return json_pack("{ss sI sI sI ss*}", "file", blob->file, "file-size",
+                     (json_int_t)blob->file_size, "offset", (json_int_t)blob->offset, "length",
+                     (json_int_t)blob->length, "xxh3", blob->checksum ? checksum.digits : NULL);
 }
 
 json_t *vb_model_entry_to_json(const vb_model_entry *model)
@@ -42,13 +42,12 @@ json_t *vb_segment_entry_to_json(const vb_segment_entry *segment)
     json_t *shards = json_array();
     for (size_t i = 0; i < segment->shards.count; i++)
         shards = vb_json_push(shards, blob_to_json(&segment->shards.items[i]));
-    return json_pack("{so so so sI sI sf ss* ss* sI sI}", "model",
-                     vb_model_entry_to_json(&segment->model), "file-list",
-                     blob_to_json(&segment->file_list), "shards", shards, "rows",
-                     (json_int_t)segment->rows, "vectors", (json_int_t)segment->vectors, "drift",
-                     segment->drift, "partition", segment->partition, "stale", segment->stale,
-                     "served-files", (json_int_t)segment->served_files, "served-rows",
-                     (json_int_t)segment->served_rows);
+    return json_pack(
+        "{so so so sI sI sf ss* ss* sI sI}", "model", vb_model_entry_to_json(&segment->model),
+        "file-list", blob_to_json(&segment->file_list), "shards", shards, "rows",
+        (json_int_t)segment->rows, "vectors", (json_int_t)segment->vectors, "drift", segment->drift,
+        "partition", segment->partition, "stale", segment->stale, "served-files",
+        (json_int_t)segment->served_files, "served-rows", (json_int_t)segment->served_rows);
 }
 
 static json_t *index_to_json(const vb_index_entry *index)
@@ -78,10 +77,10 @@ static vb_status blob_from_json(vb_blob_ref *out, const json_t *json, vb_error *
     json_int_t offset;
     json_int_t length;
     const char *checksum = "0";
-    VB_TRY(vb_json_unpack(json, error, "{ss sI sI sI s?s}", "file", &out->file, "file-size", &file_size, "offset", &offset,
-                          "length", &length, "xxh3", &checksum));
+    VB_TRY(vb_json_unpack(json, error, "{ss sI sI sI s?s}", "file", &out->file, "file-size",
+                          &file_size, "offset", &offset, "length", &length, "xxh3", &checksum));
     if (offset < 0 || length < 0 || file_size > INT64_MAX >> 16 || offset > file_size ||
- length > file_size - offset)
+        length > file_size - offset)
         return VB_FAIL(error, VB_CORRUPT, "a blob has an impossible range");
     out->file_size = (uint64_t)file_size;
     out->offset = (uint64_t)offset;
@@ -206,7 +205,8 @@ vb_status vb_root_load(vb_root *out, vb_arena *arena, const vb_index_store *stor
                        vb_error *error)
 {
     vb_root root = {0};
-    vb_status status = vb_index_store_use(store, name, 0, read_root, &(root_read){&root, arena}, error);
+    vb_status status =
+        vb_index_store_use(store, name, 0, read_root, &(root_read){&root, arena}, error);
     *out = status == VB_OK ? root : (vb_root){0};
     return status;
 }

@@ -32,7 +32,8 @@ static vb_status probe_segment(vb_route *route, vb_arena *arena, const vb_questi
     probe->query = (vb_ann_query){.parts = probe->parts.items,
                                   .part_count = probe->parts.count,
                                   .k = question->k,
-                                  .recall = question->recall, .skip_refinement = question->view->is_remote};
+                                  .recall = question->recall,
+                                  .skip_refinement = question->view->is_remote};
     return VB_OK;
 }
 
@@ -92,14 +93,16 @@ vb_status vb_reasons_of(vb_reasons *out, vb_arena *arena, const vb_scanned_files
     *out = (vb_reasons){0};
     vb_map files = {0};
     for (size_t i = 0; i < scans->count; i++) {
-        vb_map_entry *entry = vb_map_entry_for(&files, arena, vb_bytes_of_text(scans->items[i].cause));
+        vb_map_entry *entry =
+            vb_map_entry_for(&files, arena, vb_bytes_of_text(scans->items[i].cause));
         VB_TRY_ALLOC(entry, error);
         entry->number++;
     }
     for (size_t i = 0; i < files.entries.count; i++) {
         const vb_map_entry *entry = &files.entries.items[i];
-        const char *reason = vb_arena_format(arena, "%lld file%s: %.*s", (long long)entry->number,
-                                             entry->number == 1 ? "" : "s", VB_BYTES_ARGS(entry->key));
+        const char *reason =
+            vb_arena_format(arena, "%lld file%s: %.*s", (long long)entry->number,
+                            entry->number == 1 ? "" : "s", VB_BYTES_ARGS(entry->key));
         VB_TRY_ALLOC(reason && VB_PUSH(arena, out, reason), error);
     }
     return VB_OK;

@@ -1,4 +1,5 @@
-/* Finds the pages of scattered rows. On an object store, those that are missing come in one wave. */
+/* Finds the pages of scattered rows. On an object store, those that are missing come in one wave.
+ */
 #ifndef VB_VECTOR_ROW_PAGES_H
 #define VB_VECTOR_ROW_PAGES_H
 

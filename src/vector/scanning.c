@@ -123,7 +123,8 @@ static vb_status count_spans(void *context, size_t task, size_t worker, vb_error
     (void)worker;
     const scanning *all = context;
     return vb_file_span_count(&all->span_counts[task],
-                              &all->question->view->files[all->route->scans.items[task].file], error);
+                              &all->question->view->files[all->route->scans.items[task].file],
+                              error);
 }
 
 static vb_status list_spans(scanning *all, vb_arena *arena, const vb_run *run, vb_error *error)
@@ -134,7 +135,8 @@ static vb_status list_spans(scanning *all, vb_arena *arena, const vb_run *run, v
     VB_TRY(vb_run_tasks(run, "opening files", scans->count, count_spans, all, error));
     for (size_t i = 0; i < scans->count; i++) {
         for (size_t span = 0; span < all->span_counts[i]; span++)
-            VB_TRY_ALLOC(VB_PUSH(arena, &all->spans, (file_span){scans->items[i].file, span}), error);
+            VB_TRY_ALLOC(VB_PUSH(arena, &all->spans, (file_span){scans->items[i].file, span}),
+                         error);
     }
     return VB_OK;
 }

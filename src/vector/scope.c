@@ -39,8 +39,8 @@ static vb_status select_files(vb_scope *scope, const vb_plan *plan, const vb_exp
     return status;
 }
 
-static vb_status mask_segment(vb_ann_part *out, vb_scope *scope, const vb_surveyed_segment *surveyed,
-                              vb_error *error)
+static vb_status mask_segment(vb_ann_part *out, vb_scope *scope,
+                              const vb_surveyed_segment *surveyed, vb_error *error)
 {
     const vb_file_list *files = &surveyed->segment->files;
     *out = (vb_ann_part){.segment = surveyed->segment->ann};

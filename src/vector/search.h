@@ -12,7 +12,8 @@ typedef struct vb_answer {
 } vb_answer;
 
 /* Refuses queries that have no distance to anything, and names the first. */
-vb_status vb_queries_check(const float *queries, size_t count, const vb_view *view, vb_error *error);
+vb_status vb_queries_check(const float *queries, size_t count, const vb_view *view,
+                           vb_error *error);
 
 vb_status vb_search(vb_answer *out, vb_workspace *workspace, const vb_question *question,
                     vb_error *error);

@@ -159,7 +159,8 @@ vb_status vb_segment_writer_add(vb_segment_writer *writer, const vb_vectors *vec
     size_t first = (size_t)(vb_segment_writer_rows(writer) + first_row);
     for (size_t i = 0; i < vectors->count; i++)
         ordinals[i] = (uint32_t)(first + vb_vectors_row(vectors, i));
-    return writer->algorithm->add(writer->builder, vectors->values, ordinals, vectors->count, error);
+    return writer->algorithm->add(writer->builder, vectors->values, ordinals, vectors->count,
+                                  error);
 }
 
 vb_status vb_segment_writer_add_map(vb_segment_writer *writer, int32_t field_id,
@@ -169,7 +170,8 @@ vb_status vb_segment_writer_add_map(vb_segment_writer *writer, int32_t field_id,
     vb_page_map_encode(&encoded, map);
     vb_stored_page_map stored = {field_id, {.size = encoded.size}};
     stored.bytes.data = vb_buffer_finish(&encoded, writer->arena);
-    VB_TRY_ALLOC(stored.bytes.data && VB_PUSH(writer->arena, &writer->file.page_maps, stored), error);
+    VB_TRY_ALLOC(stored.bytes.data && VB_PUSH(writer->arena, &writer->file.page_maps, stored),
+                 error);
     return VB_OK;
 }
 
@@ -235,7 +237,8 @@ static vb_status end_shard(vb_segment_writer *writer, vb_error *error)
 
 static vb_status list_shard(vb_segment_writer *writer, vb_error *error)
 {
-    VB_TRY_ALLOC(VB_PUSH(writer->options.files->arena, &writer->entry.shards, writer->shard), error);
+    VB_TRY_ALLOC(VB_PUSH(writer->options.files->arena, &writer->entry.shards, writer->shard),
+                 error);
     return VB_OK;
 }
 
@@ -246,7 +249,7 @@ static vb_status write_codes(void *context, vb_bytes bytes, vb_error *error)
     if (written >= writer->options.files->store->shard_size) {
         VB_TRY(end_shard(writer, error));
         VB_TRY(vb_puffin_finish(&writer->shard.file_size, writer->puffin, (vb_pairs){0}, error));
- VB_TRY(list_shard(writer, error));
+        VB_TRY(list_shard(writer, error));
         VB_TRY(begin_shard(writer, error));
     }
     return vb_puffin_append(writer->puffin, bytes, error);

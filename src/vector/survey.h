@@ -1,5 +1,6 @@
 /* Which segment serves each live file. At a snapshot, every file is served by exactly one segment
- * or by none, and is then scanned. Whatever is wrong with an index ends here as a reason to scan. */
+ * or by none, and is then scanned. Whatever is wrong with an index ends here as a reason to scan.
+ */
 #ifndef VB_VECTOR_SURVEY_H
 #define VB_VECTOR_SURVEY_H
 
@@ -30,7 +31,7 @@ typedef struct vb_surveyed_file {
 
 typedef struct vb_survey {
     int64_t version;
-    vb_problem problem; /* why the snapshot has no index at all */
+    vb_problem problem;  /* why the snapshot has no index at all */
     bool is_provisional; /* the store failed, so trying again might find more */
     vb_model_entry model;
     vb_surveyed_segment *segments;

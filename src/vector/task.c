@@ -71,8 +71,8 @@ static vb_status merge(task_state *state, vb_error *error)
                                        .depth = VB_SURVEY_OPEN};
     const vb_index_entry index = {.model = task->model, .segments = task->inputs};
     vb_survey survey;
-    VB_TRY(vb_survey_index(&survey, &state->arena, &index, files, task->paths.count, &options,
-                           error));
+    VB_TRY(
+        vb_survey_index(&survey, &state->arena, &index, files, task->paths.count, &options, error));
     for (size_t i = 0; i < survey.segment_count; i++) {
         const vb_surveyed_segment *input = &survey.segments[i];
         if (input->problem.text)

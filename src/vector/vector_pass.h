@@ -16,7 +16,8 @@ typedef struct vb_vector_pass {
     /* Both are called in the order of the rows, on the caller's thread. `vectors` are usable. */
     vb_status (*visit)(void *context, const vb_vectors *vectors, int64_t first_row,
                        vb_error *error);
-    vb_status (*end_file)(void *context, const vb_cached_file *file, vb_error *error); /* optional */
+    vb_status (*end_file)(void *context, const vb_cached_file *file,
+                          vb_error *error); /* optional */
     void *context;
 } vb_vector_pass;
 

@@ -33,7 +33,8 @@ typedef struct vb_view {
     bool is_remote;
 } vb_view;
 
-/* Retains `plan`, which is that of `key`. Takes over what `earlier` views of the table have read. */
+/* Retains `plan`, which is that of `key`. Takes over what `earlier` views of the table have read.
+ */
 vb_status vb_view_open(const vb_view **out, const vb_view_key *key, const vb_plan *plan,
                        vb_cache_budget *budget, const vb_view *const *earlier, size_t earlier_count,
                        vb_error *error);

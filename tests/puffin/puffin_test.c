@@ -31,8 +31,8 @@ static void blobs_come_back_from_where_the_writer_said(void **state)
     for (size_t i = 0; i < size; i++)
         large[i] = (uint8_t)(i % 251);
     vb_puffin_writer *writer = new_writer(&test_arena, "a");
-    vb_puffin_blob first = {"one", (int32_t[]){3, 1}, 2, INT64_MAX, 7,
-                            .properties = {&(vb_pair){"k", "v\"é"}, 1}};
+    vb_puffin_blob first = {
+        "one", (int32_t[]){3, 1}, 2, INT64_MAX, 7, .properties = {&(vb_pair){"k", "v\"é"}, 1}};
     ASSERT_OK(vb_puffin_add_blob(&first, writer, vb_bytes_of_text("abc"), &test_error));
     assert_int_equal(vb_puffin_begin_blob(writer, 64), 64);
     ASSERT_OK(vb_puffin_append(writer, vb_bytes_of(large, 5), &test_error));
@@ -94,7 +94,8 @@ static vb_status read_with_footer(const char *name, const char *json, size_t cut
 }
 
 #define BLOB(rest)                                                                                 \
-    "{\"blobs\":[{\"type\":\"t\",\"fields\":[],\"snapshot-id\":1,\"sequence-number\":1," rest "}]}"
+    "{\"blobs\":[{\"type\":\"t\",\"fields\":[],\"snapshot-id\":1,\"sequence-number\":1," rest "}]" \
+    "}"
 
 static void damage_is_refused_by_name(void **state)
 {

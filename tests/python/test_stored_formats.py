@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from embeddings import rows_of
 
 import vecberg
-from embeddings import rows_of
 
 STORED = Path(__file__).with_name("stored")
 # Iceberg's paths are absolute. This one leads to wherever the archive is unpacked.

@@ -67,17 +67,18 @@ static void no_route_shows_or_changes_a_subject_without_the_right(void **state)
     vb_registry *registry = open_registry();
     add(registry, "hidden", RECORD("Secret", ""));
     add(registry, "shown", "'int'");
-    const char *body = vb_arena_format(&test_arena,
+    const char *body = vb_arena_format(
+        &test_arena,
         "{'schema':'\\'Secret\\'','mode':'READONLY','to':'python-1','crc64':'%016llx',"
         "'references':[{'name':'Secret','subject':'hidden','version':1}]}",
-                           (unsigned long long)vb_avsc_crc64(parsed(RECORD("Secret", ""))));
+        (unsigned long long)vb_avsc_crc64(parsed(RECORD("Secret", ""))));
     const char *const subjects[] = {"hidden", "shown", "own"};
     vb_registry_request known;
     for (size_t i = 0; vb_registry_route(&known, i / 3); i++) {
         const char *answer =
             ask(registry, known.method, known.route,
-                VB_PAIRS({"subject", subjects[i % 3]}, {"version", "1"}, {"id", "1"},
-                         {"guid", "x"}, {"consumer", "c"}, {"fingerprint", "f"}, {"namespace", "n"},
+                VB_PAIRS({"subject", subjects[i % 3]}, {"version", "1"}, {"id", "1"}, {"guid", "x"},
+                         {"consumer", "c"}, {"fingerprint", "f"}, {"namespace", "n"},
                          {"resource", "r"}, {"report", "true"}),
                 body);
         assert_null(strstr(answer, "Secret"));
@@ -167,11 +168,16 @@ static void a_damaged_message_is_an_error_or_a_value(void **state)
 {
     (void)state;
     vb_avsc *writer = parsed(RECORD(
-        "R", FIELD("v", ARRAY("'float'")) "," FIELD("gone", MAP("'string'")) "," FIELD(
-                 "m", MAP(DECIMAL(9, 2))) "," FIELD("e", ENUM("E", "['A','B']")) "," FIELD("next", "['null','R']")));
+        "R",
+        FIELD("v", ARRAY("'float'")) "," FIELD("gone", MAP("'string'")) "," FIELD(
+            "m", MAP(DECIMAL(9, 2))) "," FIELD("e",
+                                               ENUM("E", "['A','B']")) "," FIELD("next",
+                                                                                 "['null','R']")));
     vb_avsc *reader = parsed(RECORD(
-        "R", OPTIONAL("n") "," FIELD("next", "['R','null']") "," FIELD("e", ENUM("E", "['B']")) "," FIELD(
-                 "m", MAP(DECIMAL(9, 2))) "," FIELD("v", ARRAY("'double'"))));
+        "R", OPTIONAL("n") "," FIELD("next", "['R','null']") "," FIELD(
+                 "e", ENUM("E", "['B']")) "," FIELD("m",
+                                                    MAP(DECIMAL(
+                                                        9, 2))) "," FIELD("v", ARRAY("'double'"))));
     vb_bytes whole = encoded(writer->root, "{'v':[1.5],'gone':{'a':'b'},'m':{'k':'1.25'},'e':'B',"
                                            "'next':{'v':[],'gone':{},'m':{},'e':'B','next':null}}");
     vb_avro_decoder *decoder;
@@ -188,8 +194,9 @@ static void a_damaged_message_is_an_error_or_a_value(void **state)
             ASSERT_OK(vb_datum_json(&json, value, VB_AVRO_PLAIN, &test_error));
         refused += !json;
         if (change % 256 == 0)
-            assert_string_equal(json, requoted("{'n':null,'next':{'n':null,'next':null,'e':'B',"
-                                               "'m':{},'v':[]},'e':'B','m':{'k':'1.25'},'v':[1.5]}"));
+            assert_string_equal(json,
+                                requoted("{'n':null,'next':{'n':null,'next':null,'e':'B',"
+                                         "'m':{},'v':[]},'e':'B','m':{'k':'1.25'},'v':[1.5]}"));
         vb_free(json);
         test_free(bytes);
     }

@@ -63,7 +63,8 @@ static float cut(const float *keys, size_t count, size_t fewest, size_t most)
     for (size_t at = 0; at < count; at += LANES) {
         floats next = load_floats(keys + at);
         least = lesser(next, least);
-        greatest = greater(multiply_add(next, splat(0), next), greatest); /* a NaN for infinity, which loses */
+        greatest = greater(multiply_add(next, splat(0), next),
+                           greatest); /* a NaN for infinity, which loses */
     }
     int64_t low = float_rank(least_of(least));
     int64_t high = float_rank(-least_of(-greatest)) + 1;

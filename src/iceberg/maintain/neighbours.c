@@ -96,7 +96,7 @@ static vb_status is_among(bool *out, const vb_map *uuids, vb_iceberg_catalog *ca
 }
 
 vb_status vb_other_table_find(vb_other_table *out, const vb_garbage *garbage,
-                            vb_iceberg_catalog *catalog, const vb_metadata *own, vb_error *error)
+                              vb_iceberg_catalog *catalog, const vb_metadata *own, vb_error *error)
 {
     *out = (vb_other_table){0};
     vb_map others = {0};

@@ -13,6 +13,6 @@ typedef struct vb_other_table {
 
 /* Looks among the files of `garbage`. The catalog's tables are loaded only if one is found. */
 vb_status vb_other_table_find(vb_other_table *out, const vb_garbage *garbage,
-                            vb_iceberg_catalog *catalog, const vb_metadata *own, vb_error *error);
+                              vb_iceberg_catalog *catalog, const vb_metadata *own, vb_error *error);
 
 #endif

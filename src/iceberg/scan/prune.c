@@ -128,10 +128,10 @@ static vb_verdict judge_test(const void *context, const vb_expr *test)
         if (spec->fields[i].source_id != test->term->field->id)
             continue;
         const vb_field *type = &spec->type.children[i];
-        verdict = judge_partition(test, spec, i,
-                                  rows->file
-                                      ? vb_bounds_of_value(type->kind, rows->file->partition[i])
-                                      : vb_manifest_partition_bounds(rows->manifest, i, type));
+        verdict =
+            judge_partition(test, spec, i,
+                            rows->file ? vb_bounds_of_value(type->kind, rows->file->partition[i])
+                                       : vb_manifest_partition_bounds(rows->manifest, i, type));
     }
     return verdict;
 }

@@ -12,7 +12,8 @@
 vb_status vb_name_mapping_apply(vb_field *out, vb_arena *arena, const char *mapping,
                                 const vb_field *file_schema, vb_error *error);
 
-/* `mapping` with the new fields and new names of `schema`. Earlier names stay, for earlier files. */
+/* `mapping` with the new fields and new names of `schema`. Earlier names stay, for earlier files.
+ */
 vb_status vb_name_mapping_update(const char **out, vb_arena *arena, const char *mapping,
                                  const vb_field *schema, vb_error *error);
 

@@ -136,8 +136,8 @@ static vb_status read_metrics(vb_map *modes, vb_arena *arena, const vb_metadata 
                               vb_error *error)
 {
     const char *default_key = "write.metadata.metrics.default";
-    mode_reader reader = {modes, arena, &metadata->properties, {true, true, DEFAULT_TRUNCATION},
-                          INT64_MAX};
+    mode_reader reader = {
+        modes, arena, &metadata->properties, {true, true, DEFAULT_TRUNCATION}, INT64_MAX};
     if (vb_properties_get(reader.properties, default_key))
         VB_TRY(read_mode(&reader.fallback, reader.properties, default_key, error));
     else

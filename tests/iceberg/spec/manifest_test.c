@@ -4,7 +4,10 @@
 #include "io/local.h"
 #include "support/test.h"
 
-#define TEXT(literal) {(const uint8_t *)(literal), sizeof(literal) - 1}
+#define TEXT(literal)                                                                              \
+    {                                                                                              \
+        (const uint8_t *)(literal), sizeof(literal) - 1                                            \
+    }
 
 enum {
     SNAPSHOT = 77,
@@ -21,9 +24,17 @@ static vb_field columns[] = {
 static const vb_field partition_type = {
     .kind = VB_KIND_STRUCT, .children = columns, .child_count = VB_COUNT(columns)};
 static const vb_value partitions[2][VB_COUNT(columns)] = {
-    {{.bytes = TEXT("x")}, {.real = 1.5}, {.decimal = -129}, {.bytes = TEXT("0123456789abcdef")},
-     {.integer = -5}, {.integer = 1}},
-    {{.bytes = TEXT("")}, {.real = NAN}, {.decimal = 7}, {.is_null = true}, {.integer = 9},
+    {{.bytes = TEXT("x")},
+     {.real = 1.5},
+     {.decimal = -129},
+     {.bytes = TEXT("0123456789abcdef")},
+     {.integer = -5},
+     {.integer = 1}},
+    {{.bytes = TEXT("")},
+     {.real = NAN},
+     {.decimal = 7},
+     {.is_null = true},
+     {.integer = 9},
      {.is_null = true}},
 };
 static const vb_column_metrics metrics[] = {
@@ -189,8 +200,9 @@ static void delete_files_keep_their_own_fields(void **state)
     assert_int_equal(read.items[0].file.equality_ids[1], 9);
     assert_same_file(&read.items[1].file, &written[1].file);
     assert_string_equal(read.items[1].file.referenced_data_file, "data/b.parquet");
-    ASSERT_FAILS(vb_manifest_writer_add(new_writer(2, VB_MANIFEST_DELETES), &written[1], &test_error),
-                 VB_INVALID_INPUT, "format version 3");
+    ASSERT_FAILS(
+        vb_manifest_writer_add(new_writer(2, VB_MANIFEST_DELETES), &written[1], &test_error),
+        VB_INVALID_INPUT, "format version 3");
     ASSERT_FAILS(vb_manifest_writer_add(new_writer(3, VB_MANIFEST_DATA), &written[0], &test_error),
                  VB_INVALID_INPUT, "either data or deletes");
 }
