@@ -31,7 +31,8 @@ test-sanitizers: needs-build needs-test .venv/installed
 	$(CTEST) build-asan
 	VECBERG_COMMAND=build-asan/cli/vecberg $(BIN)/pytest tests/python/test_service*.py -k "not memory"
 	$(call compile,build-tsan,$(WITH_TSAN))
-	$(CTEST) build-tsan
+	@echo "Under TSan, ann_recall_test is left out: it takes minutes, and others cover its threads"
+	$(CTEST) build-tsan --exclude-regex ann_recall_test
 	VECBERG_COMMAND=build-tsan/cli/vecberg $(BIN)/pytest tests/python/test_service_soak.py -k "not memory"
 
 .PHONY: test-arm

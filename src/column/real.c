@@ -64,7 +64,8 @@ static double divide_exactly(uint64_t digits, int places)
 static bool convert_quickly(double *out, scientific number)
 {
     int places = -number.exponent;
-    if (number.digits <= 1ULL << DBL_MANT_DIG && abs(places) <= MAX_EXACT_POWER) {
+    if (number.digits <= 1ULL << DBL_MANT_DIG && places >= -MAX_EXACT_POWER &&
+        places <= MAX_EXACT_POWER) {
         double digits = (double)(int64_t)number.digits;
         *out = places > 0 ? digits / powers_of_ten[places] : digits * powers_of_ten[-places];
         return true;
