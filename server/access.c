@@ -114,6 +114,11 @@ const server_grant *server_table_grant(const server_request *request, const char
         "*", SERVER_READ | SERVER_WRITE | SERVER_MANAGE, {{0}, {0}}};
     if (!request->options->tokens)
         return &everything;
+    /* A REST catalog takes 0x1F for a dot, so that spelling would escape a narrower pattern. */
+    for (const char *next = table; *next; next++) {
+        if ((unsigned char)*next < ' ')
+            return NULL;
+    }
     return request->token ? first_match(request->token->tables, table) : NULL;
 }
 

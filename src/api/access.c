@@ -76,7 +76,8 @@ vb_status vb_sight_filter(const vb_expr **out, vb_arena *arena, const vb_sight *
         return vb_expr_and(out, arena, rule, *out, error);
     if (status == VB_NO_MEMORY)
         return status;
-    VB_LOG(VB_LOG_WARNING, "unfit_row_filter", VB_LOG_TEXT("error", error->message));
+    /* The message quotes the filter, whose values may be secret. */
+    VB_LOG(VB_LOG_WARNING, "unfit_row_filter", VB_LOG_NUMBER("schema_id", sight->whole->id));
     return VB_FAIL(error, VB_DENIED, "the filter of the allowed rows does not fit the table");
 }
 

@@ -12,6 +12,7 @@ static vb_status read_only_row(vb_batch **out, vb_arena *arena, const vb_scan_re
     VB_TRY_ALLOC(vb_stream_give(arena, rows), error);
     for (*out = NULL;;) {
         vb_batch *batch;
+        VB_TRY(vb_run_report(request->run, "finding the row", 0, 0, error));
         VB_TRY(rows->next(&batch, rows, error));
         if (!batch)
             return *out ? VB_OK : VB_FAIL(error, VB_NOT_FOUND, "no row matches");
@@ -27,7 +28,7 @@ static vb_status resolve_like(vb_search_options *options, vb_arena *arena, vb_ta
                               const vb_table_state *state, const vb_sight *sight, vb_error *error)
 {
     const vb_filter filter = {options->like, options->filter.params};
-    vb_scan_request request = {.limited = true, .limit = 2};
+    vb_scan_request request = {.limited = true, .limit = 2, .run = &options->run};
     vb_vector_definition column;
     VB_TRY(vb_table_plan_in(&request.plan, arena, table, state, &options->run, error));
     VB_TRY(vb_vector_column_find(&column, arena, request.plan, options->column, error));

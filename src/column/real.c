@@ -233,8 +233,10 @@ static void write_scientific(vb_buffer *out, scientific number)
     static const char zeros[] = "0000000000000000";
     char room[MAX_INTEGER_DIGITS + 1];
     char *digits = room + sizeof room;
-    for (; number.digits; number.digits /= 10)
+    do {
         *--digits = (char)('0' + number.digits % 10);
+        number.digits /= 10;
+    } while (number.digits);
     int count = (int)(room + sizeof room - digits);
     int point = count + number.exponent; /* how many digits stand before it */
     if (point < -3 || point > 16) {

@@ -162,7 +162,7 @@ static void decode_delta_arrays(vb_buffer *out, vb_cursor *input, bool has_prefi
         out->failed = true;
     else if (input->failed || (has_prefixes && prefix_sizes.size != suffix_sizes.size))
         vb_cursor_fail(input);
-    else
+    else if (suffix_sizes.data)
         join_suffixes(out, input, vb_cursor_over(vb_buffer_view(&prefix_sizes)),
                       vb_cursor_over(vb_buffer_view(&suffix_sizes)), width);
     vb_buffer_release(&prefix_sizes);

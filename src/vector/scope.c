@@ -1,5 +1,9 @@
 #include "vector/scope.h"
 
+enum {
+    LARGEST_KEPT_KEY = 256 << 10, /* scopes lie outside the cache's budget */
+};
+
 static bool has_key(const void *item, const void *key)
 {
     return vb_bytes_equal(((const vb_scope *)item)->key, *(const vb_bytes *)key);
@@ -99,7 +103,7 @@ vb_status vb_scope_open(const vb_scope **out, const vb_view *view, vb_bytes key,
     VB_TRY_ALLOC(scope, error);
     vb_status status = fill_scope(scope, view, key, filter, run, error);
     *out = vb_shared_if_ok(scope, status);
-    if (status == VB_OK)
+    if (status == VB_OK && key.size <= LARGEST_KEPT_KEY)
         vb_recent_add(view->scopes, scope, NULL);
     return status;
 }

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.error import HTTPError
@@ -83,6 +84,24 @@ def test_start_applies_only_where_no_offset_is_recorded(topic, encode):
     other = Topic(topic.brokers, topic.warehouse)
     other.send(items(encode, 1, 3))
     assert other.ingest(start="latest").messages == 0
+    other.send(items(encode, 3, 4))
+    other.ingest(start="latest")
+    assert topic.ids() == [0, 3]
+
+
+def test_a_late_start_is_recorded_at_once_so_that_a_kill_skips_nothing(topic, encode, cli):
+    topic.send(items(encode, 0, 1))
+    topic.ingest()
+    other = Topic(topic.brokers, topic.warehouse)
+    other.send(items(encode, 1, 3))
+    table = vecberg.load_catalog(warehouse=topic.warehouse).load_table("shop.items")
+    before = table.metadata_location
+    command = [cli.path, *other.arguments("--start", "latest", "--commit-interval", "1h")]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            eventually(lambda: table.refresh().metadata_location != before)
+        finally:
+            process.kill()
     other.send(items(encode, 3, 4))
     other.ingest(start="latest")
     assert topic.ids() == [0, 3]

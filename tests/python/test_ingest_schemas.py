@@ -51,6 +51,22 @@ def test_an_alias_renames_a_column_that_old_events_still_fill(topic, order):
     assert topic.rows() == [{"id": n, "label": "a", "tags": [{"label": "b"}]} for n in range(3)]
 
 
+def test_an_old_event_is_not_guessed_at_once_its_name_is_used_again(topic):
+    topic.registry.configure(level="none")
+    first = topic.writer(record(id="long", price="long"))
+    cost = {"of": "long", "aliases": ["price"]}
+    second = topic.writer(record(id="long", cost=cost))
+    third = topic.writer(record(id="long", cost="long", price="long"))
+    events = [second({"id": 1, "cost": 1}), third({"id": 2, "cost": 2, "price": 3})]
+    for event in [first({"id": 0, "price": 0}), *events]:
+        topic.send([event])
+        topic.ingest()
+    topic.send([first({"id": 3, "price": 4})])
+    with pytest.raises(vecberg.InvalidInputError, match="which once had it"):
+        topic.ingest()
+    assert [(row["cost"], row["price"]) for row in topic.rows()] == [(0, None), (1, None), (2, 3)]
+
+
 def test_members_of_a_union_keep_their_types_when_it_is_reordered(topic):
     old = topic.writer(record(id="long", v=["long", "string"]))
     new = topic.writer(record(id="long", v=["boolean", "string", "long"]))

@@ -1,5 +1,6 @@
 """Tokens and their rights. A tenant learns nothing of other rows or of hidden columns."""
 
+import contextlib
 import http.client
 import json
 import ssl
@@ -11,6 +12,8 @@ import numpy as np
 import pytest
 from embeddings import clustered, indexed
 from support import nearest
+
+import vecberg
 
 TABLE = "/v1/tables/a.b"
 MATRIX = clustered(3000)
@@ -98,6 +101,14 @@ def test_rights_go_by_table(items, catalog, client):
     client("writer", "--table", "*", "--rights", "write")(
         "GET", "/v1/tables/shop.items", status=403
     )
+
+
+def test_a_name_with_a_control_character_matches_no_pattern(catalog, items, client):
+    """A REST catalog reads 0x1F as a dot, so the name would be that of another table."""
+    ask = client("reader", "--table", "*")
+    with contextlib.suppress(vecberg.InvalidInputError):
+        catalog.create_table("shop\x1feu.items", items.schema())
+    ask("GET", "/v1/tables/shop%1Feu.items", status=404)
 
 
 def test_rights_go_by_subject(client):

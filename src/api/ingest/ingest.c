@@ -132,8 +132,17 @@ static vb_status catch_up(bool *moved, vb_ingester *self, bool is_forced, vb_err
     *moved = !is_current;
     if (*moved)
         VB_LOG(VB_LOG_INFO, "ingest_offsets_moved", VB_LOG_TEXT("table", self->name));
-    return *moved || is_forced ? vb_feed_follow(&self->feed, vb_ingester_metadata(self), error)
-                               : VB_OK;
+    if (!*moved && !is_forced)
+        return VB_OK;
+    for (;;) {
+        const vb_status status = vb_feed_follow(&self->feed, vb_ingester_metadata(self), error);
+        if (status != VB_IO)
+            return status;
+        VB_LOG(VB_LOG_WARNING, "ingest_waiting", VB_LOG_TEXT("table", self->name),
+               VB_LOG_TEXT("reason", error->message));
+        VB_TRY(vb_run_report(&self->options->run, "waiting for the brokers", 0, 0, error));
+        vb_clock_sleep_ns((int64_t)POLL_MS * 1000000);
+    }
 }
 
 static vb_status look_around(vb_ingester *self, vb_error *error)
@@ -187,8 +196,12 @@ static vb_status step(bool *is_done, vb_ingester *self, schedule *times, vb_erro
     if (*is_done)
         return VB_OK;
     VB_TRY(vb_run_report(&self->options->run, "messages", self->result.messages, 0, error));
-    if (has_work &&
-        (is_at_end || left_ms <= 0 || vb_kafka_size(&feed->pending) >= times->commit_size))
+    /* Until a start other than the earliest is recorded, a restart would choose a later one. */
+    const bool is_urgent =
+        feed->is_unrecorded && self->table &&
+        (feed->start_ms != VB_KAFKA_EARLIEST || feed->recover_ms != VB_RECOVER_NEVER);
+    if (has_work && (is_at_end || is_urgent || left_ms <= 0 ||
+                     vb_kafka_size(&feed->pending) >= times->commit_size))
         return commit(self, times, error);
     if (!feed->options->until_end && now_ms() - times->looked_ms >= LOOK_AROUND_MS) {
         VB_TRY(look_around(self, error));

@@ -223,7 +223,7 @@ void vb_ingester_announce(vb_ingester *self)
         vb_error error;
         const char *subject = given ? given : vb_arena_format(&arena, "%s-value", topics.items[i]);
         const vb_status status = announce_to(self, &arena, subject, &error);
-        if (status == VB_IO || status == VB_NO_MEMORY)
+        if (status == VB_IO || status == VB_NO_MEMORY || status == VB_NOT_FOUND)
             self->announced_schema_id = -1;
         if (status != VB_OK)
             VB_LOG(VB_LOG_WARNING, "ingest_unguarded", VB_LOG_TEXT("table", self->name),

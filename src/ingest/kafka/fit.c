@@ -119,6 +119,23 @@ static vb_status follow_aliases(fitting *fit, pairing *pair, size_t index, vb_er
     return vb_schema_edit_rename(fit->edit, path, field->name, error);
 }
 
+/* A field may have the name of one column and the former name of another, which the record lacks.
+ * It is then either from before the renaming or from after the other was dropped. */
+static vb_status check_unambiguous(const fitting *fit, const pairing *pair, size_t field,
+                                   vb_error *error)
+{
+    const char *name = pair->avro->fields[field].name;
+    for (size_t i = 0; i < pair->columns->child_count; i++) {
+        const vb_field *other = &pair->columns->children[i];
+        if (!pair->is_taken[i] && has_alias(fit, other, name))
+            return VB_FAIL(error, VB_INVALID_INPUT,
+                           "\"%s\" may be the column of that name or \"%s\", which once had it; "
+                           "drop the column that is not meant",
+                           name, other->name);
+    }
+    return VB_OK;
+}
+
 static vb_status match_fields(fitting *fit, pairing *pair, vb_error *error)
 {
     const vb_avro_schema *record = pair->avro;
@@ -128,6 +145,8 @@ static vb_status match_fields(fitting *fit, pairing *pair, vb_error *error)
         take_aliased(fit, pair, i, record->fields[i].name);
     for (size_t i = 0; i < record->count; i++)
         VB_TRY(follow_aliases(fit, pair, i, error));
+    for (size_t i = 0; i < record->count; i++)
+        VB_TRY(check_unambiguous(fit, pair, i, error));
     return VB_OK;
 }
 

@@ -9,6 +9,7 @@ enum {
 
 /* The queue is long enough to keep fetching during a commit. */
 static const vb_pair DEFAULTS[] = {
+    {"check.crcs", "true"},
     {"client.id", "vecberg"},
     {"fetch.wait.max.ms", "100"},
     {"queued.min.messages", "1000000"},
