@@ -92,6 +92,8 @@ lint: needs-lint
 	$(BIN)/mypy --strict python/vecberg
 	$(call configure,build,$(WITH_PYTHON))
 	@scripts/tidy.sh build $(JOBS) $(filter-out %_neon.c,$(filter %.c,$(C_FILES)))
+	clang-tidy --quiet $(filter %_neon.c,$(C_FILES)) -- --target=aarch64-linux-gnu -std=c11 \
+		-isystem /usr/aarch64-linux-gnu/include -D_GNU_SOURCE -Isrc -Iinclude
 
 format: needs-lint
 	@clang-format -i $(C_FILES)

@@ -276,10 +276,11 @@ vb_status vb_avro_writer_flush(vb_avro_writer *writer, vb_error *error)
     VB_TRY(vb_compress(writer->packed, writer->codec, values, error));
     if (writer->codec == VB_CODEC_SNAPPY)
         vb_buffer_append_u32(writer->packed, big_endian_crc(values));
-    VB_TRY(vb_buffer_check(writer->packed, error));
+    const char *packed = vb_buffer_text(writer->packed);
+    VB_TRY_ALLOC(packed, error);
 
     vb_buffer_append_zigzag(writer->file, writer->value_count);
-    vb_avro_write_bytes(writer->file, vb_buffer_view(writer->packed));
+    vb_avro_write_bytes(writer->file, vb_bytes_of(packed, writer->packed->size));
     vb_buffer_append(writer->file, writer->sync, SYNC_SIZE);
     writer->block->size = 0;
     writer->value_count = 0;
