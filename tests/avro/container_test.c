@@ -113,7 +113,7 @@ static void the_files_of_apache_avro_are_read(void **state)
 {
     (void)state;
     const char *names[] = {"", "-deflate", "-snappy", "-zstd", "-sorted"};
-    size_t count;
+    size_t count = 0;
     for (size_t i = 0; i < VB_COUNT(names); i++) {
         const char *name = vb_arena_format(&test_arena, "corpus/avro/weather%s.avro", names[i]);
         ASSERT_OK(count_in(&count, shared_file(name)));

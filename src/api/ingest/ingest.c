@@ -195,7 +195,7 @@ static vb_status step(bool *is_done, vb_ingester *self, schedule *times, vb_erro
     *is_done = is_at_end && !has_work;
     if (*is_done)
         return VB_OK;
-    VB_TRY(vb_run_report(&self->options->run, "messages", self->result.messages, 0, error));
+    VB_TRY(vb_run_report(&self->options->run, "reading messages", self->result.messages, 0, error));
     /* Until a start other than the earliest is recorded, a restart would choose a later one. */
     const bool is_urgent =
         feed->is_unrecorded && self->table &&
