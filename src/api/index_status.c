@@ -115,7 +115,7 @@ static vb_status report_index(json_t *report, vb_arena *arena, const table_facts
                          0,
                      error);
     VB_TRY_ALLOC(
-        json_object_set_new(index, "reasons", vb_report_texts(reasons.items, reasons.count)) == 0,
+        json_object_set_new(index, "reasons", vb_json_texts(reasons.items, reasons.count)) == 0,
         error);
     return VB_OK;
 }

@@ -191,7 +191,7 @@ static vb_status report_route(char **report, join_stream *self, vb_workspace *wo
                   vb_report_snapshot_id(info.snapshot_id ? info.snapshot_id : VB_NO_SNAPSHOT),
                   "index_version", vb_report_count(info.index_version ? info.index_version : -1),
                   "mode", info.mode, "reasons",
-                  vb_report_texts(info.reasons.items, info.reasons.count)),
+                  vb_json_texts(info.reasons.items, info.reasons.count)),
         error);
 }
 

@@ -58,14 +58,6 @@ vb_status vb_report_deliver(char **out, json_t *report, vb_error *error)
     return VB_OK;
 }
 
-json_t *vb_report_texts(const char *const *texts, size_t count)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        array = vb_json_push(array, json_string(texts[i]));
-    return array;
-}
-
 vb_commit_result vb_report_upkeep(const vb_commit_outcome *outcome)
 {
     return (vb_commit_result){.snapshot_id =

@@ -16,8 +16,6 @@ json_t *vb_report_count(int64_t count);
 /* ISO 8601 in UTC. */
 json_t *vb_report_time(int64_t milliseconds);
 
-json_t *vb_report_texts(const char *const *texts, size_t count);
-
 json_t *vb_report_properties(const vb_properties *properties);
 
 /* A string of the buffer's contents. Releases the buffer. */

@@ -30,6 +30,14 @@ static int append_chunk(const char *chunk, size_t size, void *out)
     return 0;
 }
 
+json_t *vb_json_texts(const char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = vb_json_push(array, json_string(texts[i]));
+    return array;
+}
+
 void vb_json_write(vb_buffer *out, const json_t *json)
 {
     if (json_dump_callback(json, append_chunk, out, JSON_COMPACT | JSON_ENCODE_ANY) != 0)

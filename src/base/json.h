@@ -15,6 +15,9 @@ json_t *vb_json_own(vb_arena *arena, json_t *json);
 /* `array` with `item` at its end. Takes both, and is NULL if either is or memory has run out. */
 json_t *vb_json_push(json_t *array, json_t *item);
 
+/* A new array of strings; NULL if memory has run out. */
+json_t *vb_json_texts(const char *const *texts, size_t count);
+
 /* Appends compact JSON. */
 void vb_json_write(vb_buffer *out, const json_t *json);
 

@@ -2,14 +2,6 @@
 
 #include "vector/segment.h"
 
-static json_t *texts_to_json(const char *const *texts, size_t count)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        array = vb_json_push(array, json_string(texts[i]));
-    return array;
-}
-
 static vb_status texts_from_json(vb_name_list *out, vb_arena *arena, const json_t *array,
                                  vb_error *error)
 {
@@ -29,7 +21,7 @@ json_t *vb_index_edit_to_json(const vb_index_edit *edit)
                      "generation", definition->generation, "by-partition", definition->by_partition,
                      "creates", edit->creates, "replaces-model", edit->replaces_model, "new-model",
                      vb_model_entry_to_json(&edit->new_model), "inputs",
-                     texts_to_json(edit->inputs.items, edit->inputs.count));
+                     vb_json_texts(edit->inputs.items, edit->inputs.count));
 }
 
 vb_status vb_index_edit_from_json(vb_index_edit *out, vb_arena *arena, const json_t *json,
@@ -70,7 +62,7 @@ json_t *vb_index_task_to_json(const vb_index_task *task)
         inputs = vb_json_push(inputs, vb_segment_entry_to_json(&task->inputs.items[i]));
     return json_pack("{so sb ss* so so}", "model", vb_model_entry_to_json(&task->model),
                      "model-is-new", task->model_is_new, "partition", task->partition, "paths",
-                     texts_to_json(task->paths.items, task->paths.count), "inputs", inputs);
+                     vb_json_texts(task->paths.items, task->paths.count), "inputs", inputs);
 }
 
 vb_status vb_index_task_from_json(vb_index_task *out, vb_arena *arena, const json_t *json,

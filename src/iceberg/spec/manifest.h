@@ -151,10 +151,6 @@ vb_status vb_manifest_writer_new(vb_manifest_writer **out, vb_arena *arena,
 vb_status vb_manifest_writer_add(vb_manifest_writer *writer, const vb_manifest_entry *entry,
                                  vb_error *error);
 
-/* Adds a new file, which inherits its sequence numbers. */
-vb_status vb_manifest_writer_add_file(vb_manifest_writer *writer, const vb_data_file *file,
-                                      vb_error *error);
-
 /* Roughly the size that the file has reached. */
 size_t vb_manifest_writer_size(const vb_manifest_writer *writer);
 

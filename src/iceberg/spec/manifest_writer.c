@@ -329,13 +329,6 @@ vb_status vb_manifest_writer_add(vb_manifest_writer *writer, const vb_manifest_e
     return vb_avro_writer_end_value(writer->container, error);
 }
 
-vb_status vb_manifest_writer_add_file(vb_manifest_writer *writer, const vb_data_file *file,
-                                      vb_error *error)
-{
-    vb_manifest_entry entry = {VB_ENTRY_ADDED, VB_ABSENT, VB_ABSENT, VB_ABSENT, *file};
-    return vb_manifest_writer_add(writer, &entry, error);
-}
-
 size_t vb_manifest_writer_size(const vb_manifest_writer *writer)
 {
     return writer->file->size;
