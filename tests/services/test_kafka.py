@@ -7,6 +7,7 @@ import threading
 import time
 
 import kafka
+import manual
 import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
@@ -157,3 +158,15 @@ def test_sasl_settings_pass_through(cluster, topic, cli, tmp_path):
     assert "Authentication failed" in refused
     assert "wr0ng-word" not in refused
     assert cli.json(*arguments)["added_rows"] == 1
+
+
+@pytest.mark.parametrize("page", manual.pages_needing("kafka"))
+def test_the_manual(page, cli, topic):
+    send_items(topic, range(50))
+    stand_ins = {
+        "localhost:9092": topic.brokers,
+        "--topic items": f"--topic {topic.name}",
+        'topics="items"': f'topics="{topic.name}"',
+    }
+    manual.run(page, cli, services=["kafka"], stand_ins=stand_ins)
+    assert topic.ids() == list(range(50))

@@ -5,6 +5,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import manual
 import numpy as np
 import pyarrow as pa
 import pyiceberg.catalog
@@ -186,3 +187,16 @@ def test_a_forked_child_makes_its_own_connections(s3_settings):
     table.append(item_rows(2, 1))
     child.join()
     assert (child.exitcode, ids_of(table.refresh())) == (0, [0, 1, 2])
+
+
+@pytest.mark.parametrize("page", manual.pages_needing("s3", "postgres"))
+def test_the_manual(page, cli, s3_settings, postgres_uri, tmp_path, monkeypatch):
+    for key in ["s3.endpoint", "s3.access-key-id", "s3.secret-access-key"]:
+        name = key.upper().replace(".", "__").replace("-", "_")
+        monkeypatch.setenv(f"PYICEBERG_CATALOG__DEFAULT__{name}", s3_settings[key])
+    stand_ins = {
+        "postgresql://vecberg@db/lake": postgres_uri,
+        "s3://lake/warehouse": s3_settings["warehouse"],
+        "/var/cache/vecberg": str(tmp_path / "cache"),
+    }
+    manual.run(page, cli, services=["s3", "postgres"], stand_ins=stand_ins)

@@ -4,6 +4,7 @@ import os
 import signal
 from pathlib import Path
 
+import manual
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -100,3 +101,10 @@ def test_search_and_join_give_the_same_rows_as_in_one_process(spark, table):
     options = {"k": 1, "row_filter": "id % 50 = 0"}
     pairs = on_spark.join(tasks=4, **options).toArrow().sort_by("left_id")
     assert pairs.to_pylist() == table.join(**options).to_arrow().sort_by("left_id").to_pylist()
+
+
+@pytest.mark.parametrize("page", manual.pages_needing("spark"))
+def test_the_manual(page, cli, spark, tmp_path):
+    # Spark's working folder is not the test's.
+    stand_ins = {f'"{path}"': f'"{tmp_path / path}"' for path in ["day2/a.parquet", "duplicates"]}
+    manual.run(page, cli, services=["spark"], stand_ins=stand_ins, names={"spark": spark})
