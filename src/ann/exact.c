@@ -1,6 +1,7 @@
 /* With many queries, a product of 16-bit matrices, at twice the rate of floats, first bounds each
  * distance from below. The bound allows for the worst rounding, so only pairs that cannot be among
- * the nearest go unmeasured. */
+ * the nearest go unmeasured. With few queries, a sketch of the rows does the same, if there is one.
+ */
 #include "ann/exact.h"
 
 #include <math.h>
@@ -38,12 +39,14 @@ struct vb_exact {
     vb_ruler *rulers;
     vb_neighbour *heaps; /* k for each query, the farthest first */
     size_t *counts;
-    pair_sieve *sieve; /* NULL for few queries */
+    pair_sieve *sieve;                                         /* NULL for few queries */
+    const vb_sketch_query *sketch_queries[SIEVE_FROM_QUERIES]; /* for few */
 };
 
 typedef struct row_group {
     const char *vectors[GROUP_ROWS];
     uint64_t ids[GROUP_ROWS];
+    uint32_t places[GROUP_ROWS]; /* among the rows that were added */
     size_t count;
 } row_group;
 
@@ -73,12 +76,6 @@ static void push(vb_neighbour *heap, size_t count, vb_neighbour neighbour)
     for (; at > 0 && farther(neighbour, heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = neighbour;
-}
-
-/* Whether a vector of this squared length survives rounding and products in floats. */
-static bool moderate(float square)
-{
-    return square > 1e-20F && square < 1e30F;
 }
 
 static void tighten_sieve(vb_exact *exact, size_t query, float farthest)
@@ -134,7 +131,7 @@ static void sieve_query(vb_exact *exact, size_t query)
 {
     pair_sieve *sieve = exact->sieve;
     float square = take_vector(exact, exact->rulers[query].query);
-    if (moderate(square)) {
+    if (vb_is_moderate(square)) {
         bool l2 = exact->metric == VB_METRIC_L2;
         vb_panels_set_words(&sieve->queries, query, sieve->vector, exact->dimension);
         sieve->sizes[query] = l2 ? square : sqrtf(square);
@@ -158,8 +155,7 @@ static bool new_sieve(vb_exact *exact, vb_arena *arena)
                                     GROUP_ROWS * sizeof(float));
     if (!made->origin || !made->vector || !made->sizes || !made->products)
         return false;
-    /* Rounding moves each vector by at most half a unit a dimension; the rest is for the floats. */
-    made->slack = 1.01F * sqrtf((float)width) / VB_WORD_LENGTH + 1e-5F + 1e-8F * (float)width;
+    made->slack = vb_word_slack(width);
     for (size_t query = 0; exact->metric == VB_METRIC_L2 && query < count; query++)
         for (size_t at = 0; at < exact->dimension; at++)
             made->origin[at] += exact->rulers[query].query[at] / (float)count;
@@ -190,7 +186,15 @@ vb_exact *vb_exact_new(vb_arena *arena, vb_metric metric, size_t dimension, cons
         return NULL;
     for (size_t query = 0; query < query_count; query++)
         exact->rulers[query] = vb_ruler_from(metric, queries + query * dimension, dimension);
-    return query_count < SIEVE_FROM_QUERIES || new_sieve(exact, arena) ? exact : NULL;
+    if (query_count >= SIEVE_FROM_QUERIES)
+        return new_sieve(exact, arena) ? exact : NULL;
+    for (size_t query = 0; query < query_count; query++) {
+        exact->sketch_queries[query] =
+            vb_sketch_query_new(arena, metric, exact->rulers[query].query, dimension);
+        if (!exact->sketch_queries[query])
+            return NULL;
+    }
+    return exact;
 }
 
 static void sieve_row(vb_exact *exact, size_t row, const void *vector)
@@ -199,7 +203,7 @@ static void sieve_row(vb_exact *exact, size_t row, const void *vector)
     size_t width = sieve->rows.width;
     float square = take_vector(exact, vector);
     vb_words *words = &sieve->rows.rows[row];
-    if (!moderate(square)) {
+    if (!vb_is_moderate(square)) {
         memset(sieve->vector, 0, width * sizeof(float));
         *words = vb_words_from(sieve->rows.values + row * width, sieve->vector, width, 0);
         sieve->limits[row] = INFINITY;
@@ -257,6 +261,23 @@ static void measure_group(vb_exact *exact, const row_group *group)
     }
 }
 
+static void measure_unless_far(vb_exact *exact, size_t query, const row_group *group,
+                               const vb_sketch *sketch)
+{
+    for (size_t row = 0; row < group->count; row++) {
+        if (exact->counts[query] == exact->k)
+            row += vb_sketch_find_near(sketch, exact->sketch_queries[query], group->places + row,
+                                       group->count - row, exact->heaps[query * exact->k].distance);
+        if (row < group->count)
+            measure(exact, query, group, row, group->vectors[row]);
+    }
+}
+
+bool vb_exact_uses_sketches(const vb_exact *exact)
+{
+    return !exact->sieve;
+}
+
 void vb_exact_add(vb_exact *exact, const vb_exact_rows *rows)
 {
     size_t offset = rows->mask_offset;
@@ -269,11 +290,16 @@ void vb_exact_add(vb_exact *exact, const vb_exact_rows *rows)
             }
             group.vectors[group.count] =
                 (const char *)rows->vectors + row * exact->dimension * sizeof(float);
+            group.places[group.count] = (uint32_t)row;
             group.ids[group.count++] = rows->ids ? rows->ids[row] : rows->first_id + row;
         }
-        if (exact->sieve)
+        if (exact->sieve) {
             sieve_group(exact, &group);
-        else
+        } else if (rows->sketch) {
+            for (size_t query = 0; query < exact->query_count; query++)
+                measure_unless_far(exact, query, &group, rows->sketch);
+        } else {
             measure_group(exact, &group);
+        }
     }
 }

@@ -3,8 +3,7 @@
 #ifndef VB_ANN_EXACT_H
 #define VB_ANN_EXACT_H
 
-#include "ann/metric.h"
-#include "base/arena.h"
+#include "ann/sketch.h"
 
 typedef struct vb_neighbour {
     uint64_t id;
@@ -18,6 +17,7 @@ typedef struct vb_exact_rows {
     uint64_t first_id;
     const uint8_t *mask; /* NULL: all rows; else those whose bit `mask_offset` + i is set */
     size_t mask_offset;
+    const vb_sketch *sketch; /* NULL, or of the vectors */
 } vb_exact_rows;
 
 /* For one thread at a time: give each worker its own, and offer their results to one. */
@@ -30,6 +30,9 @@ vb_exact *vb_exact_new(vb_arena *arena, vb_metric metric, size_t dimension, cons
 
 /* Compares every query with the rows. Unusable rows are skipped. */
 void vb_exact_add(vb_exact *exact, const vb_exact_rows *rows);
+
+/* Whether a sketch would make that quicker. */
+bool vb_exact_uses_sketches(const vb_exact *exact);
 
 /* Adds a row whose distance to one query is already known. NaN is skipped. */
 void vb_exact_offer(vb_exact *exact, size_t query, vb_neighbour neighbour);

@@ -2,6 +2,8 @@
 #ifndef VB_ANN_MATRIX_H
 #define VB_ANN_MATRIX_H
 
+#include <math.h>
+
 #include "ann/kernels/kernels.h"
 #include "base/arena.h"
 
@@ -12,6 +14,19 @@ enum {
 
 /* Rounds `count` floats, a multiple of VB_PANEL, whose squared length is `square`, into `out`. */
 vb_words vb_words_from(int16_t *out, const float *vector, size_t count, float square);
+
+/* The largest error of a product of such words, over the product of the lengths. Rounding moves
+ * each vector by at most half a unit a dimension; the rest is for sums of floats. */
+static inline float vb_word_slack(size_t width)
+{
+    return 1.01F * sqrtf((float)width) / VB_WORD_LENGTH + 1e-5F + 1e-8F * (float)width;
+}
+
+/* Whether a vector of this squared length survives rounding and products in floats. */
+static inline bool vb_is_moderate(float square)
+{
+    return square > 1e-20F && square < 1e30F;
+}
 
 static inline float vb_square(const float *vector, size_t count)
 {

@@ -79,6 +79,17 @@ static inline bool vb_kind_has_offsets(vb_kind kind)
            kind == VB_KIND_MAP;
 }
 
+/* The schema of rows that have these columns, which it borrows. */
+static inline vb_field vb_struct_of(const vb_field *columns, size_t count)
+{
+    return (vb_field){"",
+                      VB_NO_FIELD_ID,
+                      true,
+                      .kind = VB_KIND_STRUCT,
+                      .children = (vb_field *)columns,
+                      .child_count = count};
+}
+
 /* The bytes of one value; 0 for booleans and for kinds with no fixed width. */
 size_t vb_field_width(const vb_field *field);
 

@@ -70,6 +70,13 @@ static inline vb_expr vb_expr_constant(bool truth)
     return (vb_expr){.kind = truth ? VB_EXPR_AND : VB_EXPR_OR};
 }
 
+/* Whether it holds a column against constants, which can never fail. */
+static inline bool vb_expr_tests_a_column(const vb_expr *expr)
+{
+    return expr->kind >= VB_EXPR_IS_NULL && expr->kind <= VB_EXPR_LIKE &&
+           expr->term->kind == VB_TERM_COLUMN;
+}
+
 /* The AND or OR of `children`, less those that change nothing. Takes the array. */
 vb_expr vb_expr_join(vb_expr_kind kind, vb_expr *children, size_t count);
 

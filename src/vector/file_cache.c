@@ -27,13 +27,20 @@ typedef struct decoded_page {
 typedef struct cached_column {
     page_slot *pages;
     vb_paged_column paged;
-    /* These four are only for the vectors. */
+    /* The rest are only for the vectors. */
     size_t pages_per_span;
     page_slot *spans;
     atomic_bool *span_was_read;
+    _Atomic(const vb_sketch *) *sketches; /* of the spans */
     vb_slab *slab;
     vb_arena arena;
 } cached_column;
+
+typedef struct column_slots {
+    _Atomic(cached_column *) paged;
+    _Atomic(const vb_filter_column *) whole;
+    atomic_int times_filtered;
+} column_slots;
 
 struct vb_file_cache {
     vb_shared shared;
@@ -43,7 +50,7 @@ struct vb_file_cache {
     size_t span_bytes;
     vb_cache_budget *budget;
     _Atomic(decoded_page *) kept;
-    _Atomic(cached_column *) columns[]; /* the vectors, then the schema's */
+    column_slots columns[]; /* the vectors, then the schema's */
 };
 
 static void free_page(void *resource)
@@ -70,8 +77,10 @@ static void empty_cache(void *resource)
         vb_cache_budget_return(cache->budget, page->charge);
         free_page(page);
     }
-    for (size_t i = 0; i < cache->column_count; i++)
-        free_column(cache->columns[i]);
+    for (size_t i = 0; i < cache->column_count; i++) {
+        free_column(cache->columns[i].paged);
+        vb_shared_release(cache->columns[i].whole);
+    }
     vb_cache_budget_release(cache->budget);
 }
 
@@ -105,10 +114,13 @@ static vb_status cut_into_spans(cached_column *column, vb_file_cache *cache, vb_
     size_t spans = vb_divide_up(paged->page_count, column->pages_per_span);
     column->spans = vb_arena_zeroed(&column->arena, spans, sizeof(page_slot));
     column->span_was_read = VB_NEW_ARRAY(&column->arena, atomic_bool, spans);
+    column->sketches = vb_arena_zeroed(&column->arena, spans, sizeof *column->sketches);
     if (cache->budget)
         column->slab =
             vb_slab_new(&column->arena, &cache->budget->left, (uint64_t)paged->rows * row_bytes);
-    VB_TRY_ALLOC(column->spans && column->span_was_read && (column->slab || !cache->budget), error);
+    VB_TRY_ALLOC(column->spans && column->span_was_read && column->sketches &&
+                     (column->slab || !cache->budget),
+                 error);
     return VB_OK;
 }
 
@@ -127,7 +139,7 @@ static vb_status fill_column(cached_column *column, const vb_cached_file *file, 
 
 static _Atomic(cached_column *) *slot_of(const vb_cached_file *file, size_t position)
 {
-    return &file->cache->columns[position == VB_VECTORS ? 0 : position + 1];
+    return &file->cache->columns[position == VB_VECTORS ? 0 : position + 1].paged;
 }
 
 static cached_column *column_if_open(const vb_cached_file *file, size_t position)
@@ -158,6 +170,26 @@ vb_status vb_file_column(const vb_paged_column **out, const vb_cached_file *file
     VB_TRY(open_column(&cached, file, column, error));
     *out = &cached->paged;
     return VB_OK;
+}
+
+vb_status vb_file_filter_column(const vb_filter_column **out, const vb_cached_file *file,
+                                size_t column, vb_error *error)
+{
+    vb_file_cache *cache = file->cache;
+    column_slots *slots = &cache->columns[column + 1];
+    *out = atomic_load_explicit(&slots->whole, memory_order_acquire);
+    if (*out || column == cache->searched || atomic_load(&slots->times_filtered) > 1 ||
+        atomic_fetch_add(&slots->times_filtered, 1) != 1)
+        return VB_OK;
+    const vb_plan *plan = file->source.plan;
+    vb_status status =
+        vb_filter_column_read(out, plan, file->source.planned, &plan->schema->root.children[column],
+                              cache->budget, error);
+    if (status == VB_OK)
+        atomic_store_explicit(&slots->whole, *out, memory_order_release);
+    else
+        atomic_store(&slots->times_filtered, 1);
+    return status;
 }
 
 /* Searches touch vectors at random, so they are copied into huge pages, right after their header.
@@ -284,6 +316,24 @@ vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_f
     page_slot *slot =
         atomic_exchange(&column->span_was_read[span], true) ? &column->spans[span] : NULL;
     return load(out, scratch, file, NULL, column, vb_file_span_extent(file, span), slot, error);
+}
+
+const vb_sketch *vb_file_span_sketch(const vb_cached_file *file, size_t span)
+{
+    cached_column *column = column_if_open(file, VB_VECTORS);
+    const vb_sketch *sketch = atomic_load_explicit(&column->sketches[span], memory_order_acquire);
+    const vb_page *page = atomic_load_explicit(&column->spans[span], memory_order_acquire);
+    if (sketch || !page)
+        return sketch;
+    const vb_vectors *vectors = &page->vectors;
+    size_t size = vb_sketch_size(vectors->count, vectors->dimension);
+    void *memory =
+        vb_cache_budget_allows(file->cache->budget, size) ? vb_slab_take(column->slab, size) : NULL;
+    sketch =
+        memory ? vb_sketch_draw(memory, vectors->values, vectors->count, vectors->dimension) : NULL;
+    if (sketch)
+        atomic_store_explicit(&column->sketches[span], sketch, memory_order_release);
+    return sketch;
 }
 
 static vb_status find_vectors(const float **out, vb_arena *scratch, vb_arena *reading,

@@ -4,7 +4,8 @@
 #ifndef VB_VECTOR_FILE_CACHE_H
 #define VB_VECTOR_FILE_CACHE_H
 
-#include "vector/cache_budget.h"
+#include "ann/sketch.h"
+#include "vector/filter_column.h"
 #include "vector/paged_column.h"
 #include "vector/vectors.h"
 
@@ -54,6 +55,11 @@ const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, i
 vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
                        vb_file *opened, size_t column, int64_t row, vb_error *error);
 
+/* The whole column, or NULL if it is not kept. It is read when it is asked for a second time, so a
+ * single search reads only the row groups that its filter needs. */
+vb_status vb_file_filter_column(const vb_filter_column **out, const vb_cached_file *file,
+                                size_t column, vb_error *error);
+
 /* For scans, the vectors are also cut into spans: runs of pages that are read as one. */
 vb_status vb_file_span_count(size_t *out, const vb_cached_file *file, vb_error *error);
 
@@ -63,6 +69,10 @@ vb_page_run vb_file_span_extent(const vb_cached_file *file, size_t span);
 /* A span is kept only when it is asked for again, so that a single scan fills no memory. */
 vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
                        size_t span, vb_error *error);
+
+/* A sketch of a span's vectors, drawn when first asked for. NULL unless the span is kept, and the
+ * budget has room for both. */
+const vb_sketch *vb_file_span_sketch(const vb_cached_file *file, size_t span);
 
 /* The vectors of ascending `rows` of a span, NULL where a row has none. It reads the span whole or
  * only their pages, whichever costs less. */

@@ -90,12 +90,7 @@ static vb_status read_unmapped(vb_column *out, vb_arena *arena, vb_arena *scratc
     VB_TRY_ALLOC(positions, error);
     for (size_t i = 0; i < extent.rows; i++)
         positions[i] = extent.first_row + (int64_t)i;
-    const vb_field projection = {.name = "",
-                                 .id = VB_NO_FIELD_ID,
-                                 .required = true,
-                                 .kind = VB_KIND_STRUCT,
-                                 .children = (vb_field *)&column->field,
-                                 .child_count = 1};
+    const vb_field projection = vb_struct_of(&column->field, 1);
     vb_file_reader reader;
     vb_column rows;
     VB_TRY(vb_file_reader_open(&reader, scratch, source->plan, source->planned, error));

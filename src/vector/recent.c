@@ -1,5 +1,7 @@
 #include "vector/recent.h"
 
+#include "base/arithmetic.h"
+
 static void release_recent(void *resource)
 {
     vb_recent *recent = resource;
@@ -8,12 +10,12 @@ static void release_recent(void *resource)
     pthread_mutex_destroy(&recent->lock);
 }
 
-vb_recent *vb_recent_new(vb_arena *arena)
+vb_recent *vb_recent_new(vb_arena *arena, size_t most_bytes)
 {
     vb_recent *recent = VB_NEW(arena, vb_recent);
     if (!recent)
         return NULL;
-    *recent = (vb_recent){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *recent = (vb_recent){.lock = PTHREAD_MUTEX_INITIALIZER, .most_bytes = most_bytes};
     return vb_arena_defer(arena, release_recent, recent) ? recent : NULL;
 }
 
@@ -39,15 +41,23 @@ const void *vb_recent_find(vb_recent *recent, vb_recent_test test, const void *c
     return found;
 }
 
+static size_t bytes_of(const void *item)
+{
+    return ((const vb_shared *)item)->arena.held;
+}
+
 void vb_recent_add(vb_recent *recent, const void *item, vb_recent_test is_outdated)
 {
     /* Freeing one can take long, so it waits until the lock is given up. */
-    const void *forgotten[VB_RECENT_COUNT];
+    const void *forgotten[VB_RECENT_LIMIT];
     size_t forgotten_count = 0;
     size_t kept = 0;
+    size_t bytes = bytes_of(item);
     pthread_mutex_lock(&recent->lock);
     for (size_t i = 0; i < recent->count; i++) {
-        if (kept == VB_RECENT_COUNT - 1 || (is_outdated && is_outdated(recent->items[i], item)))
+        bytes += bytes_of(recent->items[i]);
+        size_t limit = bytes < recent->most_bytes ? VB_RECENT_LIMIT : VB_RECENT_COUNT;
+        if (kept + 1 >= limit || (is_outdated && is_outdated(recent->items[i], item)))
             forgotten[forgotten_count++] = recent->items[i];
         else
             recent->items[kept++] = recent->items[i];
@@ -62,7 +72,7 @@ void vb_recent_add(vb_recent *recent, const void *item, vb_recent_test is_outdat
 size_t vb_recent_list(const void *out[VB_RECENT_COUNT], vb_recent *recent)
 {
     pthread_mutex_lock(&recent->lock);
-    size_t count = recent->count;
+    size_t count = VB_MIN(recent->count, (size_t)VB_RECENT_COUNT);
     for (size_t i = 0; i < count; i++)
         out[i] = vb_shared_retain(recent->items[i]);
     pthread_mutex_unlock(&recent->lock);

@@ -104,8 +104,13 @@ static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *
     VB_TRY(start_scanner(self, all, error));
     vb_arena_reset(&self->scratch);
 
+    /* Asked for first, so that only a span that was kept before now gets one: a table that is too
+     * large for the cache then spends that on vectors. */
+    bool is_dense = count * SPARSE_SHARE >= extent.rows;
+    const vb_sketch *sketch =
+        is_dense && vb_exact_uses_sketches(self->exact) ? vb_file_span_sketch(file, at.span) : NULL;
     const vb_page *page = NULL;
-    if (count * SPARSE_SHARE >= extent.rows)
+    if (is_dense)
         VB_TRY(vb_file_span(&page, &self->scratch, file, at.span, error));
     if (!page || page->vectors.rows)
         return pick_rows(self, all->question, at, page, count, error);
@@ -113,7 +118,8 @@ static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *
                                 .count = page->vectors.count,
                                 .first_id = vb_row_id(at.file, extent.first_row),
                                 .mask = count < extent.rows ? bits : NULL,
-                                .mask_offset = (size_t)extent.first_row};
+                                .mask_offset = (size_t)extent.first_row,
+                                .sketch = sketch};
     vb_exact_add(self->exact, &rows);
     return VB_OK;
 }

@@ -1,5 +1,7 @@
 #include "vector/scope.h"
 
+#include "vector/matching.h"
+
 enum {
     LARGEST_KEPT_KEY = 256 << 10, /* scopes lie outside the cache's budget */
 };
@@ -16,7 +18,7 @@ const vb_scope *vb_scope_find(const vb_view *view, vb_bytes key)
 
 typedef struct selector {
     vb_scope *scope;
-    const vb_plan *plan;
+    const vb_view *view;
     const vb_expr *filter;
     vb_arena *arenas; /* one for each worker */
 } selector;
@@ -24,20 +26,20 @@ typedef struct selector {
 static vb_status select_file(void *context, size_t file, size_t worker, vb_error *error)
 {
     const selector *self = context;
-    return vb_select_rows(&self->scope->files[file], &self->arenas[worker], self->plan,
-                          &self->plan->files[file], self->filter, error);
+    return vb_match_rows(&self->scope->files[file], &self->arenas[worker], self->view, file,
+                         self->filter, error);
 }
 
-static vb_status select_files(vb_scope *scope, const vb_plan *plan, const vb_expr *filter,
+static vb_status select_files(vb_scope *scope, const vb_view *view, const vb_expr *filter,
                               const vb_run *run, vb_error *error)
 {
     vb_arena *arena = &scope->shared.arena;
     size_t workers = vb_run_threads(run);
-    selector self = {scope, plan, filter, VB_NEW_ARRAY(arena, vb_arena, workers)};
-    scope->files = VB_NEW_ARRAY(arena, vb_selection, plan->file_count);
+    selector self = {scope, view, filter, VB_NEW_ARRAY(arena, vb_arena, workers)};
+    scope->files = VB_NEW_ARRAY(arena, vb_selection, view->plan->file_count);
     VB_TRY_ALLOC(self.arenas && scope->files, error);
     vb_status status =
-        vb_run_tasks(run, "selecting rows", plan->file_count, select_file, &self, error);
+        vb_run_tasks(run, "selecting rows", view->plan->file_count, select_file, &self, error);
     for (size_t i = 0; i < workers; i++)
         vb_arena_absorb(arena, &self.arenas[i]);
     return status;
@@ -83,7 +85,7 @@ static vb_status fill_scope(vb_scope *scope, const vb_view *view, vb_bytes key,
     VB_TRY_ALLOC(scope->key.data && scope->parts, error);
     vb_run reading = *run;
     reading.threads = (int)vb_view_threads(view, run);
-    VB_TRY(select_files(scope, view->plan, filter, &reading, error));
+    VB_TRY(select_files(scope, view, filter, &reading, error));
     for (size_t i = 0; i < survey->file_count; i++) {
         scope->rows += scope->files[i].count;
         if (scope->files[i].count && vb_survey_cause(survey, i))

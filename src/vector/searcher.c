@@ -21,7 +21,7 @@ vb_searcher *vb_searcher_new(vb_cache_budget *budget)
         return NULL;
     *searcher =
         (vb_searcher){.budget = vb_cache_budget_retain(budget), .lock = PTHREAD_MUTEX_INITIALIZER};
-    searcher->views = vb_recent_new(&searcher->arena);
+    searcher->views = vb_recent_new(&searcher->arena, 0);
     if (searcher->views)
         return searcher;
     vb_searcher_release(searcher);

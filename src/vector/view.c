@@ -3,6 +3,15 @@
 #include "iceberg/write/picks.h"
 #include "io/local.h"
 
+enum {
+    SCOPE_BYTES = 32 << 20,
+};
+
+typedef struct vb_live_rows {
+    vb_shared shared;
+    vb_selection selection;
+} vb_live_rows;
+
 static bool texts_equal(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -124,11 +133,44 @@ static vb_status list_files(vb_view *view, vb_cache_budget *budget, const vb_vie
     return VB_OK;
 }
 
+static void release_live_rows(void *resource)
+{
+    const vb_view *view = resource;
+    for (size_t i = 0; i < view->plan->file_count; i++)
+        vb_shared_release(view->live_rows[i]);
+}
+
+vb_status vb_view_live_rows(vb_selection *out, const vb_view *view, size_t file, vb_error *error)
+{
+    const vb_planned_file *planned = &view->plan->files[file];
+    *out = (vb_selection){.count = planned->data->record_count};
+    if (planned->delete_count == 0)
+        return VB_OK;
+    const vb_live_rows *kept = atomic_load(&view->live_rows[file]);
+    if (!kept) {
+        vb_live_rows *live = VB_NEW_SHARED(vb_live_rows);
+        VB_TRY_ALLOC(live, error);
+        vb_status status =
+            vb_select_rows(&live->selection, &live->shared.arena, view->plan, planned, NULL, error);
+        if (status == VB_OK && atomic_compare_exchange_strong(&view->live_rows[file], &kept, live))
+            kept = live;
+        else
+            vb_shared_release(live);
+        VB_TRY(status);
+    }
+    *out = kept->selection;
+    return VB_OK;
+}
+
 static vb_status open_view(vb_view *view, const vb_view_key *key, vb_cache_budget *budget,
                            const vb_view *const *earlier, size_t earlier_count, vb_error *error)
 {
     VB_TRY_ALLOC(vb_plan_hold(&view->shared.arena, view->plan), error);
-    view->scopes = vb_recent_new(&view->shared.arena);
+    view->live_rows =
+        vb_arena_zeroed(&view->shared.arena, view->plan->file_count, sizeof *view->live_rows);
+    VB_TRY_ALLOC(view->live_rows && vb_arena_defer(&view->shared.arena, release_live_rows, view),
+                 error);
+    view->scopes = vb_recent_new(&view->shared.arena, SCOPE_BYTES);
     VB_TRY_ALLOC(view->scopes, error);
     VB_TRY(keep_key(view, key, error));
     const char *unusable;

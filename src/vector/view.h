@@ -3,6 +3,7 @@
 #ifndef VB_VECTOR_VIEW_H
 #define VB_VECTOR_VIEW_H
 
+#include "iceberg/scan/select.h"
 #include "vector/file_cache.h"
 #include "vector/recent.h"
 #include "vector/survey.h"
@@ -28,7 +29,8 @@ typedef struct vb_view {
     vb_vector_definition definition; /* with the metric and the dimension of the search */
     vb_field plain_columns;          /* a struct of all but the vector columns */
     vb_survey survey;
-    vb_cached_file *files; /* one for each of the plan's */
+    vb_cached_file *files;                           /* one for each of the plan's */
+    _Atomic(const struct vb_live_rows *) *live_rows; /* likewise; NULL until first needed */
     vb_recent *scopes;
     bool is_remote;
 } vb_view;
@@ -38,6 +40,9 @@ typedef struct vb_view {
 vb_status vb_view_open(const vb_view **out, const vb_view_key *key, const vb_plan *plan,
                        vb_cache_budget *budget, const vb_view *const *earlier, size_t earlier_count,
                        vb_error *error);
+
+/* The rows of a file that no delete has removed, which are worked out once. Borrows from `view`. */
+vb_status vb_view_live_rows(vb_selection *out, const vb_view *view, size_t file, vb_error *error);
 
 enum {
     VB_REMOTE_THREADS = 16, /* they wait on the network more than they compute */

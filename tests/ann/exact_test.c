@@ -52,11 +52,15 @@ static int compare(const void *a, const void *b)
     return x->id < y->id ? -1 : 1;
 }
 
-static void assert_sorted_order(vectors set, vectors queries, const uint8_t *mask, size_t k)
+static void assert_order(vectors set, vectors queries, const uint8_t *mask, size_t k,
+                         bool is_sketched)
 {
     vb_exact *exact =
         vb_exact_new(&test_arena, set.metric, set.dimension, queries.values, queries.count, k);
-    vb_exact_add(exact, &(vb_exact_rows){.vectors = set.values, .count = set.count, .mask = mask});
+    void *memory = vb_arena_alloc(&test_arena, 1, vb_sketch_size(set.count, set.dimension));
+    vb_exact_rows rows = {.vectors = set.values, .count = set.count, .mask = mask};
+    rows.sketch = is_sketched ? vb_sketch_draw(memory, set.values, set.count, set.dimension) : NULL;
+    vb_exact_add(exact, &rows);
     vb_neighbour *all = VB_NEW_ARRAY(&test_arena, vb_neighbour, set.count);
     for (size_t query = 0; query < queries.count; query++) {
         size_t count = 0;
@@ -69,6 +73,29 @@ static void assert_sorted_order(vectors set, vectors queries, const uint8_t *mas
         assert_int_equal(vb_exact_finish(&found, exact, query), VB_MIN(k, count));
         for (size_t at = 0; at < VB_MIN(k, count); at++)
             assert_true(found[at].id == all[at].id && found[at].distance == all[at].distance);
+    }
+}
+
+static void assert_sorted_order(vectors set, vectors queries, const uint8_t *mask, size_t k)
+{
+    assert_order(set, queries, mask, k, false);
+    assert_order(set, queries, mask, k, true);
+}
+
+static void a_sketch_never_hides_a_neighbour(void **state)
+{
+    (void)state;
+    static const float scales[] = {1, 1e-9F, 1e-14F, 1e13F, 1e17F};
+    for (size_t kind = 0; kind < 3 * VB_COUNT(scales); kind++) {
+        for (size_t dimension = 1; dimension < 200; dimension = 2 * dimension + 1) {
+            vectors set = clustered(METRICS[kind % 3], dimension, 300, kind);
+            /* Near twins, of which rounding to bytes leaves no difference. */
+            for (size_t at = 100 * dimension; at < 300 * dimension; at++)
+                set.values[at] = set.values[at % (2 * dimension)] + 1e-4F * set.values[at];
+            for (size_t at = 0; at < 300 * dimension; at++)
+                set.values[at] *= scales[kind / 3];
+            assert_order(set, slice(set, 0, 5), NULL, 3, true);
+        }
     }
 }
 
@@ -88,6 +115,7 @@ static void one_query_or_many_give_the_sorted_order(void **state)
         uint8_t *mask = vb_bits_new(&test_arena, set.count, true);
         vb_bits_fill(mask, 2, 300, false);
         assert_sorted_order(set, slice(set, 0, 1), NULL, 10);
+        assert_sorted_order(set, slice(set, 1, 4), mask, 10);
         assert_sorted_order(set, slice(set, 0, 45), NULL, 10);
         assert_sorted_order(set, slice(set, 0, 19), mask, 1);
         assert_sorted_order(set, slice(set, 0, 7), mask, 500);
@@ -98,6 +126,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(distances_match_doubles_at_any_size_and_scale),
+        TEST(a_sketch_never_hides_a_neighbour),
         TEST(one_query_or_many_give_the_sorted_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

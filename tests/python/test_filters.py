@@ -196,3 +196,45 @@ def test_the_command_takes_filters_and_parameters(cli, items):
         "no value was given for :n"
         in cli("scan", "shop.items", "--where", "id = :n", status=1).stderr
     )
+
+
+def test_searches_match_the_same_rows_from_columns_in_memory(catalog):
+    """Long enough for several blocks, of which the sorted `id` rules out some."""
+    rng = random.Random(5)
+    count = 20_000
+    columns = {
+        name: [None if rng.random() < 0.1 else value(rng) for _ in range(count)]
+        for name, value in VALUES.items()
+    }
+    columns["x"][7] = float("nan")
+    rows = pa.table({"id": range(count), **columns}, schema=SCHEMA)
+    rows = rows.append_column("emb", pa.array([[float(row)] for row in range(count)]))
+    table = catalog.create_table("a.b", rows=rows, vectors="emb")
+    table.delete("id % 7 = 3 OR n = 0")
+    filters = [condition(rng, 2) for _ in range(60)]
+    filters += [f"{condition(rng, 0)} AND id >= {rng.randrange(count)}" for _ in range(30)]
+    filters += ["id < 8192", "id = 8192 OR s = 'ab'", "12 / n = 3", "s = 'a' AND 1 = 1"]
+    for text in filters:
+        hits = table.search([-1.0], k=count, row_filter=text, selected_fields=["id"])
+        assert hits.to_numpy("id").tolist() == ids(table, text), text
+
+
+def test_a_new_filter_on_columns_in_memory_reads_no_file(catalog, warehouse):
+    rows = {
+        "id": np.arange(1000),
+        "tenant": [f"t{row % 10}" for row in range(1000)],
+        "tags": [[row % 3] for row in range(1000)],
+        "where": [{"floor": row % 5} for row in range(1000)],
+        "emb": np.arange(1000, dtype=np.float32)[:, None],
+    }
+    table = catalog.create_table("a.b", rows=pa.table(rows | {"emb": list(rows["emb"])}), vectors="emb")
+
+    def nearest(tenant, floor):
+        text = 'tenant = :t AND "where".floor >= :f AND tags IS NOT NULL AND id > 10'
+        hits = table.search([0.0], 2, row_filter=text, params={"t": tenant, "f": floor})
+        return hits.to_numpy("id").tolist()
+
+    assert [nearest(f"t{tenant}", 1) for tenant in (1, 2, 3)] == [[11, 21], [12, 22], [13, 23]]
+    for path in warehouse.rglob("*.parquet"):
+        path.unlink()
+    assert nearest("t4", 4) == [14, 24]

@@ -131,8 +131,7 @@ static vb_status select_rows(vb_selection *out, vb_arena *arena, selector *self,
     vb_status status = narrow(self, reader_arena);
     vb_arena_release(&self->scratch);
     VB_TRY(status);
-    size_t count = vb_bits_count(self->bits, 0, self->row_count);
-    *out = (vb_selection){count && count < self->row_count ? self->bits : NULL, (int64_t)count};
+    *out = vb_selection_of(self->bits, self->row_count);
     return VB_OK;
 }
 

@@ -9,6 +9,12 @@ typedef struct vb_selection {
     int64_t count;
 } vb_selection;
 
+static inline vb_selection vb_selection_of(const uint8_t *bits, size_t row_count)
+{
+    size_t count = vb_bits_count(bits, 0, row_count);
+    return (vb_selection){count && count < row_count ? bits : NULL, (int64_t)count};
+}
+
 /* The rows that no delete has removed and that match `filter`, which is bound to the plan's schema
  * and may be NULL. The file is opened only if its metadata leaves the answer open. Threads may call
  * this at once, each with its own arena. */
