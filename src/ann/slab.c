@@ -2,13 +2,11 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "ann/kernels/kernels.h"
 
 enum {
     SMALLEST_BLOCK = 64 << 10,
-    HUGE_PAGE = 2 << 20,
 };
 
 struct vb_slab {
@@ -20,36 +18,6 @@ struct vb_slab {
     uint8_t *next;
     size_t left;
 };
-
-typedef struct mapping {
-    void *start;
-    size_t size;
-} mapping;
-
-static void unmap(void *resource)
-{
-    mapping *pages = resource;
-    munmap(pages->start, pages->size);
-}
-
-void *vb_huge_alloc(vb_arena *arena, size_t count, size_t item_size)
-{
-    size_t size;
-    if (!VB_CHECKED_MULTIPLY(&size, count, item_size) || size < HUGE_PAGE || size > SIZE_MAX / 2)
-        return vb_arena_alloc(arena, count, item_size);
-    mapping *pages = VB_NEW(arena, mapping);
-    if (!pages)
-        return NULL;
-    size = vb_round_up(size, HUGE_PAGE);
-    pages->size = size + HUGE_PAGE;
-    pages->start =
-        mmap(NULL, pages->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages->start == MAP_FAILED || !vb_arena_defer(arena, unmap, pages))
-        return NULL;
-    uint8_t *aligned = (uint8_t *)pages->start + (0 - (uintptr_t)pages->start) % HUGE_PAGE;
-    madvise(aligned, size, MADV_HUGEPAGE);
-    return aligned;
-}
 
 static void release(void *resource)
 {
@@ -78,8 +46,9 @@ bool vb_slab_has_room(const vb_slab *slab, size_t size)
 static uint8_t *take(vb_slab *slab, size_t size)
 {
     if (size + VB_PADDING > slab->left) {
-        bool large = slab->kept >= HUGE_PAGE / 2 && slab->expected >= slab->kept + HUGE_PAGE / 2;
-        size_t usual = large ? HUGE_PAGE : (size_t)VB_MIN(slab->expected, SMALLEST_BLOCK);
+        bool large =
+            slab->kept >= VB_HUGE_PAGE / 2 && slab->expected >= slab->kept + VB_HUGE_PAGE / 2;
+        size_t usual = large ? VB_HUGE_PAGE : (size_t)VB_MIN(slab->expected, SMALLEST_BLOCK);
         size_t block_size = VB_MAX(usual, size + VB_PADDING);
         uint8_t *block = vb_huge_alloc(&slab->blocks, 1, block_size);
         if (!block)

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "base/arena.h"
+#include "base/huge.h"
 
 typedef struct vb_slab vb_slab;
 
@@ -23,9 +23,6 @@ const uint8_t *vb_slab_keep(vb_slab *slab, vb_slot *slot, vb_bytes unit);
 
 /* Memory for the caller to fill and publish, aligned to a cache line; NULL if there is no room. */
 void *vb_slab_take(vb_slab *slab, size_t size);
-
-/* As vb_arena_alloc, in huge pages if it fills one. */
-void *vb_huge_alloc(vb_arena *arena, size_t count, size_t item_size);
 
 static inline const uint8_t *vb_slot_get(vb_slot *slot)
 {

@@ -10,10 +10,16 @@ enum {
 static uint64_t load_window(const uint8_t *bits, size_t first, size_t count)
 {
     uint64_t word = 0;
-    if (count == WINDOW && first % 8)
+    if (count == WINDOW && first % 8) {
         memcpy(&word, bits + first / 8, sizeof word);
-    else
+    } else if (count == WINDOW) {
+        uint32_t low, high; /* they overlap, as the eighth byte may not be there */
+        memcpy(&low, bits + first / 8, sizeof low);
+        memcpy(&high, bits + first / 8 + 3, sizeof high);
+        word = low | (uint64_t)high << 24;
+    } else {
         memcpy(&word, bits + first / 8, vb_bits_size(first % 8 + count));
+    }
     return (word >> (first % 8)) & ((UINT64_C(1) << count) - 1);
 }
 
@@ -88,4 +94,15 @@ size_t vb_bits_next(const uint8_t *bits, size_t from, size_t end)
             return from + (size_t)__builtin_ctzll(word);
     }
     return end;
+}
+
+size_t vb_bits_list(uint32_t *out, const uint8_t *bits, size_t first, size_t count)
+{
+    size_t found = 0;
+    for (size_t done = 0; done < count; done += WINDOW) {
+        uint64_t word = load_window(bits, first + done, VB_MIN(count - done, (size_t)WINDOW));
+        for (; word; word &= word - 1)
+            out[found++] = (uint32_t)(done + (size_t)__builtin_ctzll(word));
+    }
+    return found;
 }

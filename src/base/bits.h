@@ -41,4 +41,7 @@ size_t vb_bits_count(const uint8_t *bits, size_t first, size_t count);
 /* The first set bit in [from, end), or `end`. */
 size_t vb_bits_next(const uint8_t *bits, size_t from, size_t end);
 
+/* Lists which of `count` bits from `first` are set, counting from there. Tells how many are. */
+size_t vb_bits_list(uint32_t *out, const uint8_t *bits, size_t first, size_t count);
+
 #endif

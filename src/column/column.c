@@ -204,10 +204,7 @@ vb_status vb_column_filter(vb_column *out, vb_arena *arena, const vb_column *col
     }
     uint32_t *rows = vb_arena_alloc(arena, count, sizeof *rows);
     VB_TRY_ALLOC(rows, error);
-    for (size_t i = 0, bit = first_bit; i < count; i++, bit++) {
-        bit = vb_bits_next(keep, bit, first_bit + column->length);
-        rows[i] = (uint32_t)(bit - first_bit);
-    }
+    vb_bits_list(rows, keep, first_bit, column->length);
     return vb_column_take(out, arena, column, rows, count, error);
 }
 
