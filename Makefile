@@ -69,6 +69,10 @@ bench-scan: needs-test .venv/installed
 bench-commits: needs-test .venv/installed
 	$(BIN)/python bench/commits.py $(if $(QUICK),--quick)
 
+.PHONY: bench-width
+bench-width: build needs-test needs-services .venv/installed
+	$(BIN)/python bench/width $(if $(QUICK),--quick)
+
 bench-load: needs-bench .venv/installed
 	$(BIN)/python bench/load.py
 

@@ -227,7 +227,9 @@ def test_a_new_filter_on_columns_in_memory_reads_no_file(catalog, warehouse):
         "where": [{"floor": row % 5} for row in range(1000)],
         "emb": np.arange(1000, dtype=np.float32)[:, None],
     }
-    table = catalog.create_table("a.b", rows=pa.table(rows | {"emb": list(rows["emb"])}), vectors="emb")
+    table = catalog.create_table(
+        "a.b", rows=pa.table(rows | {"emb": list(rows["emb"])}), vectors="emb"
+    )
 
     def nearest(tenant, floor):
         text = 'tenant = :t AND "where".floor >= :f AND tags IS NOT NULL AND id > 10'
