@@ -1,6 +1,7 @@
 #include "access.h"
 
 #include <fnmatch.h>
+#include <openssl/evp.h>
 #include <string.h>
 
 #include "mhd.h"
@@ -39,54 +40,54 @@ static void reload(server_tokens *tokens, const char *path)
         VB_LOG(VB_LOG_ERROR, "tokens_unusable", VB_LOG_TEXT("error", error.message));
 }
 
-static void release_set(void *set)
+vb_status server_check_tokens(server_request *request, vb_error *error)
 {
-    server_token_set_release(set);
-}
-
-static vb_status hold_tokens(server_token_set **out, server_request *request, vb_error *error)
-{
+    if (!request->options->tokens)
+        return VB_OK;
     server_tokens *tokens = &request->service->tokens;
     pthread_mutex_lock(&tokens->lock);
     reload(tokens, request->options->tokens);
-    *out = tokens->set;
-    if (*out)
-        (*out)->references++;
+    request->tokens = tokens->set;
+    if (request->tokens)
+        request->tokens->references++;
     pthread_mutex_unlock(&tokens->lock);
-    if (!*out)
-        return SERVER_REFUSE(request, MHD_HTTP_SERVICE_UNAVAILABLE, error,
-                             "the file of tokens is not usable; see the server's log");
-    return server_own(request, release_set, *out, error);
+    if (request->tokens)
+        return VB_OK;
+    return SERVER_REFUSE(request, MHD_HTTP_SERVICE_UNAVAILABLE, error,
+                         "the file of tokens is not usable; see the server's log");
 }
 
-vb_status server_check_tokens(server_request *request, vb_error *error)
+static const char *credentials_of(const char *header, const char *scheme)
 {
-    server_token_set *set;
-    return request->options->tokens ? hold_tokens(&set, request, error) : VB_OK;
+    const size_t size = strlen(scheme);
+    if (!header || strncasecmp(header, scheme, size) != 0 || header[size] != ' ')
+        return NULL;
+    return header + size + strspn(header + size, " ");
 }
 
+/* Kafka's tools are usually given a user and a password for a registry, so a secret may come as the
+ * password. No browser is ever asked for one, so none adds it to another site's request. */
 static server_token *find_token(const server_token_set *set, const char *header)
 {
-    static const char scheme[] = "Bearer ";
-    char hash[SERVER_HASH_SIZE + 1];
-    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0 ||
-        !server_hash_secret(hash, header + strlen(scheme)))
-        return NULL;
-    /* How long this takes depends on the hashes only, which tell nothing of a secret. */
-    for (size_t i = 0; i < set->count; i++) {
-        if (memcmp(hash, set->items[i].hash, SERVER_HASH_SIZE) == 0)
-            return &set->items[i];
-    }
-    return NULL;
+    enum {
+        MAX_BASIC_SIZE = 1024
+    };
+    const char *bearer = credentials_of(header, "Bearer"), *basic = credentials_of(header, "Basic");
+    if (!basic || strlen(basic) >= MAX_BASIC_SIZE)
+        return bearer ? server_token_find(set, bearer) : NULL;
+    char pair[MAX_BASIC_SIZE] = "";
+    const int size = EVP_DecodeBlock((uint8_t *)pair, (const uint8_t *)basic, (int)strlen(basic));
+    const char *colon = size > 0 ? strchr(pair, ':') : NULL;
+    return colon ? server_token_find(set, colon + 1) : NULL;
 }
 
 vb_status server_authenticate(server_request *request, vb_error *error)
 {
     if (!request->options->tokens)
         return VB_OK;
-    server_token_set *set;
-    SERVER_TRY(hold_tokens(&set, request, error));
-    request->token = find_token(set, server_header(request, MHD_HTTP_HEADER_AUTHORIZATION));
+    SERVER_TRY(server_check_tokens(request, error));
+    request->token =
+        find_token(request->tokens, server_header(request, MHD_HTTP_HEADER_AUTHORIZATION));
     if (!request->token) {
         server_reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
         return SERVER_REFUSE(request, MHD_HTTP_UNAUTHORIZED, error,
@@ -110,8 +111,8 @@ static const server_grant *first_match(server_grants grants, const char *name)
 
 const server_grant *server_table_grant(const server_request *request, const char *table)
 {
-    static const server_grant everything = {
-        "*", SERVER_READ | SERVER_WRITE | SERVER_MANAGE, {{0}, {0}}};
+    static const server_grant everything = {"*",
+                                            .rights = SERVER_READ | SERVER_WRITE | SERVER_MANAGE};
     if (!request->options->tokens)
         return &everything;
     /* A REST catalog takes 0x1F for a dot, so that spelling would escape a narrower pattern. */

@@ -50,7 +50,6 @@ static bool describe(server_listener *listener)
     bool is_six = bound.ss_family == AF_INET6;
     snprintf(listener->address, sizeof listener->address, "%s%s%s:%s", is_six ? "[" : "", host,
              is_six ? "]" : "", port);
-    listener->is_loopback = is_loopback(host);
     return true;
 }
 
@@ -70,24 +69,46 @@ static vb_status bind_to(server_listener *out, const struct addrinfo *place, con
     return VB_IO;
 }
 
-vb_status server_listen(server_listener *out, const char *address, bool has_tokens, vb_error *error)
+/* It goes by the address and not by the name, as even "localhost" can be made to mean another. */
+vb_status server_check_exposure(const struct sockaddr *place, const server_options *options,
+                                vb_error *error)
 {
+    char host[NI_MAXHOST];
+    const socklen_t size =
+        place->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
+    if (getnameinfo(place, size, host, sizeof host, NULL, 0, NI_NUMERICHOST) == 0 &&
+        is_loopback(host))
+        return VB_OK;
+    if (!options->tokens)
+        return SERVER_FAIL(error, VB_INVALID_INPUT,
+                           "cannot listen on %s: anyone who reaches it would have every right; "
+                           "use loopback, or --tokens",
+                           options->listen);
+    if (!options->tls_key && !options->allows_plain_http)
+        return SERVER_FAIL(
+            error, VB_INVALID_INPUT,
+            "cannot listen on %s: tokens would cross the network in the clear; give "
+            "--tls-certificate and --tls-key, or --plain-http behind a proxy with TLS",
+            options->listen);
+    return VB_OK;
+}
+
+vb_status server_listen(server_listener *out, const server_options *options, vb_error *error)
+{
+    const char *address = options->listen;
     authority parts;
     if (!parse_authority(&parts, address) || !*parts.port)
         return SERVER_FAIL(error, VB_INVALID_INPUT,
                            "cannot listen on \"%s\": write HOST:PORT, as in 127.0.0.1:8081",
                            address);
-    if (!has_tokens && !is_loopback(parts.host))
-        return SERVER_FAIL(
-            error, VB_INVALID_INPUT,
-            "cannot listen on %s: anyone who reaches it could write; use loopback, or --tokens",
-            address);
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *places;
     int fault = getaddrinfo(parts.host, parts.port, &hints, &places);
     if (fault)
         return SERVER_FAIL(error, VB_IO, "cannot listen on %s: %s", address, gai_strerror(fault));
-    vb_status status = bind_to(out, places, address, error);
+    vb_status status = server_check_exposure(places->ai_addr, options, error);
+    if (status == VB_OK)
+        status = bind_to(out, places, address, error);
     freeaddrinfo(places);
     return status;
 }
@@ -114,8 +135,8 @@ static bool is_ours(const char *host_header, const server_options *options)
 
 vb_status server_check_origin(server_request *request, vb_error *error)
 {
-    const char *host = server_header(request, MHD_HTTP_HEADER_HOST);
-    if (!host || !is_ours(host, request->options))
+    const char *host = request->host;
+    if (!is_ours(host, request->options))
         return SERVER_REFUSE(request, MHD_HTTP_FORBIDDEN, error,
                              "the Host header does not name this server; see --allow-host");
     const char *origin = server_header(request, MHD_HTTP_HEADER_ORIGIN);

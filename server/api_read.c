@@ -13,7 +13,6 @@
 enum {
     DEFAULT_K = 10,
     DEFAULT_LIMIT = 1000,
-    ID_SIZE = 24,
 };
 
 static vb_instrument search_seconds = {
@@ -72,44 +71,6 @@ static vb_status read_queries(vb_search_options *search, server_request *request
                        error);
 }
 
-/* Also gives the id to the log. */
-static vb_status put_snapshot(server_request *request, int64_t id, vb_error *error)
-{
-    if (!id)
-        return server_put(request, "{\"snapshot_id\":null,", error);
-    snprintf(request->snapshot_id, sizeof request->snapshot_id, "%" PRId64, id);
-    server_note(request, VB_LOG_TEXT("snapshot_id", request->snapshot_id));
-    SERVER_TRY(server_put(request, "{\"snapshot_id\":\"", error));
-    SERVER_TRY(server_put(request, request->snapshot_id, error));
-    return server_put(request, "\",", error);
-}
-
-static vb_status put_hits(server_request *request, const vb_hits *hits, vb_error *error)
-{
-    const vb_hits_info *info = vb_hits_describe(hits);
-    char version[ID_SIZE] = "null";
-    if (info->index_version)
-        snprintf(version, sizeof version, "%" PRId64, info->index_version);
-    char members[128];
-    snprintf(members, sizeof members, "\"index_version\":%s,\"mode\":\"%s\",\"reasons\":[", version,
-             info->mode);
-    SERVER_TRY(put_snapshot(request, info->snapshot_id, error));
-    SERVER_TRY(server_put(request, members, error));
-    for (size_t i = 0; i < info->reasons.count; i++) {
-        SERVER_TRY(server_put(request, i ? "," : "", error));
-        SERVER_TRY(server_put_string(request, info->reasons.items[i], error));
-    }
-    SERVER_TRY(server_put(request, "],", error));
-    if (info->explanation) {
-        SERVER_TRY(server_put(request, "\"explanation\":", error));
-        SERVER_TRY(server_put(request, info->explanation, error));
-        SERVER_TRY(server_put(request, ",", error));
-    }
-    struct ArrowArrayStream rows;
-    SERVER_TRY(vb_hits_export(&rows, hits, error));
-    return server_put_rows(request, &rows, error);
-}
-
 /* Of "3 files: the index is damaged: <path>...", only the middle makes a label. */
 static void count_fallback(const char *table, const char *reason)
 {
@@ -127,6 +88,7 @@ static void record(server_request *request, const char *table, const vb_search_o
     VB_MEASURE(&queries_total, search->like ? 1 : search->query_count, table);
     for (size_t i = 0; i < info->reasons.count; i++)
         count_fallback(table, info->reasons.items[i]);
+    server_note_snapshot(request, info->snapshot_id);
     if (info->index_version)
         server_note(request, VB_LOG_NUMBER("index_version", info->index_version));
     server_note(request, VB_LOG_TEXT("mode", info->mode));
@@ -137,6 +99,11 @@ static void record(server_request *request, const char *table, const vb_search_o
 static void release_hits(void *hits)
 {
     vb_hits_release(hits);
+}
+
+static vb_status write_hits(FILE *out, void *hits, vb_error *error)
+{
+    return vb_write_hits(out, hits, error);
 }
 
 vb_status server_search(server_request *request, vb_error *error)
@@ -176,7 +143,30 @@ vb_status server_search(server_request *request, vb_error *error)
     record(request, entry->name, &search, vb_hits_describe(hits));
     if (vb_hits_describe(hits)->index_version)
         server_recall_sample(&entry->recall, &search, request->options->recall_sample);
-    return put_hits(request, hits, error);
+    return server_reply_rows(request, write_hits, hits, error);
+}
+
+typedef struct scanning {
+    server_request *request;
+    vb_table *table;
+    vb_scan_options options;
+} scanning;
+
+static vb_status write_scan(FILE *out, void *context, vb_error *error)
+{
+    scanning *scan = context;
+    int64_t snapshot_id;
+    vb_scan_options options = scan->options;
+    options.snapshot_id = &snapshot_id;
+    struct ArrowArrayStream rows;
+    SERVER_TRY(vb_table_scan(&rows, scan->table, &options, error));
+    const char *id = server_note_snapshot(scan->request, snapshot_id);
+    const char *quote = id ? "\"" : "";
+    fprintf(out, "{\"snapshot_id\":%s%s%s,\"limit\":%" PRIu64 ",\"rows\":", quote, id ? id : "null",
+            quote, options.limit);
+    SERVER_TRY(vb_write_rows_under(out, &rows, VB_FORMAT_JSON, &options.run, error));
+    fputc('}', out);
+    return VB_OK;
 }
 
 vb_status server_scan(server_request *request, vb_error *error)
@@ -184,9 +174,7 @@ vb_status server_scan(server_request *request, vb_error *error)
     const size_t max_rows = request->options->max_rows;
     size_t limit = max_rows < DEFAULT_LIMIT ? max_rows : DEFAULT_LIMIT;
     size_t staleness_ms = 0;
-    int64_t snapshot_id;
-    vb_scan_options scan = {
-        .has_limit = true, .snapshot_id = &snapshot_id, .run = server_run(request)};
+    vb_scan_options scan = {.has_limit = true, .run = server_run(request)};
     const server_member members[] = {
         READ_MEMBERS(scan.at, scan.row_filter, scan.selected_fields, staleness_ms),
         {"limit", SERVER_SIZE, &limit},
@@ -197,14 +185,6 @@ vb_status server_scan(server_request *request, vb_error *error)
     scan.limit = limit;
 
     vb_table *table;
-    struct ArrowArrayStream rows;
     SERVER_TRY(server_table_to_read(&table, NULL, request, (double)staleness_ms / 1000, error));
-    SERVER_TRY(vb_table_scan(&rows, table, &scan, error));
-    char applied[48];
-    snprintf(applied, sizeof applied, "\"limit\":%zu,", limit);
-    if (put_snapshot(request, snapshot_id, error) == VB_OK &&
-        server_put(request, applied, error) == VB_OK)
-        return server_put_rows(request, &rows, error);
-    rows.release(&rows);
-    return VB_NO_MEMORY;
+    return server_reply_rows(request, write_scan, &(scanning){request, table, scan}, error);
 }

@@ -1,5 +1,4 @@
 /* The writes. Each request is one commit. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "api.h"
@@ -87,9 +86,7 @@ static vb_status finish(const write_call *call, server_request *request, vb_stat
     VB_MEASURE(&commits_total, 1, table, outcome_of(status, result));
     SERVER_TRY(status);
     VB_MEASURE(&retries_total, result->retries, table);
-    snprintf(request->snapshot_id, sizeof request->snapshot_id, "%" PRId64, result->snapshot_id);
-    const char *id = result->snapshot_id ? request->snapshot_id : NULL;
-    server_note(request, VB_LOG_TEXT("snapshot_id", id));
+    const char *id = server_note_snapshot(request, result->snapshot_id);
     return server_reply_json(request,
                              json_pack("{ss? sI sI sI sb}", "snapshot_id", id, "added_rows",
                                        (json_int_t)result->added_rows, "deleted_rows",

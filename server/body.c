@@ -235,12 +235,15 @@ static vb_status read_member(server_request *request, const server_member *membe
 static vb_status refuse_at(const server_request *request, const char *at, vb_error *error)
 {
     return SERVER_FAIL(error, VB_INVALID_INPUT, "the body is not a JSON object: see byte %td",
-                       at - request->body + 1);
+                       at - request->body.data + 1);
 }
 
 vb_status server_read_body(server_request *request, const server_member *members, vb_error *error)
 {
-    const char *at = request->body;
+    if (request->argument_count)
+        return SERVER_FAIL(error, VB_INVALID_INPUT,
+                           "this request takes its options in the body, and none in the URL");
+    const char *at = request->body.data;
     if (!at)
         return SERVER_FAIL(error, VB_INVALID_INPUT, "the body is empty; send a JSON object");
     if (!take(&at, '{'))
@@ -257,7 +260,7 @@ vb_status server_read_body(server_request *request, const server_member *members
         SERVER_TRY(read_member(request, members, &seen, name,
                                (server_span){value, (size_t)(at - value)}, error));
     }
-    if (!take(&at, '}') || at != request->body + request->body_size)
+    if (!take(&at, '}') || at != request->body.data + request->body.size)
         return refuse_at(request, at, error);
     return VB_OK;
 }

@@ -2,7 +2,10 @@
 
 #include "mhd.h"
 #include "route.h"
-#include "token_file.h"
+#include "service.h"
+
+/* A client may have all of a reply a moment before its thread here notices. */
+#define TOKEN_GRACE_SECONDS 0.1
 
 static vb_instrument running_requests = {
     .name = "vecberg_http_running_requests",
@@ -12,6 +15,11 @@ static vb_instrument running_requests = {
 static vb_instrument waiting_requests = {
     .name = "vecberg_http_waiting_requests",
     .help = "Requests that wait for their turn.",
+    .kind = VB_GAUGE,
+};
+static vb_instrument buffered_bytes = {
+    .name = "vecberg_http_buffered_bytes",
+    .help = "Memory of the large bodies and replies that are on their way.",
     .kind = VB_GAUGE,
 };
 
@@ -30,8 +38,9 @@ static vb_status wait_for_room(server_gate *gate, server_request *request, vb_er
     return gate->running < options->max_running ? VB_OK : server_refuse_late(request, error);
 }
 
-static vb_status run_in_turn(server_gate *gate, server_request *request, vb_error *error)
+vb_status server_gate_pass(server_request *request, vb_error *error)
 {
+    server_gate *gate = &request->service->gate;
     pthread_mutex_lock(&gate->lock);
     vb_status status = VB_OK;
     if (gate->running >= request->options->max_running)
@@ -50,16 +59,62 @@ static vb_status run_in_turn(server_gate *gate, server_request *request, vb_erro
     return status == VB_CANCELLED ? server_refuse_late(request, error) : status;
 }
 
-vb_status server_gate_pass(server_gate *gate, server_request *request, vb_error *error)
+vb_status server_gate_enter(server_request *request, vb_error *error)
 {
+    server_gate *gate = &request->service->gate;
     server_token *token = request->token;
     if (!token || !token->concurrency)
-        return run_in_turn(gate, request, error);
-    vb_status status =
-        token->running++ < token->concurrency
-            ? run_in_turn(gate, request, error)
-            : SERVER_REFUSE(request, MHD_HTTP_TOO_MANY_REQUESTS, error,
-                            "this token may have only %d requests at once", token->concurrency);
-    token->running--;
-    return status;
+        return VB_OK;
+    pthread_mutex_lock(&gate->lock);
+    while (token->running >= token->concurrency &&
+           server_wait_until(&gate->token_has_room, &gate->lock,
+                             request->start + TOKEN_GRACE_SECONDS)) {
+    }
+    request->is_counted = token->running < token->concurrency;
+    token->running += request->is_counted;
+    pthread_mutex_unlock(&gate->lock);
+    if (request->is_counted)
+        return VB_OK;
+    return SERVER_REFUSE(request, MHD_HTTP_TOO_MANY_REQUESTS, error,
+                         "this token may have only %d requests at once", token->concurrency);
+}
+
+void server_gate_charge(server_request *request, size_t size)
+{
+    server_gate *gate = &request->service->gate;
+    size = size > SERVER_FREE_BYTES ? size : 0;
+    if (size == request->charged)
+        return;
+    pthread_mutex_lock(&gate->lock);
+    VB_MEASURE(&buffered_bytes, gate->buffered += size - request->charged, NULL);
+    pthread_mutex_unlock(&gate->lock);
+    request->charged = size;
+}
+
+vb_status server_gate_reserve(server_request *request, size_t size, vb_error *error)
+{
+    const size_t limit = request->options->max_buffered;
+    const size_t before = request->charged;
+    server_gate_charge(request, size);
+    if (request->charged <= before || request->service->gate.buffered <= limit)
+        return VB_OK;
+    server_gate_charge(request, 0); /* at once, so that of two that collide one can go on */
+    if (size > limit)
+        return SERVER_REFUSE(request, MHD_HTTP_CONTENT_TOO_LARGE, error,
+                             "the request and its reply are over the limit of %zu bytes", limit);
+    return SERVER_REFUSE(request, MHD_HTTP_TOO_MANY_REQUESTS, error,
+                         "other large requests have the server's memory; try again later");
+}
+
+void server_gate_leave(server_request *request)
+{
+    server_gate *gate = &request->service->gate;
+    server_gate_charge(request, 0);
+    if (!request->is_counted)
+        return;
+    request->is_counted = false;
+    pthread_mutex_lock(&gate->lock);
+    request->token->running--;
+    pthread_cond_broadcast(&gate->token_has_room);
+    pthread_mutex_unlock(&gate->lock);
 }

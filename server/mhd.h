@@ -11,6 +11,7 @@
     X(add_response_header)                                                                         \
     X(create_response_from_buffer)                                                                 \
     X(destroy_response)                                                                            \
+    X(get_connection_info)                                                                         \
     X(get_connection_values)                                                                       \
     X(http_unescape)                                                                               \
     X(lookup_connection_value)                                                                     \

@@ -1,15 +1,16 @@
 #include "recall.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     MIN_QUERIES = 20,
     MAX_QUERIES = 200,
-    MAX_SAMPLES = 4,
+    MAX_SAMPLES = 8,
     MAX_HISTORY = 200,
     MAX_FAILED_GROUPS = 20,
-    /* Queries unlike any row can fail a new index too, and must not keep it rebuilding. */
+    /* A threshold that even a new index misses must not keep it rebuilding. */
     SECONDS_BETWEEN_MARKS = 6 * 3600,
 };
 
@@ -54,14 +55,22 @@ static bool is_sample_of(const server_sample *sample, const vb_search_options *s
     return !search->column || strcmp(sample->column, search->column) == 0;
 }
 
+/* The smallest sample gives way, so that odd spellings of a column cannot keep the others out. */
 static server_sample *sample_for(server_recall *recall, const vb_search_options *search)
 {
     size_t count = 0;
-    for (server_sample *sample = recall->samples; sample; sample = sample->next, count++) {
-        if (is_sample_of(sample, search))
-            return sample;
+    server_sample **smallest = &recall->samples;
+    for (server_sample **link = smallest; *link; link = &(*link)->next, count++) {
+        if (is_sample_of(*link, search))
+            return *link;
+        smallest = (*link)->count <= (*smallest)->count ? link : smallest;
     }
-    server_sample *sample = count < MAX_SAMPLES ? malloc(sizeof *sample) : NULL;
+    if (count == MAX_SAMPLES) {
+        server_sample *dropped = *smallest;
+        *smallest = dropped->next;
+        free_sample(dropped);
+    }
+    server_sample *sample = malloc(sizeof *sample);
     if (!sample)
         return NULL;
     *sample =
@@ -124,51 +133,89 @@ static void remember(server_recall *recall, json_t *check)
     pthread_mutex_unlock(&recall->lock);
 }
 
-/* A group's name is a row's value, so it goes to neither the metrics nor the log. */
-static void publish(server_recall *recall, const char *table, const json_t *groups)
+static json_int_t count_failing(const json_t *groups)
 {
-    json_int_t failing = 0, marked = 0;
-    for (size_t i = 0; i < json_array_size(groups); i++) {
-        const json_t *group = json_array_get(groups, i);
-        failing += json_is_false(json_object_get(group, "passed"));
-        marked += json_integer_value(json_object_get(group, "marked_stale"));
-    }
+    json_int_t failing = 0;
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        failing += json_is_false(json_object_get(json_array_get(groups, i), "passed"));
+    return failing;
+}
+
+/* A group's name is a row's value, so it goes to neither the metrics nor the log. */
+static void publish(const char *table, const json_t *groups)
+{
     const json_t *whole = json_array_get(groups, 0);
     const char *column = json_string_value(json_object_get(whole, "column"));
     const double measured = json_number_value(json_object_get(whole, "recall"));
+    const json_int_t marked = json_integer_value(json_object_get(whole, "marked_stale"));
+    const json_int_t failing = count_failing(groups);
     VB_MEASURE(&sampled_recall, measured, table, column);
     VB_MEASURE(&failing_groups, failing, table, column);
     VB_MEASURE(&marked_total, marked, table, column);
     VB_LOG(failing ? VB_LOG_WARNING : VB_LOG_INFO, "recall", VB_LOG_TEXT("table", table),
            VB_LOG_TEXT("column", column), VB_LOG_NUMBER("recall", measured),
            VB_LOG_NUMBER("failing_groups", failing), VB_LOG_NUMBER("marked_stale", marked));
+}
+
+void server_recall_withdraw(const char *table, const char *column)
+{
+    VB_MEASURE(&sampled_recall, NAN, table, column);
+    VB_MEASURE(&failing_groups, NAN, table, column);
+}
+
+static vb_status check_index(json_t **groups, vb_table *table, const vb_check_options *check,
+                             vb_error *error)
+{
+    char *text;
+    SERVER_TRY(vb_table_check_index(&text, table, check, error));
+    *groups = server_parse_report(text);
+    return *groups ? VB_OK : SERVER_FAIL_MEMORY(error);
+}
+
+/* An index is made from the rows alone, so building it again helps only if it fails on those too.
+ * Queries therefore never mark a segment themselves, and no client can slow the others with them.
+ */
+static vb_status mark_what_rows_fail(server_recall *recall, json_t *whole, vb_table *table,
+                                     const vb_check_options *sampled, vb_error *error)
+{
+    if (recall->marked_at > 0 && server_now() - recall->marked_at < SECONDS_BETWEEN_MARKS)
+        return VB_OK;
+    const vb_check_options check = {.column = json_string_value(json_object_get(whole, "column")),
+                                    .fail_below = sampled->fail_below,
+                                    .run = sampled->run};
+    json_t *groups;
+    SERVER_TRY(check_index(&groups, table, &check, error));
+    json_int_t marked = 0;
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        marked += json_integer_value(json_object_get(json_array_get(groups, i), "marked_stale"));
+    json_decref(groups);
+    json_integer_set(json_object_get(whole, "marked_stale"), marked);
     if (marked)
         recall->marked_at = server_now();
+    return VB_OK;
 }
 
 static vb_status check_sample(server_recall *recall, const server_sample *sample, vb_table *table,
                               const server_options *options, const vb_run *run, vb_error *error)
 {
-    const bool is_resting =
-        recall->marked_at > 0 && server_now() - recall->marked_at < SECONDS_BETWEEN_MARKS;
     const vb_check_options check = {
         .column = sample->column,
         .queries = sample->queries,
         .query_count = sample->count < MAX_QUERIES ? sample->count : MAX_QUERIES,
         .dimension = sample->dimension,
         .fail_below = options->recall_threshold,
-        .dry_run = options->is_read_only || is_resting,
+        .dry_run = true,
         .run = *run,
     };
-    char *text;
-    SERVER_TRY(vb_table_check_index(&text, table, &check, error));
-    json_t *groups = server_parse_report(text);
-    if (!groups)
-        return SERVER_FAIL_MEMORY(error);
-    publish(recall, vb_table_name(table), groups);
+    json_t *groups;
+    SERVER_TRY(check_index(&groups, table, &check, error));
+    vb_status status = VB_OK;
+    if (count_failing(groups) && !options->is_read_only)
+        status = mark_what_rows_fail(recall, json_array_get(groups, 0), table, &check, error);
+    publish(vb_table_name(table), groups);
     remember(recall, json_pack("{sI sI so}", "timestamp_ms", (json_int_t)time(NULL) * 1000,
                                "queries", (json_int_t)check.query_count, "groups", groups));
-    return VB_OK;
+    return status;
 }
 
 vb_status server_recall_check(server_recall *recall, vb_table *table, const server_options *options,

@@ -32,6 +32,9 @@ void server_recall_sample(server_recall *recall, const vb_search_options *search
 vb_status server_recall_check(server_recall *recall, vb_table *table, const server_options *options,
                               const vb_run *run, vb_error *error);
 
+/* Takes the gauges of an index that is gone out of the metrics. */
+void server_recall_withdraw(const char *table, const char *column);
+
 /* A JSON array of the latest checks, oldest first; from malloc, or NULL. */
 char *server_recall_history(server_recall *recall);
 

@@ -33,7 +33,7 @@ static vb_status carry(server_request *request, vb_error *error)
     if (!request->options->registry)
         return SERVER_REFUSE(request, MHD_HTTP_SERVICE_UNAVAILABLE, error,
                              "this server has no registry; start it with --registry");
-    if (request->body && strlen(request->body) != request->body_size)
+    if (request->body.data && strlen(request->body.data) != request->body.size)
         return SERVER_REFUSE(request, MHD_HTTP_BAD_REQUEST, error, "the body is not JSON");
     parameter_list parameters;
     gather(&parameters, request);
@@ -43,9 +43,9 @@ static vb_status carry(server_request *request, vb_error *error)
         .method = request->route->method,
         .route = request->route->path,
         .parameters = {parameters.items, parameters.count},
-        .body = request->body,
+        .body = request->body.data,
         .client = client ? client : server_header(request, MHD_HTTP_HEADER_USER_AGENT),
-        .allows = server_allows_subject,
+        .allows = request->token || request->options->is_read_only ? server_allows_subject : NULL,
         .context = request,
     };
     server_note(request, VB_LOG_TEXT("subject", server_parameter(request, "subject")));
@@ -61,6 +61,8 @@ static json_t *explain(server_request *request, const vb_error *error, json_t *m
 {
     (void)error;
     const server_reply *reply = &request->reply;
+    if (reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR) /* it may name the database */
+        json_string_set(message, "the registry's store has failed; see the server's log");
     return json_pack("{si so}", "error_code", reply->code ? reply->code : (int)reply->status,
                      "message", message);
 }

@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,31 @@ typedef struct server_owned {
     void *resource;
 } server_owned;
 
-void server_request_release(server_request *request)
+bool server_text_append(server_text *text, const char *data, size_t size)
+{
+    enum {
+        LEAST_GROWTH = 900
+    };
+    const size_t total = text->size + size;
+    if (total >= text->capacity) {
+        const size_t capacity = total + text->capacity + LEAST_GROWTH;
+        char *grown = realloc(text->data, capacity);
+        if (!grown)
+            return false;
+        *text = (server_text){grown, text->size, capacity};
+    }
+    *(char *)mempcpy(text->data + text->size, data, size) = '\0';
+    text->size = total;
+    return true;
+}
+
+void server_text_release(server_text *text)
+{
+    free(text->data);
+    *text = (server_text){0};
+}
+
+void server_request_shed(server_request *request)
 {
     while (request->owned) {
         server_owned *owned = request->owned;
@@ -20,8 +45,7 @@ void server_request_release(server_request *request)
         owned->release(owned->resource);
         free(owned);
     }
-    free(request->body);
-    free(request->reply.body);
+    server_text_release(&request->body);
 }
 
 vb_status server_own(server_request *request, void (*release)(void *), void *resource,
@@ -114,6 +138,15 @@ void server_note(server_request *request, vb_log_field field)
         request->notes[request->note_count++] = field;
 }
 
+const char *server_note_snapshot(server_request *request, int64_t id)
+{
+    if (!id)
+        return NULL;
+    snprintf(request->snapshot_id, sizeof request->snapshot_id, "%" PRId64, id);
+    server_note(request, VB_LOG_TEXT("snapshot_id", request->snapshot_id));
+    return request->snapshot_id;
+}
+
 void server_reply_header(server_request *request, const char *name, const char *value)
 {
     server_reply *reply = &request->reply;
@@ -125,9 +158,9 @@ vb_status server_reply_text(server_request *request, char *text, vb_error *error
 {
     if (!text)
         return SERVER_FAIL_MEMORY(error);
-    free(request->reply.body);
-    request->reply.body = text;
-    request->reply.size = request->reply.capacity = strlen(text);
+    server_text_release(&request->reply.body);
+    const size_t size = strlen(text);
+    request->reply.body = (server_text){text, size, size + 1};
     return VB_OK;
 }
 

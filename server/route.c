@@ -19,10 +19,15 @@ static bool decode(char *text)
     return as_utf8 != NULL;
 }
 
-static vb_status read_path(server_request *request, const char *path, vb_error *error)
+static vb_status read_target(server_request *request, const char *target, vb_error *error)
 {
-    char *rest = strdup(path);
+    char *rest = strdup(target);
     SERVER_TRY(server_own(request, free, rest, error));
+    request->host = server_header(request, MHD_HTTP_HEADER_HOST);
+    if (*rest != '/' && strstr(rest, "://")) {
+        rest = strstr(rest, "://") + strlen("://");
+        request->host = strsep(&rest, "/");
+    }
     for (char *segment; (segment = strsep(&rest, "/"));) {
         if (!*segment)
             continue;
@@ -99,10 +104,9 @@ static vb_status refuse_method(server_request *request, const char *allowed, vb_
                          allowed);
 }
 
-vb_status server_route_request(server_request *request, const char *path, vb_error *error)
+vb_status server_route_request(server_request *request, const char *target, vb_error *error)
 {
-    request->api = apis[0];
-    SERVER_TRY(read_path(request, path, error));
+    SERVER_TRY(read_target(request, target, error));
     SERVER_TRY(read_query(request, error));
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
     char allowed[64] = "";
@@ -118,8 +122,8 @@ vb_status server_route_request(server_request *request, const char *path, vb_err
                 return VB_OK;
             }
             size_t used = strlen(allowed);
-            snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "",
-                     route->method);
+            snprintf(allowed + used, sizeof allowed - used, "%s%s%s", used ? ", " : "",
+                     route->method, strcmp(route->method, "GET") == 0 ? ", HEAD" : "");
         }
     }
     if (*allowed)
@@ -160,7 +164,7 @@ void server_explain(server_request *request, const vb_error *error)
         reply->status == MHD_HTTP_SERVICE_UNAVAILABLE)
         server_reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     reply->content_type = NULL;
-    reply->size = 0;
+    server_text_release(&reply->body);
     vb_error ignored;
     server_reply_json(
         request, request->api->explain(request, error, server_json_text(error->message)), &ignored);

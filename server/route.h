@@ -31,8 +31,8 @@ extern const server_api server_tables_api, server_status_api, server_assets_api,
 /* Fills that API's table with the routes that the library answers. */
 void server_list_registry_routes(void);
 
-/* Decodes the path and the query, and sets `api` and `route`. `api` is also set on failure. */
-vb_status server_route_request(server_request *request, const char *path, vb_error *error);
+/* Decodes the target and the query, and sets `route`. It sets `api` if the path is known. */
+vb_status server_route_request(server_request *request, const char *target, vb_error *error);
 
 /* Replaces the reply with one that tells of `error`. */
 void server_explain(server_request *request, const vb_error *error);

@@ -10,7 +10,8 @@ typedef struct server_options {
     vb_names allowed_hosts;      /* names beside loopback's that a Host header may have */
     const char *tls_certificate; /* these two are paths of PEM files, or both NULL */
     const char *tls_key;
-    const char *tokens; /* a path; NULL lets anyone do anything, and so only on loopback */
+    const char *tokens;     /* a path; NULL lets anyone do anything, and so only on loopback */
+    bool allows_plain_http; /* beyond loopback, where tokens then cross the network in the clear */
     bool is_read_only;
     vb_catalog *catalog;   /* NULL: it serves only its health and the metrics */
     vb_registry *registry; /* a store, or NULL */
@@ -22,7 +23,10 @@ typedef struct server_options {
     size_t max_rows;  /* of a reply */
     size_t max_running;
     size_t max_waiting;
-    double timeout; /* seconds */
+    size_t max_connections;
+    size_t max_buffered;   /* bytes of all large bodies and replies together */
+    double timeout;        /* seconds that a request may take */
+    double client_timeout; /* and that a client may keep the server waiting */
 
     double upkeep_interval; /* seconds between rounds; 0: there are none */
     double upkeep_share;    /* of the time that a round may spend working */

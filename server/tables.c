@@ -6,6 +6,10 @@
 
 #include "service.h"
 
+enum {
+    MAX_TENANT_STALENESS = 60, /* seconds; more would be a way into the past */
+};
+
 /* Requests keep it, as another may replace it when the table has been dropped and made again. */
 typedef struct server_reader {
     vb_table *handle;
@@ -25,6 +29,7 @@ static void free_table(void *resource)
 {
     server_table *table = resource;
     release_reader(table->reader);
+    vb_table_close(table->idle_writer);
     server_recall_release(&table->recall);
     free(table->name);
     free(table);
@@ -190,15 +195,24 @@ static vb_status apply_grant(vb_table **handle, server_request *request, const s
     return server_own(request, close_handle, *handle, error);
 }
 
+static vb_status find_or_enter(server_table **out, server_request *request, vb_error *error)
+{
+    const char *name = server_parameter(request, "table");
+    *out = server_tables_find(&request->service->tables, name);
+    return *out ? VB_OK : enter(out, request, name, error);
+}
+
 vb_status server_table_to_read(vb_table **out, server_table **entry, server_request *request,
                                double staleness, vb_error *error)
 {
     const server_grant *grant;
     SERVER_TRY(server_authorize(&grant, request, SERVER_READ, error));
-    const char *name = server_parameter(request, "table");
-    server_table *table = server_tables_find(&request->service->tables, name);
-    if (!table)
-        SERVER_TRY(enter(&table, request, name, error));
+    const vb_restriction *restriction = &grant->restriction;
+    if (restriction->row_filter.text && !restriction->allows_past &&
+        staleness > MAX_TENANT_STALENESS)
+        staleness = MAX_TENANT_STALENESS;
+    server_table *table;
+    SERVER_TRY(find_or_enter(&table, request, error));
     server_reader *reader;
     SERVER_TRY(retain_reader(&reader, table, request, request->start - staleness, error));
     *out = reader->handle;
@@ -208,12 +222,49 @@ vb_status server_table_to_read(vb_table **out, server_table **entry, server_requ
     return apply_grant(out, request, grant, error);
 }
 
+typedef struct loan {
+    server_table *table;
+    vb_table *handle; /* or NULL */
+} loan;
+
+static vb_table *exchange_writer(server_table *table, vb_table *handle)
+{
+    pthread_mutex_lock(&table->lock);
+    vb_table *idle = table->idle_writer;
+    table->idle_writer = handle;
+    pthread_mutex_unlock(&table->lock);
+    return idle;
+}
+
+static void return_writer(void *resource)
+{
+    loan *lent = resource;
+    if (lent->handle)
+        vb_table_close(exchange_writer(lent->table, lent->handle));
+    free(lent);
+}
+
+static vb_status borrow_writer(vb_table **out, server_table *table, server_request *request,
+                               vb_error *error)
+{
+    loan *lent = calloc(1, sizeof *lent);
+    SERVER_TRY(server_own(request, return_writer, lent, error));
+    *out = exchange_writer(table, NULL);
+    if (!*out || vb_table_renew(*out, error) != VB_OK) {
+        vb_table_close(*out);
+        SERVER_TRY(load(out, request, table->name, error));
+    }
+    *lent = (loan){table, *out};
+    return VB_OK;
+}
+
 vb_status server_table_to_write(vb_table **out, server_request *request, server_right right,
                                 vb_error *error)
 {
     const server_grant *grant;
     SERVER_TRY(server_authorize(&grant, request, right, error));
-    SERVER_TRY(load(out, request, server_parameter(request, "table"), error));
-    SERVER_TRY(server_own(request, close_handle, *out, error));
+    server_table *table;
+    SERVER_TRY(find_or_enter(&table, request, error));
+    SERVER_TRY(borrow_writer(out, table, request, error));
     return apply_grant(out, request, grant, error);
 }

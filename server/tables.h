@@ -1,8 +1,8 @@
 /* The tables that are being served.
  *
- * Reads share one handle on each, for its caches. A write loads its own: a handle remembers its
- * scans and commits to judge conflicts by, which must not pass from one client to another, and it
- * cannot be refreshed while it commits. */
+ * Reads share one handle on each, for its caches. A write needs one to itself: a handle remembers
+ * its commits to judge conflicts by, which must not pass from one client to another, and it cannot
+ * be refreshed while it commits. One such handle is kept, and renewed for the next write. */
 #ifndef SERVER_TABLES_H
 #define SERVER_TABLES_H
 
@@ -13,9 +13,10 @@
 typedef struct server_table {
     char *name;
     pthread_mutex_t refreshing;
-    pthread_mutex_t lock; /* for the next two */
+    pthread_mutex_t lock; /* for the next three */
     struct server_reader *reader;
-    double checked_at; /* when the latest look at the catalog began */
+    vb_table *idle_writer; /* or NULL */
+    double checked_at;     /* when the latest look at the catalog began */
     server_recall recall;
 } server_table;
 

@@ -1,24 +1,12 @@
 #include "token_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "body.h"
 
-enum {
-    FORMAT_VERSION = 1,
-};
-
-static void write_hex(char *out, const uint8_t *bytes, size_t size)
+void server_write_hex(char *out, const uint8_t *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         *out++ = "0123456789abcdef"[bytes[i] >> 4];
@@ -33,7 +21,7 @@ bool server_hash_secret(char out[SERVER_HASH_SIZE + 1], const char *secret)
     uint8_t digest[SHA256_DIGEST_LENGTH];
     if (!SHA256((const uint8_t *)secret, strlen(secret), digest))
         return false;
-    write_hex(out, digest, sizeof digest);
+    server_write_hex(out, digest, sizeof digest);
     return true;
 }
 
@@ -59,11 +47,13 @@ static vb_status read_grant(server_grant *out, json_t *json, bool is_table, vb_e
 {
     vb_restriction *restriction = &out->restriction;
     json_t *rights, *params = NULL, *columns = NULL;
+    int allows_past = 0;
     json_error_t fault;
-    if (json_unpack_ex(json, &fault, 0, "{ss so s?s s?o s?o !}", "match", &out->match, "rights",
+    if (json_unpack_ex(json, &fault, 0, "{ss so s?s s?o s?o s?b !}", "match", &out->match, "rights",
                        &rights, "row_filter", &restriction->row_filter.text, "params", &params,
-                       "columns", &columns) != 0)
+                       "columns", &columns, "past", &allows_past) != 0)
         return SERVER_FAIL(error, VB_INVALID_INPUT, "%s", fault.text);
+    restriction->allows_past = allows_past;
     SERVER_TRY(read_rights(&out->rights, rights, error));
     if ((restriction->row_filter.text || columns) && (!is_table || out->rights & SERVER_MANAGE))
         return SERVER_FAIL(error, VB_INVALID_INPUT,
@@ -91,6 +81,18 @@ static vb_status read_grants(server_grants *out, const json_t *json, bool are_ta
     return VB_OK;
 }
 
+static vb_status enter(const server_token_set *set, json_t *places, const char *key, size_t index,
+                       vb_error *error)
+{
+    const json_t *other = json_object_get(places, key);
+    if (other)
+        return SERVER_FAIL(error, VB_INVALID_INPUT, "\"%s\" has the same name or secret",
+                           set->items[json_integer_value(other)].name);
+    if (json_object_set_new(places, key, json_integer((json_int_t)index)) != 0)
+        return SERVER_FAIL_MEMORY(error);
+    return VB_OK;
+}
+
 static vb_status read_token(server_token_set *set, size_t index, json_t *json, vb_error *error)
 {
     server_token *token = &set->items[index];
@@ -105,11 +107,8 @@ static vb_status read_token(server_token_set *set, size_t index, json_t *json, v
         return SERVER_FAIL(error, VB_INVALID_INPUT, "\"sha256\" must be 64 digits of 0-9 and a-f");
     if (token->concurrency < 0)
         return SERVER_FAIL(error, VB_INVALID_INPUT, "\"concurrency\" must not be negative");
-    for (const server_token *other = set->items; other < token; other++) {
-        if (strcmp(other->name, token->name) == 0 || strcmp(other->hash, token->hash) == 0)
-            return SERVER_FAIL(error, VB_INVALID_INPUT, "\"%s\" has the same name or secret",
-                               other->name);
-    }
+    SERVER_TRY(enter(set, set->by_name, token->name, index, error));
+    SERVER_TRY(enter(set, set->by_hash, token->hash, index, error));
     SERVER_TRY(read_grants(&token->tables, tables, true, error));
     return read_grants(&token->subjects, subjects, false, error);
 }
@@ -119,9 +118,10 @@ static vb_status read_tokens(server_token_set *set, const char *path, vb_error *
     int version;
     json_t *tokens;
     if (json_unpack(set->json, "{si so !}", "version", &version, "tokens", &tokens) != 0 ||
-        version != FORMAT_VERSION || !json_is_array(tokens))
+        version != SERVER_TOKENS_VERSION || !json_is_array(tokens))
         return SERVER_FAIL(error, VB_INVALID_INPUT,
-                           "%s must be {\"version\": %d, \"tokens\": [...]}", path, FORMAT_VERSION);
+                           "%s must be {\"version\": %d, \"tokens\": [...]}", path,
+                           SERVER_TOKENS_VERSION);
     set->items = calloc(json_array_size(tokens) + 1, sizeof *set->items);
     if (!set->items)
         return SERVER_FAIL_MEMORY(error);
@@ -135,12 +135,15 @@ static vb_status read_tokens(server_token_set *set, const char *path, vb_error *
     return VB_OK;
 }
 
-static vb_status set_of(server_token_set **out, json_t *json, const char *path, vb_error *error)
+vb_status server_token_set_of(server_token_set **out, json_t *json, const char *path,
+                              vb_error *error)
 {
     server_token_set *set = calloc(1, sizeof *set);
     if (!set)
         return SERVER_FAIL_MEMORY(error);
     set->json = json_incref(json);
+    set->by_name = json_object();
+    set->by_hash = json_object();
     set->references = 1;
     vb_status status = read_tokens(set, path, error);
     if (status == VB_OK)
@@ -150,7 +153,7 @@ static vb_status set_of(server_token_set **out, json_t *json, const char *path, 
     return status;
 }
 
-static vb_status load(json_t **out, const char *path, vb_error *error)
+vb_status server_token_file_load(json_t **out, const char *path, vb_error *error)
 {
     json_error_t fault;
     *out = json_load_file(path, JSON_REJECT_DUPLICATES, &fault);
@@ -164,8 +167,8 @@ static vb_status load(json_t **out, const char *path, vb_error *error)
 vb_status server_token_set_read(server_token_set **out, const char *path, vb_error *error)
 {
     json_t *json;
-    SERVER_TRY(load(&json, path, error));
-    vb_status status = set_of(out, json, path, error);
+    SERVER_TRY(server_token_file_load(&json, path, error));
+    vb_status status = server_token_set_of(out, json, path, error);
     json_decref(json);
     return status;
 }
@@ -188,90 +191,17 @@ void server_token_set_release(server_token_set *set)
         release_grants(&set->items[i].subjects);
     }
     free(set->items);
+    json_decref(set->by_hash);
+    json_decref(set->by_name);
     json_decref(set->json);
     free(set);
 }
 
-/* Servers see the old file or the new one. That keeps the owner and mode, so they can read it. */
-static vb_status save(const json_t *json, const char *path, int folder, vb_error *error)
+/* How long this takes depends on the hashes only, which tell nothing of a secret. */
+server_token *server_token_find(const server_token_set *set, const char *secret)
 {
-    char draft[PATH_MAX + 8];
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    struct stat old;
-    int file = mkostemp(draft, O_CLOEXEC);
-    bool is_saved = file >= 0 &&
-                    (stat(path, &old) != 0 || (fchown(file, old.st_uid, old.st_gid) == 0 &&
-                                               fchmod(file, old.st_mode & 0777) == 0)) &&
-                    json_dumpfd(json, file, JSON_INDENT(2)) == 0 && write(file, "\n", 1) == 1 &&
-                    fsync(file) == 0 && rename(draft, path) == 0 && fsync(folder) == 0;
-    if (!is_saved)
-        server_error_set(error, VB_IO, "cannot write %s: %s", path, strerror(errno));
-    if (file >= 0) {
-        close(file);
-        if (!is_saved)
-            unlink(draft);
-    }
-    return is_saved ? VB_OK : VB_IO;
-}
-
-static vb_status change(json_t **json, const char *path, json_t *added, const char *removed,
-                        vb_error *error)
-{
-    if (added && access(path, F_OK) != 0)
-        *json = json_pack("{si s[]}", "version", FORMAT_VERSION, "tokens");
-    else
-        SERVER_TRY(load(json, path, error));
-    json_t *tokens = json_object_get(*json, "tokens");
-    if (added) {
-        server_token_set *checked;
-        if (json_is_array(tokens) && json_array_append(tokens, added) != 0)
-            return SERVER_FAIL_MEMORY(error);
-        SERVER_TRY(set_of(&checked, *json, path, error));
-        server_token_set_release(checked);
-        return VB_OK;
-    }
-    for (size_t i = 0; i < json_array_size(tokens); i++) {
-        const char *name = json_string_value(json_object_get(json_array_get(tokens, i), "name"));
-        if (name && strcmp(name, removed) == 0 && json_array_remove(tokens, i) == 0)
-            return VB_OK;
-    }
-    return SERVER_FAIL(error, VB_NOT_FOUND, "%s has no token called \"%s\"", path, removed);
-}
-
-/* The folder is locked, as the file itself is replaced. */
-static vb_status edit(const char *path, json_t *added, const char *removed, vb_error *error)
-{
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return SERVER_FAIL(error, VB_IO, "cannot open the folder of %s: %s", path, strerror(errno));
-    json_t *json = NULL;
-    vb_status status = flock(folder, LOCK_EX) == 0
-                           ? change(&json, path, added, removed, error)
-                           : SERVER_FAIL(error, VB_IO, "cannot lock %s: %s", path, strerror(errno));
-    if (status == VB_OK)
-        status = save(json, path, folder, error);
-    json_decref(json);
-    close(folder);
-    return status;
-}
-
-vb_status server_token_add(char secret[SERVER_SECRET_SIZE], const char *path, json_t *token,
-                           vb_error *error)
-{
-    uint8_t bits[32];
     char hash[SERVER_HASH_SIZE + 1];
-    if (RAND_bytes(bits, sizeof bits) != 1)
-        return SERVER_FAIL(error, VB_IO, "the system has no random numbers to make a token from");
-    write_hex(stpcpy(secret, "vb_"), bits, sizeof bits);
-    if (!server_hash_secret(hash, secret) ||
-        json_object_set_new(token, "sha256", json_string(hash)) != 0)
-        return SERVER_FAIL_MEMORY(error);
-    return edit(path, token, NULL, error);
-}
-
-vb_status server_token_remove(const char *path, const char *name, vb_error *error)
-{
-    return edit(path, NULL, name, error);
+    const json_t *place =
+        server_hash_secret(hash, secret) ? json_object_get(set->by_hash, hash) : NULL;
+    return place ? &set->items[json_integer_value(place)] : NULL;
 }

@@ -24,6 +24,7 @@ typedef struct server_grants {
 } server_grants;
 
 enum {
+    SERVER_TOKENS_VERSION = 1,
     SERVER_HASH_SIZE = 64,   /* of SHA-256, in hexadecimal */
     SERVER_SECRET_SIZE = 68, /* with its terminator */
 };
@@ -35,12 +36,14 @@ typedef struct server_token {
     server_grants subjects;
     int sees_metrics;
     int concurrency; /* 0: any */
-    atomic_int running;
+    int running;     /* under the lock of the gate */
 } server_token;
 
 /* One version of the file. */
 typedef struct server_token_set {
     json_t *json;
+    json_t *by_name; /* these two give places among the items */
+    json_t *by_hash;
     server_token *items;
     size_t count;
     atomic_size_t references;
@@ -48,15 +51,20 @@ typedef struct server_token_set {
 
 vb_status server_token_set_read(server_token_set **out, const char *path, vb_error *error);
 
+/* The two halves of that. The set keeps its own reference to `json`. */
+vb_status server_token_file_load(json_t **out, const char *path, vb_error *error);
+vb_status server_token_set_of(server_token_set **out, json_t *json, const char *path,
+                              vb_error *error);
+
 /* Accepts NULL. */
 void server_token_set_release(server_token_set *set);
 
+/* Terminated. */
+void server_write_hex(char *out, const uint8_t *bytes, size_t size);
+
 bool server_hash_secret(char out[SERVER_HASH_SIZE + 1], const char *secret);
 
-/* Adds `token`, which lacks only its hash, making the file if there is none. */
-vb_status server_token_add(char secret[SERVER_SECRET_SIZE], const char *path, json_t *token,
-                           vb_error *error);
-
-vb_status server_token_remove(const char *path, const char *name, vb_error *error);
+/* NULL if no token has that secret. */
+server_token *server_token_find(const server_token_set *set, const char *secret);
 
 #endif

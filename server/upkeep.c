@@ -2,30 +2,7 @@
 
 #include <string.h>
 
-#define INDEX_GAUGE(member, metric, text)                                                          \
-    {                                                                                              \
-        member,                                                                                    \
-        {                                                                                          \
-            .name = (metric), .help = (text), .kind = VB_GAUGE, .labels = { "table", "column" }    \
-        }                                                                                          \
-    }
-
-/* Members of an index's status. */
-static struct {
-    const char *member;
-    vb_instrument instrument;
-} gauges[] = {
-    INDEX_GAUGE("rows", "vecberg_index_table_rows", "Rows in the table's data files."),
-    INDEX_GAUGE("covered_rows", "vecberg_index_covered_rows", "Rows that the index serves."),
-    INDEX_GAUGE("lag_seconds", "vecberg_index_lag_seconds", "Age of the oldest uncovered file."),
-    INDEX_GAUGE("segments", "vecberg_index_segments", "Segments of the index."),
-    INDEX_GAUGE("stale_segments", "vecberg_index_stale_segments", "Segments that await a rebuild."),
-    INDEX_GAUGE("dead_rows", "vecberg_index_dead_rows", "Indexed rows that are no longer live."),
-    INDEX_GAUGE("bytes", "vecberg_index_puffin_bytes", "Bytes of the index's Puffin blobs."),
-    INDEX_GAUGE("unreferenced_blobs", "vecberg_index_unreferenced_blobs",
-                "Index files of the table that no snapshot reaches."),
-    INDEX_GAUGE("unreferenced_bytes", "vecberg_index_unreferenced_bytes", "Bytes of those files."),
-};
+#include "index_gauges.h"
 
 static vb_instrument steps_total = {
     .name = "vecberg_upkeep_steps_total",
@@ -55,26 +32,6 @@ vb_run server_upkeep_run(server_upkeep *upkeep)
     return (vb_run){options->upkeep_threads, options->run.memory_limit, is_wanted, upkeep};
 }
 
-static vb_status publish_status(size_t *index_count, vb_table *table, vb_error *error)
-{
-    char *text;
-    SERVER_TRY(vb_table_index_status(&text, table, NULL, error));
-    json_t *indexes = server_parse_report(text);
-    *index_count = json_array_size(indexes);
-    for (size_t i = 0; i < *index_count; i++) {
-        const json_t *index = json_array_get(indexes, i);
-        const char *column = json_string_value(json_object_get(index, "column"));
-        for (size_t j = 0; j < SERVER_COUNT(gauges); j++) {
-            const json_t *value = json_object_get(index, gauges[j].member);
-            if (json_is_number(value))
-                VB_MEASURE(&gauges[j].instrument, json_number_value(value), vb_table_name(table),
-                           column);
-        }
-    }
-    json_decref(indexes);
-    return indexes ? VB_OK : SERVER_FAIL_MEMORY(error);
-}
-
 static vb_status mend(server_upkeep *self, vb_table *table, vb_error *error)
 {
     const vb_optimize_options options = {.index_only = true,
@@ -94,7 +51,7 @@ static vb_status mend(server_upkeep *self, vb_table *table, vb_error *error)
                VB_LOG_TEXT("snapshot_id", json_string_value(json_object_get(step, "snapshot_id"))));
     }
     json_decref(steps);
-    return count ? publish_status(&count, table, error) : VB_OK;
+    return count ? server_gauges_publish(&count, self->shown, table, error) : VB_OK;
 }
 
 static vb_status expire(server_upkeep *self, vb_table *table, vb_error *error)
@@ -117,7 +74,7 @@ static vb_status expire(server_upkeep *self, vb_table *table, vb_error *error)
 static vb_status tend(server_upkeep *self, vb_table *table, vb_error *error)
 {
     size_t index_count;
-    SERVER_TRY(publish_status(&index_count, table, error));
+    SERVER_TRY(server_gauges_publish(&index_count, self->shown, table, error));
     if (index_count == 0)
         return VB_OK;
     server_table *served = server_tables_find(self->tables, vb_table_name(table));
@@ -172,6 +129,7 @@ static void make_round(server_upkeep *self)
     if (status != VB_OK)
         return;
     json_t *tables = server_parse_report(text);
+    server_gauges_keep_listed(self->shown, tables);
     for (size_t i = 0; i < json_array_size(tables); i++) {
         const double start = server_now();
         visit(self, json_string_value(json_object_get(json_array_get(tables, i), "table")));
@@ -208,7 +166,8 @@ vb_status server_upkeep_start(server_upkeep *upkeep, const server_options *optio
     upkeep->options = options;
     upkeep->tables = tables;
     upkeep->jobs = json_array();
-    if (!upkeep->jobs)
+    upkeep->shown = json_object();
+    if (!upkeep->jobs || !upkeep->shown)
         return SERVER_FAIL_MEMORY(error);
     int code = pthread_create(&upkeep->thread, NULL, work, upkeep);
     upkeep->has_started = code == 0;
@@ -223,5 +182,6 @@ void server_upkeep_stop(server_upkeep *upkeep)
     pthread_mutex_unlock(&upkeep->lock);
     if (upkeep->has_started)
         pthread_join(upkeep->thread, NULL);
+    json_decref(upkeep->shown);
     json_decref(upkeep->jobs);
 }

@@ -16,6 +16,7 @@ typedef struct server_upkeep {
     server_tables *tables;
     pthread_t thread;
     bool has_started;
+    json_t *shown; /* see index_gauges.h */
     atomic_bool is_stopping;
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t wake;

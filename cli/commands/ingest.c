@@ -4,7 +4,7 @@
 #include "new_table.h"
 #include "output.h"
 #include "registry.h"
-#include "server.h"
+#include "server_access.h"
 #include "shared_options.h"
 
 static const cli_option brokers_option = {
@@ -97,18 +97,12 @@ static const cli_option metrics_option = {
     .placeholder = "HOST:PORT",
     .help = "Serve /metrics and /healthz there",
 };
-static const cli_option tokens_option = {
-    .name = "tokens",
-    .kind = CLI_PATH,
-    .placeholder = "FILE",
-    .help = "Show the metrics only to these tokens, as is needed beyond loopback",
-};
 
-static vb_status serve_metrics(server **out, const cli_call *call, vb_error *error)
+static vb_status serve_metrics(server **out, cli_call *call, vb_error *error)
 {
     server_options options = server_default_options();
     options.listen = cli_get(call, &metrics_option)->text;
-    options.tokens = cli_get(call, &tokens_option)->text;
+    CLI_TRY(cli_take_access(&options, call, error));
     options.upkeep_interval = 0;
     return options.listen ? server_start(out, &options, error) : VB_OK;
 }
@@ -190,12 +184,12 @@ const cli_command cli_ingest_command = {
     .summary = "Load Avro events from Kafka, exactly once",
     .details = "It creates the table if there is none, and evolves it with the schema. Offsets are "
                "stored with the rows, so it can be stopped or killed at any time.",
-    .options =
-        CLI_OPTIONS(&brokers_option, &topic_option, &kafka_option, &kafka_file_option,
-                    &until_end_option, &start_option, &recover_option, &mode_option, &index_option,
-                    &subject_option, &dead_letters_option, &commit_interval_option,
-                    &commit_size_option, &expire_option, &cli_registry_option,
-                    CLI_NEW_TABLE_OPTIONS, &metrics_option, &tokens_option, &cli_log_level_option),
+    .options = CLI_OPTIONS(&brokers_option, &topic_option, &kafka_option, &kafka_file_option,
+                           &until_end_option, &start_option, &recover_option, &mode_option,
+                           &index_option, &subject_option, &dead_letters_option,
+                           &commit_interval_option, &commit_size_option, &expire_option,
+                           &cli_registry_option, CLI_NEW_TABLE_OPTIONS, &metrics_option,
+                           CLI_ACCESS_OPTIONS, &cli_log_level_option),
     .examples = CLI_EXAMPLES(
         "ingest shop.items --brokers localhost:9092 --topic items --vector emb --key id",
         "ingest shop.clicks --kafka-file kafka.properties --topic clicks --until-end"),

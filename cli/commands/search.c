@@ -19,24 +19,6 @@ static const cli_option explain_option = {
     .help = "Tell the plan, the segments, the files scanned and where the time went",
 };
 
-/* Prints the members that come before the rows. */
-static vb_status print_provenance(const vb_hits_info *info, vb_error *error)
-{
-    json_t *reasons = json_array();
-    for (size_t i = 0; i < info->reasons.count; i++)
-        json_array_append_new(reasons, json_string(info->reasons.items[i]));
-    bool is_whole = json_array_size(reasons) == info->reasons.count;
-    json_t *reply =
-        json_pack("{so so ss so}", "snapshot_id", cli_json_id(info->snapshot_id), "index_version",
-                  info->index_version ? json_integer(info->index_version) : json_null(), "mode",
-                  info->mode, "reasons", reasons);
-    is_whole = is_whole && reply;
-    if (is_whole)
-        json_dumpf(reply, stdout, JSON_EMBED | JSON_ENSURE_ASCII);
-    json_decref(reply);
-    return is_whole ? VB_OK : CLI_FAIL_MEMORY(error);
-}
-
 static void remark_provenance(const vb_hits_info *info)
 {
     cli_remark_provenance(info->snapshot_id, info->index_version, info->mode);
@@ -84,13 +66,8 @@ static vb_status print_hits(const cli_call *call, const vb_hits *hits, vb_error 
         return info->explanation ? remark_explanation(info->explanation, error) : VB_OK;
     }
     cli_progress_clear();
-    putchar('{');
-    CLI_TRY(print_provenance(info, error));
-    if (info->explanation)
-        printf(", \"explanation\": %s", info->explanation);
-    fputs(", \"rows\": ", stdout);
-    CLI_TRY(print_rows(call, hits, error));
-    puts("}");
+    CLI_TRY(vb_write_hits(stdout, hits, error));
+    putchar('\n');
     return VB_OK;
 }
 

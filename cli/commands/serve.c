@@ -3,11 +3,12 @@
 
 #include "log.h"
 #include "registry.h"
-#include "server.h"
+#include "server_access.h"
 #include "shared_options.h"
 
 enum {
     DAY_SECONDS = 24 * 3600,
+    MAX_CONNECTIONS = 100000, /* each has a thread */
 };
 
 static const cli_option listen_option = {
@@ -15,12 +16,6 @@ static const cli_option listen_option = {
     .kind = CLI_TEXT,
     .placeholder = "HOST:PORT",
     .help = "Where to listen (default: 127.0.0.1:8081); port 0 picks a free one",
-};
-static const cli_option allow_host_option = {
-    .name = "allow-host",
-    .kind = CLI_NAMES,
-    .placeholder = "NAMES",
-    .help = "Names beside loopback's under which clients may reach the server",
 };
 static const cli_option max_body_option = {
     .name = "max-body",
@@ -62,29 +57,30 @@ static const cli_option max_waiting_option = {
     .placeholder = "N",
     .help = "Requests that may wait for their turn (default: 128)",
 };
+static const cli_option max_connections_option = {
+    .name = "max-connections",
+    .kind = CLI_INTEGER,
+    .placeholder = "N",
+    .help = "Open connections; one more closes the slowest or idlest (default: 512)",
+    .minimum = 1,
+};
+static const cli_option max_buffered_option = {
+    .name = "max-buffered",
+    .kind = CLI_SIZE,
+    .placeholder = "SIZE",
+    .help = "Memory for all large bodies and replies that are on their way (default: 1G)",
+};
+static const cli_option client_timeout_option = {
+    .name = "client-timeout",
+    .kind = CLI_NUMBER,
+    .placeholder = "SECONDS",
+    .help = "A client's time for its next headers, a body or a reply (default: 60)",
+};
 static const cli_option timeout_option = {
     .name = "timeout",
     .kind = CLI_NUMBER,
     .placeholder = "SECONDS",
     .help = "The time that a request may take (default: 30)",
-};
-static const cli_option tokens_option = {
-    .name = "tokens",
-    .kind = CLI_PATH,
-    .placeholder = "FILE",
-    .help = "Admit only these tokens; see `vecberg token`",
-};
-static const cli_option tls_certificate_option = {
-    .name = "tls-certificate",
-    .kind = CLI_PATH,
-    .placeholder = "FILE",
-    .help = "Serve HTTPS with this chain of certificates, in PEM",
-};
-static const cli_option tls_key_option = {
-    .name = "tls-key",
-    .kind = CLI_PATH,
-    .placeholder = "FILE",
-    .help = "Its private key, in PEM",
 };
 static const cli_option read_only_option = {
     .name = "read-only",
@@ -173,6 +169,12 @@ static vb_status take_limits(server_options *out, cli_call *call, vb_error *erro
     take_size(&out->max_rows, call, &max_rows_option);
     take_size(&out->max_running, call, &max_running_option);
     take_size(&out->max_waiting, call, &max_waiting_option);
+    take_size(&out->max_connections, call, &max_connections_option);
+    take_size(&out->max_buffered, call, &max_buffered_option);
+    if (out->max_connections > MAX_CONNECTIONS)
+        return CLI_MISUSE(call, error, "--max-connections must be at most %d", MAX_CONNECTIONS);
+    CLI_TRY(
+        take_number(&out->client_timeout, call, &client_timeout_option, 0.001, DAY_SECONDS, error));
     return take_number(&out->timeout, call, &timeout_option, 0.001, DAY_SECONDS, error);
 }
 
@@ -189,20 +191,6 @@ static vb_status take_upkeep(server_options *out, cli_call *call, vb_error *erro
     return take_number(&out->recall_threshold, call, &recall_threshold_option, 0.001, 1, error);
 }
 
-static vb_status take_access(server_options *out, cli_call *call, vb_error *error)
-{
-    if (cli_get(call, &listen_option)->given)
-        out->listen = cli_get(call, &listen_option)->text;
-    out->allowed_hosts = cli_get(call, &allow_host_option)->names;
-    out->tokens = cli_get(call, &tokens_option)->text;
-    out->is_read_only = cli_get(call, &read_only_option)->given;
-    out->tls_certificate = cli_get(call, &tls_certificate_option)->text;
-    out->tls_key = cli_get(call, &tls_key_option)->text;
-    if (!out->tls_certificate != !out->tls_key)
-        return CLI_MISUSE(call, error, "give both --tls-certificate and --tls-key");
-    return VB_OK;
-}
-
 static vb_status serve(cli_call *call, vb_error *error)
 {
     vb_status status = cli_open_registry(call, error);
@@ -212,7 +200,10 @@ static vb_status serve(cli_call *call, vb_error *error)
         return CLI_MISUSE(call, error,
                           "serve needs a file or a database for --registry, not a URL");
     server_options options = server_default_options();
-    CLI_TRY(take_access(&options, call, error));
+    if (cli_get(call, &listen_option)->given)
+        options.listen = cli_get(call, &listen_option)->text;
+    options.is_read_only = cli_get(call, &read_only_option)->given;
+    CLI_TRY(cli_take_access(&options, call, error));
     CLI_TRY(take_limits(&options, call, error));
     CLI_TRY(take_upkeep(&options, call, error));
     if (!call->catalog)
@@ -230,13 +221,13 @@ const cli_command cli_serve_command = {
     .summary = "Serve the tables, the registry and the console over HTTP",
     .details = "It prints its URL once it listens. SIGTERM or Ctrl-C stops it, after the requests "
                "that are running.",
-    .options =
-        CLI_OPTIONS(&listen_option, &cli_registry_option, &allow_host_option, &max_body_option,
-                    &max_k_option, &max_batch_option, &max_rows_option, &max_running_option,
-                    &max_waiting_option, &timeout_option, &tokens_option, &tls_certificate_option,
-                    &tls_key_option, &read_only_option, &upkeep_interval_option,
-                    &upkeep_share_option, &upkeep_threads_option, &expire_older_than_option,
-                    &recall_sample_option, &recall_threshold_option, &cli_log_level_option),
+    .options = CLI_OPTIONS(&listen_option, &cli_registry_option, CLI_ACCESS_OPTIONS,
+                           &max_body_option, &max_k_option, &max_batch_option, &max_rows_option,
+                           &max_running_option, &max_waiting_option, &max_connections_option,
+                           &max_buffered_option, &timeout_option, &client_timeout_option,
+                           &read_only_option, &upkeep_interval_option, &upkeep_share_option,
+                           &upkeep_threads_option, &expire_older_than_option, &recall_sample_option,
+                           &recall_threshold_option, &cli_log_level_option),
     .examples = CLI_EXAMPLES("serve", "serve --listen 127.0.0.1:9000 --log-level warning",
                              "serve --listen 0.0.0.0:8443 --tokens tokens.json --tls-certificate "
                              "cert.pem --tls-key key.pem"),

@@ -1,5 +1,5 @@
 #include "call.h"
-#include "token_file.h"
+#include "token_edit.h"
 
 static const cli_option tokens_option = {
     .name = "tokens",
@@ -30,6 +30,10 @@ static const cli_option where_option = {
     .kind = CLI_TEXT,
     .placeholder = "FILTER",
     .help = "Allow only the rows that match",
+};
+static const cli_option past_option = {
+    .name = "past",
+    .help = "With --where, also allow other snapshots, where rows that it has lost still match",
 };
 static const cli_option columns_option = {
     .name = "columns",
@@ -74,6 +78,7 @@ static json_t *grant_of(const cli_call *call, const char *pattern, bool is_table
                               rights->given ? list_of(rights->names) : json_pack("[s]", "read"));
     if (is_table &&
         ((where->given && json_object_set_new(grant, "row_filter", json_string(where->text))) ||
+         (cli_get(call, &past_option)->given && json_object_set_new(grant, "past", json_true())) ||
          (columns->given && json_object_set_new(grant, "columns", list_of(columns->names))))) {
         json_decref(grant);
         return NULL;
@@ -121,7 +126,7 @@ const cli_command cli_token_add_command = {
     .details =
         "The file keeps only its hash, so it cannot be shown again. Servers accept it at once.",
     .options = CLI_OPTIONS(&tokens_option, &table_option, &subject_option, &rights_option,
-                           &where_option, &columns_option, &metrics_option),
+                           &where_option, &past_option, &columns_option, &metrics_option),
     .examples = CLI_EXAMPLES(
         "token add acme --table shop.items --where \"tenant = 'acme'\" --columns id,title,emb",
         "token add admin --table '*' --subject '*' --rights read,write,manage --metrics"),

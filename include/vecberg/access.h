@@ -13,6 +13,9 @@ extern "C" {
 typedef struct vb_restriction {
     vb_filter row_filter; /* none: all rows. It may read columns that are not allowed. */
     vb_names columns;     /* top-level, spelled exactly; none: all */
+    /* With a row filter: may read other snapshots than the latest of main. There a row is allowed
+     * if it matched then, even if it has since been deleted or given to another. */
+    bool allows_past;
 } vb_restriction;
 
 /* A handle that shares the snapshot and the caches of `table`, so it is cheap enough to make for
@@ -28,6 +31,11 @@ typedef struct vb_restriction {
  * Every other call is VB_DENIED. */
 VB_API vb_status vb_table_restrict(vb_table **out, vb_table *table,
                                    const vb_restriction *restriction, vb_error *error);
+
+/* Makes a handle as if it had just been loaded, but keeps its caches: it moves to the latest
+ * commit, and forgets the scans and commits by which it judges conflicts. So one handle can serve
+ * writers in turn. Nothing else may be using it, and no stream of it may be open. */
+VB_API vb_status vb_table_renew(vb_table *table, vb_error *error);
 
 #ifdef __cplusplus
 }

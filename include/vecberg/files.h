@@ -8,6 +8,7 @@
 #include <vecberg/arrow.h>
 #include <vecberg/common.h>
 #include <vecberg/run.h>
+#include <vecberg/search.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -78,10 +79,17 @@ VB_API vb_status vb_format_of_path(vb_format *out, const char *path, vb_error *e
 VB_API vb_status vb_write_rows(FILE *out, struct ArrowArrayStream *rows, vb_format format,
                                vb_error *error);
 
+/* The same under `run`, which may be NULL, and whose progress can stop it between batches. */
+VB_API vb_status vb_write_rows_under(FILE *out, struct ArrowArrayStream *rows, vb_format format,
+                                     const vb_run *run, vb_error *error);
+
 /* The same, into a file that appears whole or not at all: a failure leaves what was at `path`.
  * `run` may be NULL. */
 VB_API vb_status vb_save_rows(const char *path, struct ArrowArrayStream *rows, vb_format format,
                               const vb_run *run, vb_error *error);
+
+/* Writes a JSON object: snapshot_id, index_version, mode, reasons, any explanation, and rows. */
+VB_API vb_status vb_write_hits(FILE *out, const vb_hits *hits, vb_error *error);
 
 /* Writes a JSON report, which is an object or an array of objects. `members` picks and orders the
  * members to show; none means all. */

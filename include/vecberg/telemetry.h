@@ -60,7 +60,8 @@ typedef struct vb_instrument {
 } vb_instrument;
 
 /* Adds `value` to a counter, sets a gauge to it, or counts it in a histogram. `labels` has a value
- * for each of the instrument's, where NULL is empty. It takes no lock. */
+ * for each of the instrument's, where NULL is empty. A gauge that is set to NaN is left out until
+ * it is set again. It takes no lock. */
 VB_API void vb_measure(vb_instrument *instrument, double value, const char *const *labels);
 
 /* VB_MEASURE(&requests, 1, route, "200"); an instrument with no labels takes NULL. */

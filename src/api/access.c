@@ -38,6 +38,16 @@ vb_status vb_sight_of(vb_sight *out, vb_arena *arena, const vb_access *access,
                : VB_FAIL(error, VB_DENIED, "the table has none of the allowed columns");
 }
 
+vb_status vb_access_check_read(const vb_access *access, const vb_table_state *state,
+                               vb_error *error)
+{
+    if (!access || !access->restriction.row_filter.text || access->restriction.allows_past ||
+        state->snapshot == state->metadata->current)
+        return VB_OK;
+    return VB_FAIL(error, VB_DENIED,
+                   "only the latest snapshot may be read, as rows may since have been withdrawn");
+}
+
 static vb_status compile_rule(const vb_expr **out, vb_field_ids *ids, vb_arena *arena,
                               const vb_sight *sight, const vb_schema *schema, vb_error *error)
 {

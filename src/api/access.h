@@ -27,6 +27,10 @@ typedef struct vb_sight {
 vb_status vb_sight_of(vb_sight *out, vb_arena *arena, const vb_access *access,
                       const vb_table_state *state, vb_error *error);
 
+/* Fails if the rows of `state` may have been withdrawn from the access since. */
+vb_status vb_access_check_read(const vb_access *access, const vb_table_state *state,
+                               vb_error *error);
+
 static inline bool vb_access_hides_columns(const vb_access *access)
 {
     return access && access->restriction.columns.count;

@@ -84,9 +84,15 @@ vb_status vb_format_of_path(vb_format *out, const char *path, vb_error *error)
 
 vb_status vb_write_rows(FILE *out, struct ArrowArrayStream *rows, vb_format format, vb_error *error)
 {
+    return vb_write_rows_under(out, rows, format, NULL, error);
+}
+
+vb_status vb_write_rows_under(FILE *out, struct ArrowArrayStream *rows, vb_format format,
+                              const vb_run *run, vb_error *error)
+{
     vb_stream *stream = NULL;
     VB_TRY(vb_arrow_import_stream(&stream, rows, error));
-    vb_status status = vb_save_to_stream(out, stream, format, NULL, error);
+    vb_status status = vb_save_to_stream(out, stream, format, run, error);
     vb_stream_close(stream);
     return status;
 }

@@ -55,6 +55,19 @@ void vb_table_close(vb_table *table)
     free(table);
 }
 
+vb_status vb_table_renew(vb_table *table, vb_error *error)
+{
+    VB_TRY(vb_table_check_whole(table, error));
+    if (table->references != 1)
+        return VB_FAIL(error, VB_INVALID_INPUT, "the handle of %s is still in use",
+                       vb_table_name(table));
+    vb_bases *bases = vb_bases_new();
+    VB_TRY_ALLOC(bases, error);
+    vb_bases_release(table->bases);
+    table->iceberg->committed_context = table->bases = bases;
+    return vb_table_refresh(table, error);
+}
+
 vb_status vb_table_check_whole(const vb_table *table, vb_error *error)
 {
     if (!table->access)

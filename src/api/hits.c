@@ -142,13 +142,21 @@ static void close_hits(vb_stream *stream)
     free(stream);
 }
 
-vb_status vb_hits_export(struct ArrowArrayStream *out, const vb_hits *hits, vb_error *error)
+vb_status vb_hits_stream(vb_stream **out, const vb_hits *hits, vb_error *error)
 {
     hits_stream *self = malloc(sizeof *self);
     VB_TRY_ALLOC(self, error);
     *self = (hits_stream){{&hits->schema, next_hits, close_hits, NULL},
                           .batch = vb_batch_retain(hits->batch)};
-    return vb_arrow_export_stream(out, &self->stream, error);
+    *out = &self->stream;
+    return VB_OK;
+}
+
+vb_status vb_hits_export(struct ArrowArrayStream *out, const vb_hits *hits, vb_error *error)
+{
+    vb_stream *rows;
+    VB_TRY(vb_hits_stream(&rows, hits, error));
+    return vb_arrow_export_stream(out, rows, error);
 }
 
 vb_status vb_hits_numbers(vb_numbers *out, const vb_hits *hits, const char *column, vb_error *error)

@@ -25,4 +25,7 @@ vb_status vb_hits_info_of(vb_hits_info *out, vb_arena *arena, const vb_view *vie
 vb_status vb_hits_new(vb_hits **out, const vb_question *question, vb_answer *answer,
                       const vb_field *columns, bool numbers_queries, vb_error *error);
 
+/* The rows, shared and not copied. */
+vb_status vb_hits_stream(vb_stream **out, const vb_hits *hits, vb_error *error);
+
 #endif

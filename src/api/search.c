@@ -97,6 +97,7 @@ static vb_status search(vb_hits **out, vb_workspace *workspace, vb_table *table,
     vb_arena *arena = &workspace->call;
     vb_search_times times = {.started = now_if_explaining(&options)};
     vb_sight sight;
+    VB_TRY(vb_access_check_read(access, state, error));
     VB_TRY(vb_sight_of(&sight, arena, access, state, error));
     VB_TRY(vb_sight_vector_column(&options.column, arena, &sight, state->metadata, error));
     if (options.like)

@@ -49,6 +49,7 @@ static vb_status open_scan(vb_stream **out, vb_arena *keep, vb_table *table,
     VB_TRY(vb_table_pin_in(&state, keep, table, &options->at, error));
     if (options->snapshot_id)
         *options->snapshot_id = state.snapshot ? state.snapshot->id : 0;
+    VB_TRY(vb_access_check_read(access, &state, error));
     VB_TRY(vb_sight_of(&sight, keep, access, &state, error));
     VB_TRY(vb_sight_select(&request.columns, keep, &sight, options->selected_fields, error));
     VB_TRY(vb_sight_filter(&request.filter, keep, &sight, &options->row_filter, error));

@@ -6,6 +6,11 @@
 
 #include "base/clock.h"
 #include "column/escape.h"
+#include "telemetry/number.h"
+
+enum {
+    USUAL_LINE_SIZE = 400,
+};
 
 static _Atomic(vb_log_fn) current_sink;
 static _Atomic(vb_log_level) current_level;
@@ -34,7 +39,7 @@ static void write_field(vb_buffer *line, const vb_log_field *field)
     vb_escape_json(line, vb_bytes_of_text(field->key));
     vb_buffer_append_u8(line, ':');
     if (field->is_number)
-        vb_buffer_format(line, "%.15g", field->number);
+        vb_number_write(line, field->number);
     else
         vb_escape_json(line, vb_bytes_of_text(field->text));
 }
@@ -46,6 +51,7 @@ void vb_log(vb_log_level level, const char *event, const vb_log_field *fields, s
     if (!sink || level > current_level)
         return;
     vb_buffer line = {0};
+    vb_buffer_reserve(&line, USUAL_LINE_SIZE);
     vb_buffer_append_text(&line, "{\"time\":");
     write_time(&line);
     write_field(&line, &VB_LOG_TEXT("level", level_names[level]));

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/checksum.h"
 #include "column/utf8.h"
+#include "telemetry/number.h"
 
 enum {
     CHAINS = 128,
@@ -16,14 +17,14 @@ enum {
 
 static const double bounds[] = {
     25e-6, 50e-6, 1e-4, 25e-5, 5e-4, 1e-3, 25e-4, 5e-3, 0.01, 0.025, 0.05,
-    0.1,   0.25,  0.5,  1,     2.5,  5,    10,    25,   50,   100,
+    0.1,   0.25,  0.5,  1,     2.5,  5,    10,    25,   50,   100,   INFINITY,
 };
 
 typedef struct series {
     struct series *next;
     _Atomic(double) value; /* a histogram's sum */
-    atomic_uint_least64_t counts[VB_COUNT(bounds) + 1];
-    char labels[]; /* as they are printed between the braces */
+    atomic_uint_least64_t counts[VB_COUNT(bounds)];
+    char labels[]; /* their values, each terminated */
 } series;
 
 typedef struct family {
@@ -52,50 +53,55 @@ static family *family_of(vb_instrument *instrument)
     return made;
 }
 
-static void write_label_value(vb_buffer *out, const char *value)
+typedef struct label_values {
+    vb_bytes items[VB_MAX_LABELS]; /* each with its terminator */
+    size_t count;
+    size_t size;
+    uint64_t hash;
+} label_values;
+
+static label_values read_labels(const vb_instrument *instrument, const char *const *values)
 {
-    vb_bytes text = vb_bytes_of_text(value);
-    if (text.size > MAX_LABEL_SIZE || !vb_utf8_is_valid(text))
-        value = "other";
-    for (; *value; value++) {
-        if (*value == '\\' || *value == '"' || *value == '\n')
-            vb_buffer_append_u8(out, '\\');
-        vb_buffer_append_u8(out, *value == '\n' ? 'n' : (uint8_t)*value);
+    label_values labels = {0};
+    for (; labels.count < VB_MAX_LABELS && instrument->labels[labels.count]; labels.count++) {
+        vb_bytes text = vb_bytes_of_text(values[labels.count] ? values[labels.count] : "");
+        if (text.size > MAX_LABEL_SIZE || !vb_utf8_is_valid(text))
+            text = vb_bytes_of_text("other");
+        labels.items[labels.count] = vb_bytes_of(text.data, text.size + 1);
+        labels.size += text.size + 1;
+        labels.hash = labels.hash * 31 + vb_hash(text);
     }
+    return labels;
 }
 
-static const char *write_labels(vb_buffer *out, const vb_instrument *instrument,
-                                const char *const *values)
+static bool has_labels(const series *known, const label_values *labels)
 {
-    out->size = 0;
-    for (size_t i = 0; i < VB_MAX_LABELS && instrument->labels[i]; i++) {
-        vb_buffer_append_text(out, i ? "," : "");
-        vb_buffer_append_text(out, instrument->labels[i]);
-        vb_buffer_append_text(out, "=\"");
-        write_label_value(out, values[i] ? values[i] : "");
-        vb_buffer_append_u8(out, '"');
+    const char *value = known->labels;
+    for (size_t i = 0; i < labels->count; value += labels->items[i++].size) {
+        if (strcmp(value, (const char *)labels->items[i].data) != 0)
+            return false;
     }
-    return vb_buffer_text(out);
+    return true;
 }
 
 /* NULL if the series is new and the family already has `limit`. */
-static series *series_of(family *owner, const char *labels, size_t limit)
+static series *series_of(family *owner, const char *const *values, size_t limit)
 {
-    if (!labels)
-        return NULL;
-    size_t size = strlen(labels);
-    _Atomic(series *) *chain = &owner->chains[vb_hash(vb_bytes_of(labels, size)) % CHAINS];
+    const label_values labels = read_labels(owner->instrument, values);
+    _Atomic(series *) *chain = &owner->chains[labels.hash % CHAINS];
     for (;;) {
         series *head = *chain;
         for (series *known = head; known; known = known->next) {
-            if (strcmp(known->labels, labels) == 0)
+            if (has_labels(known, &labels))
                 return known;
         }
-        series *made = owner->series_count < limit ? calloc(1, sizeof *made + size + 1) : NULL;
+        series *made = owner->series_count < limit ? calloc(1, sizeof *made + labels.size) : NULL;
         if (!made)
             return NULL;
         made->next = head;
-        memcpy(made->labels, labels, size + 1);
+        char *end = made->labels;
+        for (size_t i = 0; i < labels.count; i++)
+            end = mempcpy(end, labels.items[i].data, labels.items[i].size);
         if (atomic_compare_exchange_strong(chain, &head, made)) {
             owner->series_count++;
             return made;
@@ -115,7 +121,7 @@ static void record(series *target, vb_instrument_kind kind, double value)
         ;
     if (kind == VB_HISTOGRAM) {
         size_t bucket = 0;
-        while (bucket < VB_COUNT(bounds) && value > bounds[bucket])
+        while (value > bounds[bucket])
             bucket++;
         target->counts[bucket]++;
     }
@@ -127,50 +133,81 @@ void vb_measure(vb_instrument *instrument, double value, const char *const *labe
     family *owner = family_of(instrument);
     if (!owner)
         return;
-    vb_buffer text = {0};
-    series *target = series_of(owner, write_labels(&text, instrument, labels), VB_MAX_SERIES);
+    series *target = series_of(owner, labels, VB_MAX_SERIES);
     if (!target)
-        target = series_of(owner, write_labels(&text, instrument, others), SIZE_MAX);
+        target = series_of(owner, others, SIZE_MAX);
     if (target)
         record(target, instrument->kind, value);
-    vb_buffer_release(&text);
 }
 
-static void write_sample(vb_buffer *out, const char *name, const char *suffix, const char *labels,
-                         double value)
-{
-    vb_buffer_format(out, "%s%s%s%s%s %.15g\n", name, suffix, *labels ? "{" : "", labels,
-                     *labels ? "}" : "", value);
-}
+/* ---- Prometheus' text format ---- */
 
-static void write_histogram(vb_buffer *out, const char *name, const series *item)
+static void write_escaped(vb_buffer *out, const char *text, const char *special)
 {
-    double count = 0;
-    for (size_t i = 0; i <= VB_COUNT(bounds); i++) {
-        count += (double)item->counts[i];
-        vb_buffer_format(out, "%s_bucket{%s%sle=\"", name, item->labels, *item->labels ? "," : "");
-        if (i < VB_COUNT(bounds))
-            vb_buffer_format(out, "%g\"} %.0f\n", bounds[i], count);
-        else
-            vb_buffer_format(out, "+Inf\"} %.0f\n", count);
+    for (; *text; text++) {
+        vb_buffer_append(out, "\\", strchr(special, *text) != NULL);
+        vb_buffer_append_u8(out, *text == '\n' ? 'n' : (uint8_t)*text);
     }
-    write_sample(out, name, "_sum", item->labels, item->value);
-    write_sample(out, name, "_count", item->labels, count);
+}
+
+static void write_value(vb_buffer *out, double value)
+{
+    if (isfinite(value))
+        vb_number_write(out, value);
+    else
+        vb_buffer_append_text(out, isnan(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf");
+}
+
+/* `bound` is that of a histogram's bucket, or NULL. */
+static void write_sample(vb_buffer *out, const vb_instrument *instrument, const char *suffix,
+                         const series *item, const double *bound, double value)
+{
+    vb_buffer_format(out, "%s%s", instrument->name, suffix);
+    const char *label = item->labels;
+    size_t count = 0;
+    for (; count < VB_MAX_LABELS && instrument->labels[count];
+         count++, label += strlen(label) + 1) {
+        vb_buffer_format(out, "%c%s=\"", count ? ',' : '{', instrument->labels[count]);
+        write_escaped(out, label, "\\\n\"");
+        vb_buffer_append_u8(out, '"');
+    }
+    if (bound) {
+        vb_buffer_append_text(out, count ? ",le=\"" : "{le=\"");
+        write_value(out, *bound);
+        vb_buffer_append_u8(out, '"');
+    }
+    vb_buffer_append_text(out, count || bound ? "} " : " ");
+    write_value(out, value);
+    vb_buffer_append_u8(out, '\n');
+}
+
+static void write_series(vb_buffer *out, const vb_instrument *instrument, const series *item)
+{
+    const double value = item->value;
+    if (instrument->kind != VB_HISTOGRAM) {
+        if (instrument->kind != VB_GAUGE || !isnan(value))
+            write_sample(out, instrument, "", item, NULL, value);
+        return;
+    }
+    double count = 0;
+    for (size_t i = 0; i < VB_COUNT(bounds); i++) {
+        count += (double)item->counts[i];
+        write_sample(out, instrument, "_bucket", item, &bounds[i], count);
+    }
+    write_sample(out, instrument, "_sum", item, NULL, value);
+    write_sample(out, instrument, "_count", item, NULL, count);
 }
 
 static void write_family(vb_buffer *out, const family *owner)
 {
     static const char *const kinds[] = {"counter", "gauge", "histogram"};
     const vb_instrument *instrument = owner->instrument;
-    vb_buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", instrument->name, instrument->help,
-                     instrument->name, kinds[instrument->kind]);
+    vb_buffer_format(out, "# HELP %s ", instrument->name);
+    write_escaped(out, instrument->help ? instrument->help : "", "\\\n");
+    vb_buffer_format(out, "\n# TYPE %s %s\n", instrument->name, kinds[instrument->kind]);
     for (size_t i = 0; i < CHAINS; i++) {
-        for (const series *item = owner->chains[i]; item; item = item->next) {
-            if (instrument->kind == VB_HISTOGRAM)
-                write_histogram(out, instrument->name, item);
-            else
-                write_sample(out, instrument->name, "", item->labels, item->value);
-        }
+        for (const series *item = owner->chains[i]; item; item = item->next)
+            write_series(out, instrument, item);
     }
 }
 

@@ -56,7 +56,8 @@ static void a_restricted_handle_borrows_nothing(void **state)
     vb_param ids[] = {{.type = VB_PARAM_INTEGER, .integer = 1},
                       {.type = VB_PARAM_DECIMAL, .data = digit, .size = 1}};
     const vb_param list = {"ids", VB_PARAM_LIST, .items = ids, .size = 2};
-    vb_table *table = restricted(whole, (vb_restriction){{text, {&list, 1}}, NAMES(column)});
+    vb_table *table =
+        restricted(whole, (vb_restriction){{text, {&list, 1}}, .columns = NAMES(column)});
     vb_table_close(whole);
     text[0] = column[0] = digit[0] = '2';
     ids[0].integer = 2;

@@ -1,6 +1,7 @@
 #include "support/rows.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -147,12 +148,39 @@ static void only_well_formed_utf8_is_valid(void **state)
     assert_string_equal(vb_excerpt_of(vb_bytes_of_text("ż\x1b[2J\xff")).text, "ż?[2J?");
 }
 
+static double written(vb_buffer *text, double real, bool single)
+{
+    text->size = 0;
+    vb_real_write(text, real, single);
+    return strtod(vb_buffer_text(text), NULL);
+}
+
+static void reals_are_written_in_their_fewest_digits(void **state)
+{
+    (void)state;
+    vb_random random = {5};
+    vb_buffer text = {0};
+    for (int i = 0; i < 5000; i++) {
+        const float real = ldexpf((float)vb_random_unit(&random), i % 90 - 60);
+        char fewest[32];
+        int places = 0;
+        do
+            (void)snprintf(fewest, sizeof fewest, "%.*e", places++, (double)real);
+        while (strtof(fewest, NULL) != real);
+        assert_true(written(&text, real, true) == strtod(fewest, NULL));
+        assert_true(written(&text, strtod(fewest, NULL), false) == strtod(fewest, NULL));
+        assert_true(text.size <= (size_t)places + 10);
+    }
+    vb_buffer_release(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(text_is_read_and_written_in_one_spelling),
         TEST(text_that_would_change_is_refused),
         TEST(any_real_reads_back_as_the_c_library_reads_it),
+        TEST(reals_are_written_in_their_fewest_digits),
         TEST(halves_widen_exactly),
         TEST(the_calendar_agrees_with_the_c_library),
         TEST(only_well_formed_utf8_is_valid),

@@ -16,7 +16,7 @@ def test_unknown_paths_and_methods_are_told_apart(serve):
     assert server.request("GET", "/nothing").status == 404
     assert server.request("GET", "/a" * 50).status == 404
     reply = server.request("POST", "/healthz", b"{}")
-    assert (reply.status, reply.headers["Allow"]) == (405, "GET")
+    assert (reply.status, reply.headers["Allow"]) == (405, "GET, HEAD")
     assert server.request("HEAD", "/health%7A/").status == 200
 
 
@@ -33,12 +33,37 @@ def test_web_pages_of_other_sites_are_refused(serve):
         ({"Host": "Search.Example:443", "Origin": "https://search.example:443"}, 200),
         ({"Origin": server.url}, 200),
         ({"Host": "other.example"}, 403),
+        ({"Host": "192.0.2.1"}, 403),
         ({"Host": "127.0.0.1.other.example"}, 403),
         ({"Origin": "http://other.example"}, 403),
         ({"Origin": "http://127.0.0.1:1"}, 403),
         ({"Origin": "null"}, 403),
     ]:
         assert server.request("GET", "/healthz", headers=headers).status == status, headers
+
+
+def test_headers_that_a_proxy_could_read_otherwise_end_the_connection(serve):
+    server = serve()
+    for headers, status in [
+        ("", 400),
+        ("Host: localhost\r\nHost: other.example\r\n", 400),
+        ("Host: localhost\r\nContent-Length: 0\r\ncontent-length: 5\r\n", 400),
+        ("Host: localhost\r\nContent-Length : 5\r\n", 400),
+        ("Host: localhost\r\nContent-Length: 5\r\nTransfer-Encoding: chunked\r\n", 400),
+        ("Host: localhost\r\nTransfer-Encoding: gzip, chunked\r\n", 400),
+        ("Host: localhost\r\nAuthorization: Bearer a\r\nAuthorization: Bearer b\r\n", 400),
+        ("Host: localhost\r\nContent-Encoding: gzip\r\nContent-Length: 5\r\n", 415),
+    ]:
+        with socket.create_connection(("127.0.0.1", server.port), timeout=60) as client:
+            client.sendall(f"GET /healthz HTTP/1.1\r\n{headers}\r\n".encode())
+            with client.makefile("rb") as until_closed:
+                assert until_closed.read().split()[1] == b"%d" % status, headers
+
+
+def test_a_target_that_is_a_whole_url_names_the_host(serve):
+    server, ours = serve(), {"Host": "localhost"}
+    assert server.request("GET", f"{server.url}/healthz", headers=ours).status == 200
+    assert server.request("GET", "http://other.example/healthz", headers=ours).status == 403
 
 
 def test_a_body_over_the_limit_is_refused_however_it_is_sent(serve):

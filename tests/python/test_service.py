@@ -110,6 +110,21 @@ def test_two_clients_of_one_server_cannot_lose_an_update(items, serve):
     assert server.metrics()['vecberg_commits_total{table="shop.items",outcome="conflict"}'] == 1
 
 
+def test_writes_follow_a_table_that_is_changed_or_made_anew(items, catalog, serve):
+    server = serve()
+    server("POST", f"{ITEMS}/append", {"rows": [new_row(9000)]})
+    items.refresh()
+    items.update("id = 9000", set="title = 'theirs'")
+    replacement = {"rows": [new_row(9000)], "overwrite_filter": "id = 9000"}
+    assert server("POST", f"{ITEMS}/overwrite", replacement)["deleted_rows"] == 1
+    schema = items.schema()
+    catalog.drop_table("shop.items")
+    server("POST", f"{ITEMS}/append", {"rows": [new_row(1)]}, status=404)
+    catalog.create_table("shop.items", schema)
+    server("POST", f"{ITEMS}/append", {"rows": [new_row(1)]})
+    assert len(server("POST", f"{ITEMS}/scan", {})["rows"]) == 1
+
+
 def test_bad_requests_are_explained_and_change_nothing(items, serve):
     server = serve()
     for route, body, message in [
@@ -136,6 +151,7 @@ def test_bad_requests_are_explained_and_change_nothing(items, serve):
         ("append", {"rows": {"id": 1}}, "array"),
         ("append", {"rows": [new_row(1), new_row(2) | {"emb": [1]}]}, "expects 16"),
         ("delete", {}, "needs a filter"),
+        ("scan?snapshot_id=1", {}, "none in the URL"),
     ]:
         reply = server("POST", f"{ITEMS}/{route}", body, status=400)
         assert message in reply["error"]["message"], body

@@ -1,5 +1,6 @@
 """Tokens and their rights. A tenant learns nothing of other rows or of hidden columns."""
 
+import base64
 import contextlib
 import http.client
 import json
@@ -248,9 +249,40 @@ def test_tenants_do_not_share_idempotency_keys(table, client):
         assert ask("POST", f"{TABLE}/append", body)["repeated"] == repeated
 
 
+def test_a_row_that_a_tenant_has_lost_is_not_read_in_the_past(cli, table, client):
+    acme, historian = client("acme", *ACME), client("historian", *ACME, "--past")
+    before = acme("GET", TABLE)["snapshot_id"]
+    assert acme("POST", f"{TABLE}/scan", {"snapshot_id": before, "row_filter": "id = 0"})["rows"]
+    cli("tag", "a.b", "old")
+    committed_at = acme("GET", f"{TABLE}/history")[-1]["committed_at"]
+    table.refresh()
+    table.update("id = 0", set="tenant = 'globex'")
+    for at in ({"snapshot_id": before}, {"ref": "old"}, {"as_of": committed_at}):
+        for route, body in (("scan", {"row_filter": "id = 0"}), ("search", {"like": "id = 0"})):
+            acme("POST", f"{TABLE}/{route}", body | at, status=403)
+            assert historian("POST", f"{TABLE}/{route}", body | at)["rows"][0]["id"] == 0
+
+
+def test_a_secret_may_come_as_a_password(cli, server):
+    secret = cli("token", "add", "team", "--subject", "*").stdout.strip()
+    for pair, status in [
+        (f"any:{secret}", 200),
+        (f"{secret}:", 401),
+        (secret, 401),
+        ("a" * 999, 401),
+    ]:
+        basic = {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
+        server("GET", "/subjects", headers=basic, status=status)
+
+
+def test_with_tokens_the_host_may_be_an_address_but_no_other_name(server):
+    for host, status in [("192.0.2.1:80", 200), ("[2001:db8::1]", 200), ("other.example", 403)]:
+        server("GET", "/healthz", headers={"Host": host}, status=status)
+
+
 def test_renaming_columns_does_not_open_the_past(cli, table, client):
-    acme = client("acme", *NARROW)
-    by_title = client("titled", "--table", "a.b", "--where", "title = 'of acme'")
+    acme = client("acme", *NARROW, "--past")
+    by_title = client("titled", "--table", "a.b", "--where", "title = 'of acme'", "--past")
     past = {"snapshot_id": acme("GET", TABLE)["snapshot_id"], "limit": 1}
     cli("alter", "a.b", "--rename", "title=notes")
     by_title("POST", f"{TABLE}/scan", {}, status=403)

@@ -99,6 +99,33 @@ def test_what_fails_the_threshold_is_marked_stale_and_rebuilt_once(catalog, serv
     assert (second["passed"], second["marked_stale"]) == (False, 0)
 
 
+def test_odd_queries_mark_nothing_that_serves_the_rows_well(catalog, serve):
+    indexed(catalog, clustered(6000))
+    server = serve(*BRISK, "--recall-sample", 1, "--recall-threshold", 0.93)
+    odd = np.random.default_rng(0).standard_normal(clustered(200).shape) * 1e4
+    server("POST", f"{TABLE}/search", {"query": odd.tolist(), "selected_fields": ["id"]})
+    whole = wait_for(lambda: server("GET", f"{TABLE}/recall"))[0]["groups"][0]
+    assert (whole["passed"], whole["marked_stale"]) == (False, 0)
+    assert status_of(server)["stale_segments"] == 0
+    assert not server.log("upkeep")
+
+
+def test_the_gauges_of_an_index_go_with_it(catalog, serve):
+    table = indexed(catalog, clustered(1000))
+    server = serve(*BRISK)
+
+    def is_shown():
+        return f"vecberg_index_lag_seconds{LABELS}" in server.metrics()
+
+    wait_for(is_shown)
+    table.drop_index()
+    wait_for(lambda: not is_shown())
+    table.create_index()
+    wait_for(is_shown)
+    catalog.drop_table("a.b")
+    wait_for(lambda: not is_shown())
+
+
 def test_the_alert_rules_name_metrics_that_exist(catalog, serve):
     indexed(catalog, clustered(1000))
     server = serve(*BRISK, "--recall-sample", 1)
