@@ -6,17 +6,16 @@
 #include <lz4.h>
 #include <lz4frame.h>
 #include <snappy-c.h>
-#include <stdatomic.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "base/arithmetic.h"
+#include "base/spares.h"
 
 enum {
     FAST_LEVEL = 1,
     FIRST_GUESS_RATIO = 4,
     SMALLEST_GUESS = 4096,
-    MAX_SPARES = 32,
 };
 
 typedef enum outcome {
@@ -134,46 +133,26 @@ static outcome zstd_outcome(size_t result)
 }
 
 /* Making a context asks the processor for its features, which in a virtual machine takes as long as
- * decoding a small page. So they are kept, with no lock that a fork could leave held. */
-typedef struct spares {
-    void *_Atomic contexts[MAX_SPARES];
-} spares;
-
-static void *take_spare(spares *pool)
-{
-    void *context = NULL;
-    for (size_t i = 0; i < MAX_SPARES && !context; i++)
-        context = atomic_exchange(&pool->contexts[i], NULL);
-    return context;
-}
-
-/* Gives back a context for which there is no room, or NULL. */
-static void *keep_spare(spares *pool, void *context)
-{
-    for (size_t i = 0; i < MAX_SPARES && context; i++)
-        context = atomic_exchange(&pool->contexts[i], context);
-    return context;
-}
-
+ * decoding a small page. So they are kept. */
 static outcome pack_zstd(uint8_t *out, size_t *size, vb_bytes input)
 {
-    static spares pool;
-    ZSTD_CCtx *context = take_spare(&pool);
+    static vb_spares pool;
+    ZSTD_CCtx *context = vb_spares_take(&pool);
     if (!context && !(context = ZSTD_createCCtx()))
         return NO_MEMORY;
     *size = ZSTD_compressCCtx(context, out, *size, input.data, input.size, FAST_LEVEL);
-    ZSTD_freeCCtx(keep_spare(&pool, context));
+    ZSTD_freeCCtx(vb_spares_keep(&pool, context));
     return zstd_outcome(*size);
 }
 
 static outcome unpack_zstd(uint8_t *out, size_t *size, vb_bytes input)
 {
-    static spares pool;
-    ZSTD_DCtx *context = take_spare(&pool);
+    static vb_spares pool;
+    ZSTD_DCtx *context = vb_spares_take(&pool);
     if (!context && !(context = ZSTD_createDCtx()))
         return NO_MEMORY;
     *size = ZSTD_decompressDCtx(context, out, *size, input.data, input.size);
-    ZSTD_freeDCtx(keep_spare(&pool, context));
+    ZSTD_freeDCtx(vb_spares_keep(&pool, context));
     return zstd_outcome(*size);
 }
 

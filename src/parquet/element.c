@@ -28,6 +28,7 @@ static const vb_annotation CONVERTED_TYPES[] = {
     [13] = {.logical = VB_LOGICAL_INTEGER, .is_unsigned = true},
     [14] = {.logical = VB_LOGICAL_INTEGER, .is_unsigned = true},
     [19] = {.logical = VB_LOGICAL_JSON},
+    [21] = {.logical = VB_LOGICAL_INTERVAL},
 };
 
 static void read_parameter(vb_element *element, vb_thrift_field *field, int32_t *bit_width)

@@ -19,6 +19,26 @@ static vb_bytes take_struct(vb_thrift_field *field)
     return vb_cursor_take(&start, start.left - field->cursor->left);
 }
 
+/* `list` counts the pages of each type and encoding. */
+static bool counts_only_indexed_pages(vb_thrift_field *list)
+{
+    bool has_dictionary = false;
+    bool has_others = false;
+    for (size_t left = vb_thrift_struct_list(list); left; left--) {
+        int32_t type = VB_PAGE_DATA;
+        int32_t encoding = VB_ENCODING_PLAIN;
+        for (vb_thrift_field field = vb_thrift_fields(list->cursor); vb_thrift_next(&field);) {
+            if (field.id == 1)
+                type = vb_thrift_i32(&field);
+            else if (field.id == 2)
+                encoding = vb_thrift_i32(&field);
+        }
+        has_dictionary |= type == VB_PAGE_DICTIONARY;
+        has_others |= type != VB_PAGE_DICTIONARY && !vb_encoding_is_indexed(encoding);
+    }
+    return has_dictionary && !has_others;
+}
+
 static void read_chunk_metadata(vb_parquet_chunk *chunk, vb_thrift_field field,
                                 const vb_parquet_node *leaf)
 {
@@ -38,6 +58,8 @@ static void read_chunk_metadata(vb_parquet_chunk *chunk, vb_thrift_field field,
             dictionary_offset = vb_thrift_size(&field);
         else if (field.id == 12)
             chunk->statistics = take_struct(&field);
+        else if (field.id == 13)
+            chunk->is_all_indexed = counts_only_indexed_pages(&field);
     }
     /* Writers put 0 for a page that is not there. */
     if (dictionary_offset && (dictionary_offset < chunk->pages.offset || !chunk->pages.offset))
@@ -129,6 +151,23 @@ static void read_key_value(vb_parquet *parquet, vb_cursor *cursor)
         parquet->is_from_spark = true;
 }
 
+static vb_status read_orders(vb_parquet *parquet, vb_arena *arena, vb_thrift_field *list,
+                             vb_error *error)
+{
+    size_t leaf_count = parquet->tree.leaves.count;
+    size_t count = vb_thrift_struct_list(list);
+    uint8_t *ordered = vb_bits_new(arena, count, false);
+    VB_TRY_ALLOC(ordered, error);
+    for (size_t i = 0; i < count; i++) {
+        for (vb_thrift_field order = vb_thrift_fields(list->cursor); vb_thrift_next(&order);) {
+            if (order.id == VB_ORDER_OF_TYPE || order.id == VB_ORDER_OF_IEEE_754)
+                vb_bit_set(ordered, i);
+        }
+    }
+    parquet->ordered_leaves = count && count == leaf_count ? ordered : NULL;
+    return VB_OK;
+}
+
 static vb_status read_footer(vb_parquet *parquet, vb_arena *arena, vb_bytes footer, vb_error *error)
 {
     vb_cursor cursor = vb_cursor_over(footer);
@@ -144,6 +183,8 @@ static vb_status read_footer(vb_parquet *parquet, vb_arena *arena, vb_bytes foot
         } else if (field.id == 5) {
             for (size_t left = vb_thrift_struct_list(&field); left; left--)
                 read_key_value(parquet, &cursor);
+        } else if (field.id == 7) {
+            VB_TRY(read_orders(parquet, arena, &field, error));
         }
     }
     /* Early versions of parquet-rs left the total at 0. */

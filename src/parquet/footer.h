@@ -11,6 +11,7 @@ typedef struct vb_parquet_chunk {
     vb_file_range offset_index; /* empty if there is none */
     int32_t compression;
     int64_t value_count;
+    bool is_all_indexed; /* every data page is said to refer to the dictionary */
     vb_bytes statistics; /* still encoded; empty if there are none */
 } vb_parquet_chunk;
 
@@ -24,7 +25,8 @@ struct vb_parquet {
     vb_parquet_tree tree;
     VB_LIST(vb_parquet_row_group) groups;
     int64_t row_count;
-    vb_bytes arrow_schema; /* in base64; empty if the writer was not Arrow */
+    uint8_t *ordered_leaves; /* a bit for each whose bounds follow its type's order; or NULL */
+    vb_bytes arrow_schema;   /* in base64; empty if the writer was not Arrow */
     bool is_from_spark;
 };
 

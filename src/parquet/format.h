@@ -2,6 +2,7 @@
 #ifndef VB_PARQUET_FORMAT_H
 #define VB_PARQUET_FORMAT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -41,10 +42,12 @@ enum {
     VB_LOGICAL_DATE,
     VB_LOGICAL_TIME,
     VB_LOGICAL_TIMESTAMP,
-    VB_LOGICAL_INTEGER = 10,
+    VB_LOGICAL_INTERVAL, /* reserved; it exists only as a converted type */
+    VB_LOGICAL_INTEGER,
     VB_LOGICAL_NULL,
     VB_LOGICAL_JSON,
-    VB_LOGICAL_UUID = 14,
+    VB_LOGICAL_BSON,
+    VB_LOGICAL_UUID,
     VB_LOGICAL_FLOAT16,
 };
 
@@ -64,6 +67,16 @@ enum {
     VB_ENCODING_DELTA_BYTE_ARRAY,
     VB_ENCODING_RLE_DICTIONARY,
     VB_ENCODING_BYTE_STREAM_SPLIT,
+};
+
+static inline bool vb_encoding_is_indexed(int32_t encoding)
+{
+    return encoding == VB_ENCODING_PLAIN_DICTIONARY || encoding == VB_ENCODING_RLE_DICTIONARY;
+}
+
+enum {
+    VB_ORDER_OF_TYPE = 1,
+    VB_ORDER_OF_IEEE_754,
 };
 
 enum {

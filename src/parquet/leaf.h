@@ -1,6 +1,4 @@
-/* Reads the rows of one leaf from a range of its pages. Levels are handled by runs, so a vector
- * costs the same few steps whatever its dimension; but in blocks if a page's runs are short. Errors
- * name neither file nor column. */
+/* Reads the rows of one leaf from a range of its pages. Errors name neither file nor column. */
 #ifndef VB_PARQUET_LEAF_H
 #define VB_PARQUET_LEAF_H
 
@@ -17,8 +15,9 @@ typedef struct vb_page_span {
 
 typedef struct vb_leaf_reader {
     const vb_parquet_node *node;
-    vb_shape *shapes;  /* fed with the levels of the rows that are read */
-    bool wants_values; /* or only the levels */
+    vb_shape *shapes;   /* fed with the levels of the rows that are read */
+    bool wants_values;  /* or only the levels */
+    bool needs_indices; /* the caller has replaced the dictionary, so no other values will do */
     vb_raw_values values;
     size_t entry_count; /* since the values were last taken; the caller resets it */
 
@@ -47,6 +46,13 @@ void vb_leaf_reader_seek(vb_leaf_reader *reader, const vb_page_span *span);
 
 /* Adds rows to the shapes and the values. */
 vb_status vb_leaf_reader_read(vb_leaf_reader *reader, size_t row_count, vb_error *error);
+
+/* The same for those of the rows whose bit is set, counting bits from `first`. */
+vb_status vb_leaf_reader_pick(vb_leaf_reader *reader, const uint8_t *selection, size_t first,
+                              size_t row_count, vb_error *error);
+
+/* Reads the next page, which must be a dictionary. */
+vb_status vb_leaf_reader_load_dictionary(vb_leaf_reader *reader, vb_error *error);
 
 /* Passes over the rest of a row that began before the span, and then over `row_count` rows. */
 vb_status vb_leaf_reader_skip(vb_leaf_reader *reader, size_t row_count, vb_error *error);

@@ -4,6 +4,7 @@
 #include "base/bits.h"
 #include "base/checksum.h"
 #include "parquet/codec.h"
+#include "parquet/room.h"
 #include "parquet/thrift.h"
 
 enum {
@@ -12,8 +13,8 @@ enum {
 
 void vb_page_reader_release(vb_page_reader *reader)
 {
-    vb_buffer_release(&reader->window);
-    vb_buffer_release(&reader->decompressed);
+    vb_room_release(&reader->window);
+    vb_room_release(&reader->decompressed);
     vb_buffer_release(&reader->levels[0]);
     vb_buffer_release(&reader->levels[1]);
 }
@@ -39,7 +40,7 @@ static vb_status view(vb_bytes *out, vb_page_reader *reader, uint64_t offset, si
         reader->window_offset = offset;
         size_t missing =
             VB_MIN(VB_MAX(size - held, reader->read_ahead), reader->end - offset - held);
-        VB_TRY_ALLOC(vb_buffer_reserve(window, missing), error);
+        VB_TRY_ALLOC(vb_room_reserve(window, missing), error);
         VB_TRY(vb_file_read(window->data + held, reader->file, offset + held, missing, error));
         held = window->size = held + missing;
     }
@@ -130,7 +131,7 @@ static vb_status decompress(vb_bytes *bytes, vb_page_reader *reader, size_t size
         return bytes->size == size ? VB_OK : VB_FAIL_PAGE(error, reader, "has the wrong size");
     if (size > VB_PARQUET_MAX_DECODED_SIZE)
         return VB_FAIL_PAGE(error, reader, "claims to hold more than 1 GiB");
-    VB_TRY_ALLOC(vb_buffer_reserve(&reader->decompressed, size), error);
+    VB_TRY_ALLOC(vb_room_reserve(&reader->decompressed, size), error);
     uint8_t *out = reader->decompressed.data;
     VB_TRY_AT(vb_parquet_decompress(out, size, reader->compression, *bytes, error), error,
               "the page at byte %llu", (unsigned long long)reader->header.offset);

@@ -39,10 +39,13 @@ typedef struct vb_parquet_scan vb_parquet_scan;
 
 /* Borrows its arguments, and the batches borrow `projection`, a struct that may be empty.
  * `selection` is NULL, or has a bit for each row of the file: long stretches with no bit set are
- * then skipped, mostly unread. Batches always hold consecutive rows, selected or not. */
+ * then skipped, mostly unread. Batches hold consecutive rows, selected or not. */
 vb_status vb_parquet_scan_open(vb_parquet_scan **out, const vb_parquet *parquet, size_t group,
                                const vb_field *projection, const uint8_t *selection,
                                vb_error *error);
+
+/* Has the batches hold only the selected rows, and decodes no others. Only before the first. */
+void vb_parquet_scan_keep_to_selection(vb_parquet_scan *scan);
 
 /* Gives the caller a batch and the position in the file of its first row, or NULL at the end. */
 vb_status vb_parquet_scan_next(vb_batch **out, int64_t *first_row, vb_parquet_scan *scan,
@@ -50,6 +53,16 @@ vb_status vb_parquet_scan_next(vb_batch **out, int64_t *first_row, vb_parquet_sc
 
 /* Accepts NULL. */
 void vb_parquet_scan_close(vb_parquet_scan *scan);
+
+/* Clears the bit of each of `rows` that fails. False if it cannot tell. */
+typedef bool (*vb_sieve_fn)(const void *context, uint8_t *bits, const vb_column *rows);
+
+/* Finds which rows of a group pass `sieve` by showing it only the dictionary of the one column in
+ * `projection`, and a null. `passed` has a bit for each row of the file, and those of the group are
+ * assigned. `is_done` is false, and no bit changed, if the column is not stored in that way. */
+vb_status vb_parquet_sift(bool *is_done, uint8_t *passed, const vb_parquet *parquet, size_t group,
+                          const vb_field *projection, vb_sieve_fn sieve, const void *context,
+                          vb_error *error);
 
 /* All rows of a file in its own schema, with `locate`. Takes `file`, also on failure. */
 vb_status vb_parquet_stream(vb_stream **out, vb_file *file, vb_error *error);

@@ -21,14 +21,16 @@ struct vb_parquet_scan {
     size_t group;
     vb_row_group rows;
     const uint8_t *selection;
+    bool picks; /* batches hold only the selected rows */
     vb_projection projection;
     vb_pieces *pieces;   /* for each reader, once it has had to seek */
     size_t *value_sizes; /* for each reader, the bytes of values in an average row */
     size_t next_row;     /* a position in the file */
     size_t end_row;
     size_t shortest_skip;
-    size_t rows_read;
-    size_t row_size; /* in the latest batch */
+    size_t rows_read;   /* into batches */
+    size_t rows_wanted; /* by them in all; 0 if that is not known */
+    size_t row_size;    /* in the latest batch */
 };
 
 static const vb_parquet_chunk *chunk_of(const vb_parquet_scan *scan, const vb_leaf_reader *reader)
@@ -89,6 +91,7 @@ vb_status vb_parquet_scan_open(vb_parquet_scan **out, const vb_parquet *parquet,
                               .group = group,
                               .rows = rows,
                               .selection = selection,
+                              .rows_wanted = selection ? 0 : (size_t)rows.row_count,
                               .next_row = (size_t)rows.first_row,
                               .end_row = (size_t)(rows.first_row + rows.row_count)};
     if (start(scan, projection, error) != VB_OK) {
@@ -97,6 +100,14 @@ vb_status vb_parquet_scan_open(vb_parquet_scan **out, const vb_parquet *parquet,
     }
     *out = scan;
     return VB_OK;
+}
+
+void vb_parquet_scan_keep_to_selection(vb_parquet_scan *scan)
+{
+    scan->picks = scan->selection != NULL;
+    if (scan->picks)
+        scan->rows_wanted =
+            vb_bits_count(scan->selection, scan->next_row, scan->end_row - scan->next_row);
 }
 
 /* With an offset index the reader goes straight to the page, unless it has reached it already. */
@@ -138,7 +149,10 @@ static size_t rows_before_gap(const vb_parquet_scan *scan, size_t limit)
     size_t end = scan->next_row;
     for (size_t last = end + limit;;) {
         size_t horizon = VB_MIN(end + scan->shortest_skip, last);
-        size_t selected = vb_bits_next(scan->selection, end, horizon);
+        /* The far half comes first, so that a dense selection is crossed in strides. */
+        size_t selected = vb_bits_next(scan->selection, end + (horizon - end) / 2, horizon);
+        if (selected == horizon)
+            selected = vb_bits_next(scan->selection, end, horizon);
         if (selected < horizon)
             end = selected + 1;
         else if (horizon < end + scan->shortest_skip && horizon < scan->end_row)
@@ -150,8 +164,6 @@ static size_t rows_before_gap(const vb_parquet_scan *scan, size_t limit)
 
 static size_t plan_step(const vb_parquet_scan *scan, size_t batch_rows, size_t batch_bytes)
 {
-    if (batch_bytes >= BATCH_BYTES)
-        return 0;
     size_t rows = VB_MIN(BATCH_ROWS - batch_rows, scan->end_row - scan->next_row);
     if (scan->projection.readers.count) {
         rows = VB_MIN(rows, VB_CLAMP(scan->rows_read * STEP_GROWTH, 1, MAX_STEP_ROWS));
@@ -166,34 +178,50 @@ static void reserve_values(const vb_parquet_scan *scan, size_t index, size_t bat
                            size_t step)
 {
     size_t expected = VB_MIN(BATCH_BYTES / (scan->row_size + 1), BATCH_ROWS);
-    expected = VB_MIN(expected - VB_MIN(expected, batch_rows), scan->end_row - scan->next_row);
+    expected -= VB_MIN(expected, batch_rows);
+    expected = scan->rows_wanted ? VB_MIN(expected, scan->rows_wanted - scan->rows_read) : step;
     vb_buffer *data = &scan->projection.readers.items[index]->values.data;
-    size_t size = scan->value_sizes[index] * (scan->selection ? step : expected);
+    size_t size = scan->value_sizes[index] * expected;
     if (scan->rows_read > 1 && size > data->capacity - data->size)
         vb_buffer_reserve(data, size + size / 8);
 }
 
-static vb_status read_rows(size_t *out, vb_parquet_scan *scan, vb_error *error)
+/* Adds the next `step` rows, or those of them that are picked, to a batch of `rows`. */
+static vb_status read_step(size_t *rows, vb_parquet_scan *scan, size_t step, vb_error *error)
 {
-    size_t rows = 0;
-    for (size_t step, bytes = 0; (step = plan_step(scan, rows, bytes)) != 0;) {
-        bytes = 0;
-        for (size_t i = 0; i < scan->projection.readers.count; i++) {
-            vb_leaf_reader *reader = scan->projection.readers.items[i];
-            reserve_values(scan, i, rows, step);
-            VB_TRY_COLUMN(vb_leaf_reader_read(reader, step, error), error, reader->node);
-            bytes += vb_leaf_reader_byte_size(reader);
-            scan->value_sizes[i] = vb_divide_up(reader->values.data.size, rows + step);
-            if (scan->next_row + step == scan->end_row && reader->entries_left)
-                return VB_FAIL(error, VB_CORRUPT, "column \"%s\" has more rows than its row group",
-                               vb_parquet_column_name(reader->node));
-        }
-        rows += step;
-        scan->next_row += step;
-        scan->rows_read += step;
-        scan->row_size = bytes / rows;
+    size_t kept = scan->picks ? vb_bits_count(scan->selection, scan->next_row, step) : step;
+    size_t bytes = 0;
+    for (size_t i = 0; i < scan->projection.readers.count; i++) {
+        vb_leaf_reader *reader = scan->projection.readers.items[i];
+        reserve_values(scan, i, *rows, step);
+        VB_TRY_COLUMN(kept == step ? vb_leaf_reader_read(reader, step, error)
+                                   : vb_leaf_reader_pick(reader, scan->selection, scan->next_row,
+                                                         step, error),
+                      error, reader->node);
+        bytes += vb_leaf_reader_byte_size(reader);
+        scan->value_sizes[i] = vb_divide_up(reader->values.data.size, *rows + kept);
+        if (scan->next_row + step == scan->end_row && reader->entries_left)
+            return VB_FAIL(error, VB_CORRUPT, "column \"%s\" has more rows than its row group",
+                           vb_parquet_column_name(reader->node));
     }
-    *out = rows;
+    *rows += kept;
+    scan->next_row += step;
+    scan->rows_read += kept;
+    scan->row_size = bytes / *rows;
+    return VB_OK;
+}
+
+/* A batch that is nearly full is ended, as the last of it would take many small steps. */
+static vb_status read_rows(size_t *rows, vb_parquet_scan *scan, vb_error *error)
+{
+    for (*rows = 0; *rows < BATCH_ROWS / 8 * 7 && *rows * scan->row_size < BATCH_BYTES / 8 * 7;) {
+        if (scan->picks)
+            VB_TRY(skip_unselected(scan, error));
+        size_t step = plan_step(scan, *rows, *rows * scan->row_size);
+        if (!step)
+            break;
+        VB_TRY(read_step(rows, scan, step, error));
+    }
     return VB_OK;
 }
 

@@ -17,13 +17,23 @@ static vb_value read_bound(vb_thrift_field *stored, const vb_conversion *convers
     return value;
 }
 
-static vb_bounds read_statistics(const vb_parquet_chunk *chunk, const vb_conversion *conversion)
+/* The order of intervals, and of any type that is not known here, is undefined. */
+static bool has_order(const vb_element *element)
+{
+    int32_t logical = element->annotation.logical;
+    return element->physical != VB_PHYSICAL_INT96 && logical != VB_LOGICAL_INTERVAL &&
+           logical <= VB_LOGICAL_FLOAT16;
+}
+
+/* Fields 5 and 6 have a meaning only if the footer states the order that they follow. */
+static vb_bounds read_statistics(const vb_parquet_chunk *chunk, const vb_conversion *conversion,
+                                 bool is_order_stated)
 {
     const vb_element *element = conversion->element;
-    bool is_ordered = element->physical != VB_PHYSICAL_INT96;
+    bool is_ordered = is_order_stated && has_order(element);
     /* The deprecated bounds, fields 1 and 2, were found by signed comparison whatever the type. */
-    bool is_signed =
-        is_ordered && element->physical <= VB_PHYSICAL_DOUBLE && !element->annotation.is_unsigned;
+    bool is_signed = has_order(element) && element->physical <= VB_PHYSICAL_DOUBLE &&
+                     !element->annotation.is_unsigned;
     vb_bounds bounds = VB_UNKNOWN_BOUNDS;
     vb_cursor cursor = vb_cursor_over(chunk->statistics);
     for (vb_thrift_field field = vb_thrift_fields(&cursor); vb_thrift_next(&field);) {
@@ -53,7 +63,9 @@ vb_bounds vb_parquet_bounds(const vb_parquet *parquet, size_t group, const vb_fi
         const vb_parquet_node *leaf = parquet->tree.leaves.items[i];
         vb_conversion conversion;
         if (leaf->field->id == field->id && vb_conversion_plan(&conversion, leaf, field))
-            return read_statistics(&parquet->groups.items[group].chunks[i], &conversion);
+            return read_statistics(&parquet->groups.items[group].chunks[i], &conversion,
+                                   parquet->ordered_leaves &&
+                                       vb_bit_get(parquet->ordered_leaves, i));
     }
     return VB_UNKNOWN_BOUNDS;
 }

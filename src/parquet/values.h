@@ -4,6 +4,10 @@
 
 #include "parquet/rle.h"
 
+enum {
+    VB_SHORT_COPY = 64, /* byte arrays up to this size are copied by moves of a fixed size */
+};
+
 typedef struct vb_raw_values {
     size_t width; /* 0 for byte arrays */
     size_t count;
@@ -30,6 +34,10 @@ vb_value_decoder vb_value_decoder_over(vb_bytes bytes, const vb_raw_values *dict
 /* Appends `count` values. */
 vb_status vb_value_decoder_read(vb_raw_values *out, vb_value_decoder *decoder, size_t count,
                                 vb_error *error);
+
+/* Of the next `count` values, appends those whose bit is set, counting bits from `first`. */
+vb_status vb_value_decoder_pick(vb_raw_values *out, vb_value_decoder *decoder, const uint8_t *bits,
+                                size_t first, size_t count, vb_error *error);
 
 vb_status vb_value_decoder_skip(vb_value_decoder *decoder, size_t width, size_t count,
                                 vb_error *error);

@@ -242,7 +242,7 @@ static void write_footer(vb_buffer *out, const vb_parquet_writer *writer)
     vb_thrift_put_list(&footer, 7, VB_THRIFT_STRUCT, writer->leaves.count);
     for (size_t i = 0; i < writer->leaves.count; i++) {
         vb_thrift_writer order = vb_thrift_begin(out);
-        vb_thrift_put_empty_struct(&order, 1);
+        vb_thrift_put_empty_struct(&order, VB_ORDER_OF_TYPE);
         vb_thrift_end(&order);
     }
     vb_thrift_end(&footer);

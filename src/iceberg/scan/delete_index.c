@@ -72,17 +72,6 @@ static vb_status add_position_deletes(delete_index *index, vb_indexed_delete *ad
     return VB_OK;
 }
 
-/* Deletes go on applying after their column has been dropped. */
-static const vb_field *schema_with(const vb_plan *plan, int32_t id)
-{
-    if (vb_field_by_id(&plan->schema->root, id))
-        return &plan->schema->root;
-    for (size_t i = plan->metadata->schema_count; i-- > 0;)
-        if (vb_field_by_id(&plan->metadata->schemas[i].root, id))
-            return &plan->metadata->schemas[i].root;
-    return NULL;
-}
-
 static vb_status project_group(vb_equality_group *group, delete_index *index)
 {
     group->projection = index->plan->schema->root;
@@ -90,12 +79,14 @@ static vb_status project_group(vb_equality_group *group, delete_index *index)
     group->projection.child_count = group->id_count;
     VB_TRY_ALLOC(group->projection.children, index->error);
     for (size_t i = 0; i < group->id_count; i++) {
-        const vb_field *schema = schema_with(index->plan, group->ids[i]);
+        /* Deletes go on applying after their column has been dropped. */
+        const vb_schema *schema = vb_plan_schema_with(index->plan, group->ids[i]);
         if (!schema)
             return VB_FAIL(index->error, VB_CORRUPT,
                            "it deletes by the field id %d, which no schema has", group->ids[i]);
         vb_field one;
-        VB_TRY(vb_projection_of_ids(&one, index->arena, schema, &group->ids[i], 1, index->error));
+        VB_TRY(vb_projection_of_ids(&one, index->arena, &schema->root, &group->ids[i], 1,
+                                    index->error));
         group->projection.children[i] = one.children[0];
         group->projection.children[i].required = false;
     }

@@ -115,6 +115,7 @@ struct vb_file_rows {
     const vb_field *request;
     const vb_fill *fill;
     const uint8_t *selection;
+    bool picks; /* batches hold only the selected rows */
     size_t next_group;
     size_t end_group;
     vb_parquet_scan *scan;
@@ -154,6 +155,11 @@ void vb_file_rows_keep_to_group(vb_file_rows *rows, size_t group)
     rows->end_group = group + 1;
 }
 
+void vb_file_rows_keep_to_selection(vb_file_rows *rows)
+{
+    rows->picks = rows->selection != NULL;
+}
+
 /* Leaves no scan open if no selected row is left. */
 static vb_status start_group(vb_file_rows *rows, vb_error *error)
 {
@@ -162,9 +168,13 @@ static vb_status start_group(vb_file_rows *rows, vb_error *error)
         size_t index = rows->next_group++;
         vb_row_group group = vb_parquet_group(parquet, index);
         size_t end = (size_t)(group.first_row + group.row_count);
-        if (!rows->selection || vb_bits_next(rows->selection, (size_t)group.first_row, end) < end)
-            return vb_parquet_scan_open(&rows->scan, parquet, index, rows->request, rows->selection,
-                                        error);
+        if (rows->selection && vb_bits_next(rows->selection, (size_t)group.first_row, end) == end)
+            continue;
+        VB_TRY(vb_parquet_scan_open(&rows->scan, parquet, index, rows->request, rows->selection,
+                                    error));
+        if (rows->picks)
+            vb_parquet_scan_keep_to_selection(rows->scan);
+        break;
     }
     return VB_OK;
 }
@@ -193,8 +203,13 @@ static vb_status next_of_avro(vb_batch **out, int64_t *first_row, vb_file_rows *
     *first_row = rows->next_avro_row;
     rows->next_avro_row += *out ? (int64_t)(*out)->rows.length : 0;
     int64_t left = reader->planned->data->record_count - rows->next_avro_row;
-    return left < 0 || (left > 0 && !*out) ? fail_row_count(reader, rows->next_avro_row, error)
-                                           : VB_OK;
+    if (left < 0 || (left > 0 && !*out))
+        return fail_row_count(reader, rows->next_avro_row, error);
+    if (!*out || !rows->picks)
+        return VB_OK;
+    const vb_column all = (*out)->rows;
+    return vb_column_filter(&(*out)->rows, &(*out)->arena, &all, rows->selection,
+                            (size_t)*first_row, error);
 }
 
 vb_status vb_file_rows_next(vb_batch **out, int64_t *first_row, vb_file_rows *rows, vb_error *error)
@@ -203,7 +218,8 @@ vb_status vb_file_rows_next(vb_batch **out, int64_t *first_row, vb_file_rows *ro
     vb_status status = rows->avro ? next_of_avro(&batch, first_row, rows, error)
                                   : next_of_parquet(&batch, first_row, rows, error);
     if (status == VB_OK && batch && rows->fill)
-        status = vb_fill_apply(&batch->rows, &batch->arena, rows->fill, *first_row, error);
+        status = vb_fill_apply(&batch->rows, &batch->arena, rows->fill, *first_row,
+                               rows->picks ? rows->selection : NULL, error);
     return vb_batch_deliver(out, batch, status);
 }
 

@@ -43,6 +43,9 @@ vb_status vb_file_rows_open(vb_file_rows **out, vb_arena *arena, const vb_file_r
 /* Leaves out all groups but one. Only before the first batch. */
 void vb_file_rows_keep_to_group(vb_file_rows *rows, size_t group);
 
+/* Has the batches hold only the selected rows. Only before the first batch. */
+void vb_file_rows_keep_to_selection(vb_file_rows *rows);
+
 /* Gives the caller a batch and the position of its first row, or NULL at the end. */
 vb_status vb_file_rows_next(vb_batch **out, int64_t *first_row, vb_file_rows *rows,
                             vb_error *error);

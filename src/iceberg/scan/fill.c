@@ -19,7 +19,7 @@ struct vb_fill {
 
 typedef struct fill_planner {
     vb_arena *arena;
-    const vb_schema *schema;
+    const vb_plan *plan;
     const vb_planned_file *file;
     bool is_needed;
     vb_error *error;
@@ -76,15 +76,18 @@ static bool has_default(const vb_schema *schema, int32_t field_id)
 static vb_status plan_missing(vb_fill *fill, const fill_planner *planner)
 {
     const vb_field *field = fill->field;
+    const vb_schema *schema = vb_plan_schema_with(planner->plan, field->id);
+    if (!schema)
+        return VB_OK;
     if (field->kind == VB_KIND_STRUCT) {
-        fill->kind = has_default(planner->schema, field->id) ? FILL_STRUCT : FILL_NOTHING;
+        fill->kind = has_default(schema, field->id) ? FILL_STRUCT : FILL_NOTHING;
         return VB_OK;
     }
     const vb_value *partition = identity_value(planner->file, field->id);
     if (partition)
         fill->value = *partition;
     else
-        VB_TRY(vb_schema_default(&fill->value, planner->arena, planner->schema, field->id,
+        VB_TRY(vb_schema_default(&fill->value, planner->arena, schema, field->id,
                                  VB_INITIAL_DEFAULT, planner->error));
     fill->kind = fill->value.is_null ? FILL_NOTHING : FILL_CONSTANT;
     return VB_OK;
@@ -118,7 +121,7 @@ vb_status vb_fill_plan(const vb_fill **out, const vb_field **request, vb_arena *
                        const vb_plan *plan, const vb_planned_file *file, const vb_field *stored,
                        const vb_field *projection, vb_error *error)
 {
-    fill_planner planner = {arena, plan->schema, file, false, error};
+    fill_planner planner = {arena, plan, file, false, error};
     vb_fill *fill = VB_NEW(arena, vb_fill);
     vb_field *relaxed = VB_NEW(arena, vb_field);
     VB_TRY_ALLOC(fill && relaxed, error);
@@ -129,35 +132,37 @@ vb_status vb_fill_plan(const vb_fill **out, const vb_field **request, vb_arena *
 }
 
 static vb_status count_rows(vb_column *column, vb_arena *arena, const vb_fill *fill,
-                            int64_t first_row, vb_error *error)
+                            int64_t first_row, const uint8_t *selection, vb_error *error)
 {
     int64_t *values = vb_arena_alloc(arena, column->length, sizeof *values);
     VB_TRY_ALLOC(values, error);
     const int64_t *stored = column->values;
-    int64_t last;
-    if (!VB_CHECKED_ADD(&last, fill->value.integer, first_row + (int64_t)column->length))
-        return VB_FAIL(error, VB_CORRUPT, "the values of %s overflow", fill->field->name);
-    for (size_t i = 0; i < column->length; i++)
-        values[i] = vb_column_is_null(column, i)
-                        ? fill->value.integer + fill->step * (first_row + (int64_t)i)
-                        : stored[i];
+    for (size_t i = 0, row = (size_t)first_row; i < column->length; i++, row++) {
+        while (selection && !vb_bit_get(selection, row))
+            row++;
+        if (!vb_column_is_null(column, i))
+            values[i] = stored[i];
+        else if (!VB_CHECKED_ADD(&values[i], fill->value.integer, fill->step * (int64_t)row))
+            return VB_FAIL(error, VB_CORRUPT, "the values of %s overflow", fill->field->name);
+    }
     *column = (vb_column){.field = fill->field, .length = column->length, .values = values};
     return VB_OK;
 }
 
 vb_status vb_fill_apply(vb_column *rows, vb_arena *arena, const vb_fill *fill, int64_t first_row,
-                        vb_error *error)
+                        const uint8_t *selection, vb_error *error)
 {
     if (fill->kind == FILL_CONSTANT)
         return vb_column_repeat(rows, arena, fill->field, fill->value, rows->length, error);
     if (fill->kind == FILL_COUNTING)
-        return count_rows(rows, arena, fill, first_row, error);
+        return count_rows(rows, arena, fill, first_row, selection, error);
     rows->field = fill->field;
     if (fill->kind == FILL_STRUCT) {
         rows->validity = NULL;
         rows->null_count = 0;
     }
     for (size_t i = 0; i < fill->field->child_count; i++)
-        VB_TRY(vb_fill_apply(&rows->children[i], arena, &fill->children[i], first_row, error));
+        VB_TRY(vb_fill_apply(&rows->children[i], arena, &fill->children[i], first_row, selection,
+                             error));
     return VB_OK;
 }

@@ -14,9 +14,10 @@ vb_status vb_fill_plan(const vb_fill **out, const vb_field **request, vb_arena *
                        const vb_plan *plan, const vb_planned_file *file, const vb_field *stored,
                        const vb_field *projection, vb_error *error);
 
-/* Turns rows that were read as the request into rows of the projection. */
+/* Turns rows that were read as the request into rows of the projection. They are consecutive, or
+ * else those from `first_row` on whose bit is set in `selection`. */
 vb_status vb_fill_apply(vb_column *rows, vb_arena *arena, const vb_fill *fill, int64_t first_row,
-                        vb_error *error);
+                        const uint8_t *selection, vb_error *error);
 
 /* The child of `stored`, a nested field of a file, that holds child `index` of `field`, or NULL. */
 const vb_field *vb_stored_child(const vb_field *stored, const vb_field *field, size_t index);

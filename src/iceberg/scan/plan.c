@@ -279,3 +279,13 @@ vb_status vb_plan_new_in(const vb_plan **out, vb_arena *arena, const vb_plan_req
     vb_plan_release(*out);
     return held ? VB_OK : VB_FAIL_MEMORY(error);
 }
+
+const vb_schema *vb_plan_schema_with(const vb_plan *plan, int32_t field_id)
+{
+    if (vb_field_by_id(&plan->schema->root, field_id))
+        return plan->schema;
+    for (size_t i = plan->metadata->schema_count; i-- > 0;)
+        if (vb_field_by_id(&plan->metadata->schemas[i].root, field_id))
+            return &plan->metadata->schemas[i];
+    return NULL;
+}

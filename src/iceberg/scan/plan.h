@@ -65,4 +65,7 @@ bool vb_plan_hold(vb_arena *arena, const vb_plan *plan);
 /* The file with exactly that path, or NULL. */
 const vb_planned_file *vb_plan_find(const vb_plan *plan, const char *path);
 
+/* The plan's schema if it has that field, else the latest that had it, else NULL. */
+const vb_schema *vb_plan_schema_with(const vb_plan *plan, int32_t field_id);
+
 #endif

@@ -1,20 +1,22 @@
 /* The rows are cut into parts, a row group each, which are read ahead in rounds. A round runs
  * within one call for a batch, so no thread outlives that call. Rounds start small and grow, so
- * that a limit, or a reader that stops early, pays for few rows that it never takes. */
+ * that a limit, or a reader that stops early, pays for few rows that it never takes. A
+ * round ends for all threads at once, when together they have read enough. */
 #include "iceberg/scan/scan.h"
 
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/shared.h"
+#include "column/depot.h"
 #include "iceberg/scan/select.h"
 
 enum {
     MOST_PARTS = 64, /* in a round; each may keep a file open */
     ROUND_GROWTH = 4,
-    FIRST_BYTES = 1 << 20, /* that each thread reads ahead */
-    ENOUGH_BYTES = 16 << 20,
-    MOST_BYTES = 64 << 20,
+    FIRST_BYTES = 1 << 20,       /* that each thread reads in a round */
+    ENOUGH_BYTES = 16 << 20,     /* the same, once rounds have grown */
+    MOST_BYTES = 64 << 20,       /* that wait for their turn, for each thread */
     REMOTE_THREADS = 16,         /* they mostly wait */
     LONGEST_SILENCE = 100000000, /* nanoseconds */
 };
@@ -54,8 +56,11 @@ typedef struct scan_stream {
 
     part *round[MOST_PARTS];
     size_t part_limit;
-    size_t part_bytes; /* at which a part pauses */
-    atomic_size_t byte_size;
+    size_t share;            /* of the bytes that may wait, for each thread */
+    size_t round_share;      /* of those that a round reads */
+    size_t pause_size;       /* the `byte_size` at which this round ends */
+    atomic_size_t byte_size; /* of the batches not taken */
+    vb_depot *depots;        /* one for each thread */
     atomic_bool is_remote;
 } scan_stream;
 
@@ -83,24 +88,7 @@ static vb_status open_its_file(part *self, scan_stream *scan, vb_error *error)
     return VB_OK;
 }
 
-/* Copies the selected rows to a batch of their own, so that a few do not hold the memory of all.
- * Releases the batch on failure. */
-static vb_status keep_selected(vb_batch **batch, const uint8_t *bits, size_t first_row,
-                               vb_error *error)
-{
-    vb_batch *all = *batch;
-    if (vb_bits_count(bits, first_row, all->rows.length) == all->rows.length)
-        return VB_OK;
-    vb_batch *kept = vb_batch_new();
-    vb_status status = VB_OK;
-    if (kept)
-        status = vb_column_filter(&kept->rows, &kept->arena, &all->rows, bits, first_row, error);
-    vb_batch_release(all);
-    VB_TRY_ALLOC(kept, error);
-    return vb_batch_deliver(batch, kept, status);
-}
-
-static vb_status read_batch(part *self, scan_stream *scan, vb_error *error)
+static vb_status read_batch(part *self, scan_stream *scan, vb_depot *depot, vb_error *error)
 {
     vb_batch *batch;
     int64_t first_row;
@@ -108,8 +96,8 @@ static vb_status read_batch(part *self, scan_stream *scan, vb_error *error)
     self->is_read = !batch;
     if (!batch)
         return VB_OK;
-    if (self->file->selection.bits)
-        VB_TRY(keep_selected(&batch, self->file->selection.bits, (size_t)first_row, error));
+    if (depot)
+        VB_TRY(vb_depot_move(&batch, depot, error));
     if (!VB_PUSH(&self->arena, &self->batches, batch)) {
         vb_batch_release(batch);
         return VB_FAIL_MEMORY(error);
@@ -120,7 +108,16 @@ static vb_status read_batch(part *self, scan_stream *scan, vb_error *error)
     return VB_OK;
 }
 
-static vb_status read_ahead(part *self, scan_stream *scan, vb_error *error)
+/* The first part always gets a batch, as the reader waits for that. */
+static bool has_room(const part *self, const scan_stream *scan)
+{
+    if (self == scan->first)
+        return self->batches.count == 0 || scan->byte_size < scan->pause_size;
+    return self->byte_size < scan->share &&
+           scan->byte_size < VB_MIN(scan->pause_size, scan->share * (size_t)scan->run.threads);
+}
+
+static vb_status read_ahead(part *self, scan_stream *scan, vb_depot *depot, vb_error *error)
 {
     if (!self->file)
         VB_TRY(open_its_file(self, scan, error));
@@ -128,30 +125,24 @@ static vb_status read_ahead(part *self, scan_stream *scan, vb_error *error)
         VB_TRY(vb_file_rows_open(&self->rows, &self->reading, &self->file->reader,
                                  &scan->projection, self->file->selection.bits, error));
         vb_file_rows_keep_to_group(self->rows, self->group);
+        vb_file_rows_keep_to_selection(self->rows);
     }
-    while (!self->is_read && self->byte_size < scan->part_bytes)
-        VB_TRY(read_batch(self, scan, error));
+    while (!self->is_read && has_room(self, scan))
+        VB_TRY(read_batch(self, scan, depot, error));
     return VB_OK;
-}
-
-/* Each thread may take one part however large, or small ones until there are enough. */
-static bool has_room(const scan_stream *scan, size_t task)
-{
-    size_t threads = (size_t)scan->run.threads;
-    size_t share = task < threads ? scan->part_bytes : VB_MIN(scan->part_bytes, ENOUGH_BYTES);
-    return task == 0 || scan->byte_size < share * threads;
 }
 
 static vb_status run_part(void *context, size_t task, size_t worker, vb_error *error)
 {
-    (void)worker;
     (void)error;
     scan_stream *scan = context;
     part *self = scan->round[task];
-    if (!has_room(scan, task))
+    if (!has_room(self, scan))
         return VB_OK;
+    /* The further threads of a remote scan mostly wait, and would each leave a slab unfilled. */
+    vb_depot *depot = worker < (size_t)scan->run.threads ? &scan->depots[worker] : NULL;
     vb_error failure;
-    if (read_ahead(self, scan, &failure) != VB_OK) {
+    if (read_ahead(self, scan, depot, &failure) != VB_OK) {
         self->failure = failure;
         self->is_read = true;
     }
@@ -210,10 +201,9 @@ static vb_status run_round(scan_stream *scan, vb_error *error)
     }
     vb_run run = scan->run;
     run.threads = scan->is_remote ? VB_MAX(run.threads, REMOTE_THREADS) : run.threads;
+    scan->pause_size = scan->byte_size + scan->round_share * (size_t)scan->run.threads;
     VB_TRY(vb_run_tasks(&run, "scanning", count, run_part, scan, error));
-    size_t share = scan->run.memory_limit / 4 / (size_t)scan->run.threads;
-    share = VB_CLAMP(share, FIRST_BYTES, MOST_BYTES);
-    scan->part_bytes = VB_MIN(scan->part_bytes * ROUND_GROWTH, share);
+    scan->round_share = VB_MIN(scan->round_share * ROUND_GROWTH, VB_MIN(scan->share, ENOUGH_BYTES));
     scan->part_limit = VB_MIN(scan->part_limit * ROUND_GROWTH, MOST_PARTS);
     return VB_OK;
 }
@@ -290,9 +280,20 @@ static void close_stream(vb_stream *stream)
     scan_stream *scan = (scan_stream *)stream;
     while (scan->first)
         drop_first_part(scan);
+    for (int i = 0; scan->depots && i < scan->run.threads; i++)
+        vb_depot_release(&scan->depots[i]);
     vb_plan_release(scan->plan);
     vb_arena_release(&scan->arena);
     free(scan);
+}
+
+static vb_status start(scan_stream *scan, vb_names columns, vb_error *error)
+{
+    size_t threads = (size_t)scan->run.threads;
+    scan->share = VB_CLAMP(scan->run.memory_limit / 4 / threads, FIRST_BYTES, MOST_BYTES);
+    VB_TRY_ALLOC(scan->depots = VB_NEW_ARRAY(&scan->arena, vb_depot, threads), error);
+    return vb_projection_of_names(&scan->projection, &scan->arena, &scan->plan->schema->root,
+                                  columns, error);
 }
 
 vb_status vb_scan_open(vb_stream **out, const vb_scan_request *request, vb_error *error)
@@ -310,11 +311,8 @@ vb_status vb_scan_open(vb_stream **out, const vb_scan_request *request, vb_error
                                   .memory_limit = vb_run_memory_limit(request->run)},
                           .rows_left = request->limited ? request->limit : INT64_MAX,
                           .part_limit = request->limited ? 1 : MOST_PARTS,
-                          .part_bytes = FIRST_BYTES};
+                          .round_share = FIRST_BYTES};
     if (request->keep)
         vb_arena_absorb(&scan->arena, request->keep);
-    const vb_field *schema = &scan->plan->schema->root;
-    return vb_stream_deliver(
-        out, &scan->stream,
-        vb_projection_of_names(&scan->projection, &scan->arena, schema, request->columns, error));
+    return vb_stream_deliver(out, &scan->stream, start(scan, request->columns, error));
 }

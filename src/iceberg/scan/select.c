@@ -1,10 +1,15 @@
 /* Narrows a file's rows from the cheapest evidence to the dearest: the manifest, the bounds of row
- * groups, position deletes, equality deletes, and the filter's own columns. That the filter comes
- * last also keeps deleted rows from raising its errors. */
+ * groups, position deletes, equality deletes, dictionaries, and the filter's own columns. That
+ * those come last also keeps deleted rows from raising its errors. */
 #include "iceberg/scan/select.h"
 
+#include "expr/node.h"
 #include "iceberg/scan/deletes.h"
 #include "iceberg/scan/scan.h"
+
+enum {
+    MOST_SIFTED = 16, /* conditions of one filter; each reads its column anew */
+};
 
 typedef struct selector {
     vb_arena scratch;
@@ -29,6 +34,12 @@ static vb_status open_reader(selector *self, vb_arena *arena)
 static bool has_rows(const selector *self, const uint8_t *bits)
 {
     return vb_bits_next(bits, 0, self->row_count) < self->row_count;
+}
+
+static void keep_only(const selector *self, uint8_t *restrict bits, const uint8_t *kept)
+{
+    for (size_t i = 0, size = vb_bits_size(self->row_count); i < size; i++)
+        bits[i] &= kept[i];
 }
 
 static vb_status judge_row_groups(selector *self)
@@ -90,15 +101,77 @@ static vb_status filter_batch(void *context, vb_batch *batch, int64_t first_row,
     return vb_expr_narrow(self->bits, (size_t)first_row, self->filter, &batch->rows, error);
 }
 
+static vb_status project(vb_field *out, selector *self, const vb_expr *expr)
+{
+    vb_field_ids ids = {0};
+    VB_TRY(vb_expr_add_field_ids(&ids, &self->scratch, expr, self->error));
+    return vb_projection_of_ids(out, &self->scratch, &self->plan->schema->root, ids.items,
+                                ids.count, self->error);
+}
+
+/* An error may come from a value that only deleted or rejected rows have, so it is not raised. */
+static bool sieve(const void *condition, uint8_t *bits, const vb_column *rows)
+{
+    vb_error ignored;
+    return vb_expr_narrow(bits, 0, condition, rows, &ignored) == VB_OK;
+}
+
+/* Applies `condition` through dictionaries, and tells whether that has settled it for all rows. */
+static vb_status sift(bool *is_settled, selector *self, const vb_expr *condition)
+{
+    const vb_parquet *parquet = self->reader->parquet;
+    vb_field projection;
+    VB_TRY(project(&projection, self, condition));
+    *is_settled =
+        projection.child_count == 1 && vb_file_reader_stores(self->reader, projection.children);
+    if (!*is_settled)
+        return VB_OK;
+    uint8_t *passed = vb_bits_new(&self->scratch, self->row_count, true);
+    VB_TRY_ALLOC(passed, self->error);
+    for (size_t i = 0; *is_settled && i < vb_parquet_group_count(parquet); i++) {
+        vb_row_group group = vb_parquet_group(parquet, i);
+        size_t end = (size_t)(group.first_row + group.row_count);
+        if (vb_bits_next(self->undecided, (size_t)group.first_row, end) < end)
+            VB_TRY(vb_parquet_sift(is_settled, passed, parquet, i, &projection, sieve, condition,
+                                   self->error));
+    }
+    keep_only(self, self->bits, passed);
+    keep_only(self, self->undecided, passed);
+    return VB_OK;
+}
+
+/* Leaves in `filter` the conditions that dictionaries do not settle, or NULL. In an object store
+ * each condition would cost a round trip of its own. */
+static vb_status sift_conditions(selector *self)
+{
+    const vb_expr *filter = self->filter;
+    const bool is_and = filter->kind == VB_EXPR_AND;
+    const size_t count = is_and ? filter->count : 1;
+    if (count > MOST_SIFTED || (count > 1 && self->reader->file->is_remote))
+        return VB_OK;
+    vb_expr *rest = VB_NEW_ARRAY(&self->scratch, vb_expr, count + 1);
+    VB_TRY_ALLOC(rest, self->error);
+    size_t rest_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const vb_expr *condition = is_and ? &filter->children[i] : filter;
+        bool is_settled;
+        VB_TRY(sift(&is_settled, self, condition));
+        if (!is_settled)
+            rest[rest_count++] = *condition;
+    }
+    rest[count] = vb_expr_join(VB_EXPR_AND, rest, rest_count);
+    self->filter = rest_count ? &rest[count] : NULL;
+    return VB_OK;
+}
+
 static vb_status apply_filter(selector *self)
 {
-    for (size_t i = 0; i < vb_bits_size(self->row_count); i++)
-        self->undecided[i] &= self->bits[i];
-    vb_field_ids ids = {0};
+    keep_only(self, self->undecided, self->bits);
+    VB_TRY(sift_conditions(self));
+    if (!self->filter)
+        return VB_OK;
     vb_field projection;
-    VB_TRY(vb_expr_add_field_ids(&ids, &self->scratch, self->filter, self->error));
-    VB_TRY(vb_projection_of_ids(&projection, &self->scratch, &self->plan->schema->root, ids.items,
-                                ids.count, self->error));
+    VB_TRY(project(&projection, self, self->filter));
     return vb_file_rows_visit(self->reader, &projection, self->undecided, filter_batch, self,
                               self->error);
 }

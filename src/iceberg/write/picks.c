@@ -209,17 +209,10 @@ static vb_status next_of_file(vb_batch **out, picks_stream *self, vb_error *erro
         VB_TRY(vb_file_reader_open(&self->reader, &self->open, self->plan, pick->file, error));
         VB_TRY(vb_file_rows_open(&self->rows, &self->open, &self->reader, self->stream.schema,
                                  pick->rows.bits, error));
+        vb_file_rows_keep_to_selection(self->rows);
     }
     int64_t first_row;
-    VB_TRY(vb_file_rows_next(out, &first_row, self->rows, error));
-    vb_batch *batch = *out;
-    if (!batch || !pick->rows.bits)
-        return VB_OK;
-    const vb_column all = batch->rows;
-    *out = NULL;
-    return vb_batch_deliver(out, batch,
-                            vb_column_filter(&batch->rows, &batch->arena, &all, pick->rows.bits,
-                                             (size_t)first_row, error));
+    return vb_file_rows_next(out, &first_row, self->rows, error);
 }
 
 static vb_status next_picked(vb_batch **out, vb_stream *stream, vb_error *error)
