@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "help.h"
@@ -65,8 +66,17 @@ static int explain(const cli_call *call, const vb_error *error)
     }
 }
 
+/* By default malloc hands large buffers back to the kernel after each page of a file, and then
+ * faults on them again, which takes a third of the time of reading other engines' files. */
+static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+}
+
 int main(int count, char **arguments)
 {
+    keep_freed_memory();
     cli_call call = {0};
     vb_error error;
     vb_status status = cli_parse(&call, count, arguments, &error);

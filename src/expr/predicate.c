@@ -103,13 +103,21 @@ static void narrow_reals(uint8_t *restrict mask, const vb_expr *test, const vb_c
     }
 }
 
+/* Names that are alike tend to differ at their end, which spares most rows a call of memcmp. */
+static bool ends_alike(vb_bytes a, vb_bytes b)
+{
+    const size_t tail = sizeof(uint32_t);
+    return a.size == b.size &&
+           (a.size < tail || memcmp(a.data + a.size - tail, b.data + a.size - tail, tail) == 0);
+}
+
 static void narrow_equal_text(uint8_t *mask, const vb_column *column, vb_bytes text, bool negated)
 {
     const uint8_t *bytes = column->values;
     for (size_t i = 0; i < column->length; i++) {
         const int32_t *offsets = column->offsets + i;
         vb_bytes value = {bytes + offsets[0], (size_t)(offsets[1] - offsets[0])};
-        mask[i] = mask[i] && vb_bytes_equal(value, text) != negated;
+        mask[i] = mask[i] && (ends_alike(value, text) && vb_bytes_equal(value, text)) != negated;
     }
 }
 

@@ -14,7 +14,6 @@
 enum {
     VERSION = 1,
     DIRECT_PIECE_SIZE = 128 << 10,
-    MAX_READ_SIZE = 16 << 20,
 };
 
 static const uint64_t MAX_POSITION = (uint64_t)1 << 62; /* so that sums of two cannot overflow */
@@ -277,7 +276,7 @@ vb_status vb_page_map_plan_rows(vb_wave *wave, const vb_page_map *map, vb_file *
 static vb_status read_leaf(vb_leaf_reader *reader, const vb_pieces *pieces, int64_t row,
                            int64_t end, vb_error *error)
 {
-    reader->pages.read_ahead = MAX_READ_SIZE;
+    reader->pages.read_ahead = vb_parquet_read_ahead(reader->pages.file, 1);
     for (stretch part; row < end; row += part.row_count) {
         VB_TRY(find_stretch(&part, pieces, reader->pages.file, row, end, error));
         vb_leaf_reader_seek(reader, &part.span);
@@ -311,12 +310,4 @@ vb_status vb_page_map_read_rows(vb_column *out, vb_arena *arena, const vb_page_m
     vb_status status = read_rows(out, arena, &scratch, map, file, first, count, error);
     vb_arena_release(&scratch);
     return status == VB_OK ? VB_OK : VB_FAIL_AT(error, "%s", file->path);
-}
-
-vb_status vb_page_map_read_piece(vb_column *out, vb_arena *arena, const vb_page_map *map,
-                                 vb_file *file, size_t piece, vb_error *error)
-{
-    int64_t first = vb_page_map_first_row(map, piece);
-    size_t count = (size_t)(vb_page_map_first_row(map, piece + 1) - first);
-    return vb_page_map_read_rows(out, arena, map, file, first, count, error);
 }

@@ -36,17 +36,13 @@ int64_t vb_page_map_first_row(const vb_page_map *map, size_t piece);
  * as to keep it. */
 bool vb_page_map_is_direct(const vb_page_map *map);
 
-/* Reads a piece of `file` into `arena`: one read for each leaf, and one more if that needs its
- * dictionary. Checksums are verified. */
-vb_status vb_page_map_read_piece(vb_column *out, vb_arena *arena, const vb_page_map *map,
-                                 vb_file *file, size_t piece, vb_error *error);
-
 /* Adds to `wave` what reading `count` rows from `first` may need, so that the rows of many files
  * can be fetched at once, and then read through vb_wave_view. */
 vb_status vb_page_map_plan_rows(vb_wave *wave, const vb_page_map *map, vb_file *file, int64_t first,
                                 size_t count, vb_error *error);
 
-/* As vb_page_map_read_piece, for any `count` rows from `first`, decoding no more than it must. */
+/* Reads `count` rows from `first` into `arena`, decoding no more than it must. A piece takes one
+ * read for each leaf, and one more if that needs its dictionary. Checksums are verified. */
 vb_status vb_page_map_read_rows(vb_column *out, vb_arena *arena, const vb_page_map *map,
                                 vb_file *file, int64_t first, size_t count, vb_error *error);
 

@@ -34,7 +34,7 @@ static vb_status collect_some(collector *self, vb_arena *scratch, const vb_view 
 {
     const vb_page *pages[VB_ROWS_AT_A_TIME];
     size_t column = (size_t)(self->field - view->plan->schema->root.children);
-    VB_TRY(vb_row_pages(pages, scratch, view, column, rows, count, error));
+    VB_TRY(vb_row_pages(pages, scratch, view, column, rows, count, NULL, error));
     for (size_t i = 0; i < count; i++)
         VB_TRY(collect(self, &pages[i]->column,
                        (size_t)(vb_row_id_row(rows[i].id) - pages[i]->first_row), error));

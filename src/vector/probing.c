@@ -25,6 +25,7 @@ typedef struct probing {
     const vb_route *route;
     prober *probers;
     size_t queries_for_a_task;
+    const vb_run *spare_threads; /* NULL if they all have queries */
 } probing;
 
 typedef struct candidates {
@@ -93,15 +94,16 @@ static vb_status propose(candidates *found, prober *self, const probing *all, si
 }
 
 /* Appends those of `rows` that have a distance to `verified`, which may overlap them. */
-static vb_status verify_some(candidates *verified, vb_arena *scratch, const vb_view *view,
+static vb_status verify_some(candidates *verified, vb_arena *scratch, const probing *all,
                              const float *query, const vb_neighbour *rows, size_t count,
                              vb_error *error)
 {
+    const vb_view *view = all->question->view;
     const vb_page *pages[VB_ROWS_AT_A_TIME];
     const void *vectors[VB_ROWS_AT_A_TIME];
     uint64_t ids[VB_ROWS_AT_A_TIME];
     float distances[VB_ROWS_AT_A_TIME];
-    VB_TRY(vb_row_pages(pages, scratch, view, VB_VECTORS, rows, count, error));
+    VB_TRY(vb_row_pages(pages, scratch, view, VB_VECTORS, rows, count, all->spare_threads, error));
     size_t present = 0;
     for (size_t i = 0; i < count; i++) {
         ids[present] = rows[i].id;
@@ -117,13 +119,13 @@ static vb_status verify_some(candidates *verified, vb_arena *scratch, const vb_v
     return VB_OK;
 }
 
-static vb_status verify(candidates *found, const vb_view *view, const float *query, vb_error *error)
+static vb_status verify(candidates *found, const probing *all, const float *query, vb_error *error)
 {
     candidates verified = {found->rows, 0};
     vb_status status = VB_OK;
     for (size_t first = 0; status == VB_OK && first < found->count; first += VB_ROWS_AT_A_TIME) {
         vb_arena scratch = {0};
-        status = verify_some(&verified, &scratch, view, query, found->rows + first,
+        status = verify_some(&verified, &scratch, all, query, found->rows + first,
                              VB_MIN(found->count - first, (size_t)VB_ROWS_AT_A_TIME), error);
         vb_arena_release(&scratch);
     }
@@ -162,7 +164,7 @@ static vb_status answer(prober *self, const probing *all, size_t number, candida
     const float *query = question->queries + number * question->view->definition.dimension;
 
     self->effort.rows_verified += (int64_t)found.count;
-    VB_TRY(verify(&found, question->view, query, error));
+    VB_TRY(verify(&found, all, query, error));
     sort(found.rows, found.count);
 
     vb_nearest *nearest = all->nearest;
@@ -227,6 +229,7 @@ vb_status vb_probe_index(vb_nearest *nearest, vb_effort *effort, size_t *failed_
                    .queries_for_a_task = queries_for_a_task(question, nearest->k)};
     size_t tasks = vb_divide_up(question->query_count, all.queries_for_a_task);
     size_t workers = tasks > 1 ? vb_view_threads(question->view, question->run) : 1;
+    all.spare_threads = tasks == 1 ? question->run : NULL;
     vb_run run = *question->run;
     run.threads = (int)workers;
     all.probers = VB_NEW_ARRAY(&workspace->call, prober, workers);

@@ -173,10 +173,7 @@ static vb_run run_for(const vb_question *question, const vb_route *route)
     for (size_t i = 0; i < route->scans.count; i++)
         rows += (double)question->scope->files[route->scans.items[i].file].count;
     double values = rows * (double)(question->view->definition.dimension * question->query_count);
-    vb_run run = *question->run;
-    bool is_brief = values < VALUES_FOR_A_THREAD && !question->view->is_remote;
-    run.threads = is_brief ? 1 : (int)vb_view_threads(question->view, question->run);
-    return run;
+    return vb_view_run(question->view, question->run, 1 + values / VALUES_FOR_A_THREAD);
 }
 
 vb_status vb_scan_files(vb_nearest *nearest, vb_arena *arena, const vb_question *question,

@@ -3,6 +3,8 @@
 #include "vector/matching.h"
 
 enum {
+    ROWS_FOR_A_THREAD = 1 << 18,
+    ROWS_LIKE_A_FILE = 1 << 12,   /* take as long as a file of no rows */
     LARGEST_KEPT_KEY = 256 << 10, /* scopes lie outside the cache's budget */
 };
 
@@ -83,8 +85,8 @@ static vb_status fill_scope(vb_scope *scope, const vb_view *view, vb_bytes key,
     scope->is_filtered = filter != NULL;
     scope->parts = VB_NEW_ARRAY(arena, vb_ann_part, survey->segment_count);
     VB_TRY_ALLOC(scope->key.data && scope->parts, error);
-    vb_run reading = *run;
-    reading.threads = (int)vb_view_threads(view, run);
+    double work = (double)view->plan->row_count + (double)survey->file_count * ROWS_LIKE_A_FILE;
+    const vb_run reading = vb_view_run(view, run, 1 + work / ROWS_FOR_A_THREAD);
     VB_TRY(select_files(scope, view, filter, &reading, error));
     for (size_t i = 0; i < survey->file_count; i++) {
         scope->rows += scope->files[i].count;

@@ -197,3 +197,15 @@ size_t vb_view_threads(const vb_view *view, const vb_run *run)
     return view->is_remote && run->threads == 0 ? VB_MAX(threads, (size_t)VB_REMOTE_THREADS)
                                                 : threads;
 }
+
+vb_run vb_view_run(const vb_view *view, const vb_run *run, double worthwhile)
+{
+    vb_run limited = *run;
+    if (!view->is_remote && worthwhile < 2) {
+        limited.threads = 1;
+        return limited;
+    }
+    double threads = (double)vb_view_threads(view, run);
+    limited.threads = (int)(view->is_remote ? threads : VB_MIN(threads, worthwhile));
+    return limited;
+}

@@ -51,6 +51,10 @@ enum {
 /* The threads for work that reads the view's files. */
 size_t vb_view_threads(const vb_view *view, const vb_run *run);
 
+/* `run` with those threads, but for local files no more than `worthwhile`: each takes time to
+ * start. */
+vb_run vb_view_run(const vb_view *view, const vb_run *run, double worthwhile);
+
 /* A row of a view, in one number whose order breaks ties between equal distances. */
 enum {
     VB_ROW_BITS = 40,

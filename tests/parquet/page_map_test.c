@@ -19,12 +19,19 @@ static vb_page_map *stored_map(const vb_parquet *parquet, const vb_field *field)
     return map;
 }
 
+static vb_status read_piece(vb_column *out, const vb_page_map *map, vb_file *file, size_t piece)
+{
+    int64_t first = vb_page_map_first_row(map, piece);
+    size_t count = (size_t)(vb_page_map_first_row(map, piece + 1) - first);
+    return vb_page_map_read_rows(out, &test_arena, map, file, first, count, &test_error);
+}
+
 static void assert_pieces_make_up(const vb_column *column, const vb_page_map *map, vb_file *file)
 {
     int64_t first = 0;
     for (size_t piece = 0; piece < vb_page_map_piece_count(map); piece++) {
         vb_column read;
-        ASSERT_OK(vb_page_map_read_piece(&read, &test_arena, map, file, piece, &test_error));
+        ASSERT_OK(read_piece(&read, map, file, piece));
         ASSERT_ROWS(&read, render_rows(column, first, read.length));
         assert_int_equal(vb_page_map_first_row(map, piece), first);
         assert_int_equal(vb_page_map_piece_of(map, first), piece);
@@ -137,7 +144,7 @@ static void a_damaged_map_is_refused_or_fails_to_read(void **state)
         data[bit / 8] ^= (uint8_t)(1 << bit % 8);
         vb_column read;
         if (vb_page_map_decode(&map, &test_arena, bytes, field, &test_error) == VB_OK &&
-            vb_page_map_read_piece(&read, &test_arena, map, file, 0, &test_error) == VB_OK)
+            read_piece(&read, map, file, 0) == VB_OK)
             assert_int_equal(read.length, vb_page_map_first_row(map, 1));
         data[bit / 8] ^= (uint8_t)(1 << bit % 8);
     }
