@@ -1,9 +1,9 @@
 #include "arrow.h"
 
 #include "convert.h"
-#include <string.h>
-
 #include "module.h"
+
+#include <string.h>
 
 /* The three structs differ only in type, which C cannot abstract over in another way. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -152,7 +152,7 @@ PY_FUNCTION(save_rows)
     vb_run run = {0};
     py_begin(call, &run);
     vb_status status = vb_save_rows(path, rows, format, &run, &call->error);
-    return py_end(call, status) ? Py_NewRef(Py_None) : NULL;
+    return py_end_with_none(call, status);
 }
 
 PyMethodDef py_arrow_functions[] = {

@@ -8,6 +8,8 @@ enum {
     SIGNAL_CHECK_MS = 50,
 };
 
+static _Thread_local py_call *running;
+
 PyObject *py_run(py_body body, const char *name, PyObject *self, PyObject *const *arguments,
                  Py_ssize_t count, PyObject *keywords)
 {
@@ -20,12 +22,19 @@ PyObject *py_run(py_body body, const char *name, PyObject *self, PyObject *const
     call.keywords = keywords;
     call.held_count = 0;
     call.view.obj = NULL;
+    call.interruption = NULL;
 
     PyObject *result = body(&call);
     if (call.view.obj)
         PyBuffer_Release(&call.view);
     for (size_t i = 0; i < call.held_count; i++)
         Py_DECREF(call.held[i]);
+    if (call.interruption) {
+        PyErr_Clear(); /* the cancellation that it caused */
+        Py_CLEAR(result);
+        PyErr_SetObject((PyObject *)Py_TYPE(call.interruption), call.interruption);
+        Py_DECREF(call.interruption);
+    }
     return result;
 }
 
@@ -47,8 +56,21 @@ void *py_scratch(py_call *call, Py_ssize_t count, size_t size)
     return bytes ? PyByteArray_AsString(bytes) : NULL;
 }
 
+static void fail_keyword(const py_call *call, const py_parameter *named, PyObject *keyword)
+{
+    PyObject *text =
+        PyUnicode_FromFormat("%s() got an unexpected keyword argument %R", call->name, keyword);
+    for (const py_parameter *next = named; text && next->name; next++)
+        PyUnicode_AppendAndDel(
+            &text, PyUnicode_FromFormat("%s%s", next == named ? "; it has " : ", ", next->name));
+    if (text)
+        PyErr_SetObject(PyExc_TypeError, text);
+    Py_XDECREF(text);
+}
+
 /* The parameter's place, or -1 after raising. */
-static int find_parameter(const py_call *call, const py_parameter *parameters, PyObject *keyword)
+static int find_parameter(const py_call *call, const py_parameter *parameters, int positional,
+                          PyObject *keyword)
 {
     const char *name = PyUnicode_AsUTF8AndSize(keyword, NULL);
     if (!name)
@@ -62,8 +84,7 @@ static int find_parameter(const py_call *call, const py_parameter *parameters, P
                      keyword);
         return -1;
     }
-    PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R", call->name,
-                 keyword);
+    fail_keyword(call, parameters + positional, keyword);
     return -1;
 }
 
@@ -80,7 +101,7 @@ bool py_parse(py_call *call, const py_parameter *parameters, int required, int p
     Py_ssize_t count = unnamed + (call->keywords ? PyTuple_Size(call->keywords) : 0);
     for (Py_ssize_t i = 0; i < count; i++) {
         int place = i < unnamed ? (int)i
-                                : find_parameter(call, parameters,
+                                : find_parameter(call, parameters, positional,
                                                  PyTuple_GetItem(call->keywords, i - unnamed));
         if (place < 0)
             return false;
@@ -98,41 +119,66 @@ bool py_parse(py_call *call, const py_parameter *parameters, int required, int p
     return !missing;
 }
 
-static bool check_signals(void *context, const char *stage, int64_t done, int64_t total)
+static bool is_signal_check_due(py_call *call)
 {
-    (void)stage, (void)done, (void)total;
-    py_call *call = context;
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
-    if (call->next_signal_check_ms == 0)
-        call->next_signal_check_ms = now + SIGNAL_CHECK_MS;
+    const int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
     if (now < call->next_signal_check_ms)
-        return true;
+        return false;
+    const bool is_first = call->next_signal_check_ms == 0;
+    call->next_signal_check_ms = now + SIGNAL_CHECK_MS;
+    return !is_first;
+}
 
-    PyEval_RestoreThread(call->thread);
-    bool proceed = !PyErr_Occurred() && PyErr_CheckSignals() == 0;
-    call->thread = PyEval_SaveThread();
-    if (proceed)
-        call->next_signal_check_ms = now + SIGNAL_CHECK_MS;
-    return proceed;
+static PyObject *take_exception(void)
+{
+    PyObject *type, *exception, *traceback;
+    PyErr_Fetch(&type, &exception, &traceback);
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    if (traceback)
+        PyException_SetTraceback(exception, traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return exception;
+}
+
+static bool check_signals(void *context, const char *stage, int64_t done, int64_t total)
+{
+    (void)context, (void)stage, (void)done, (void)total;
+    py_call *call = running;
+    if (!call) /* another library is pulling a stream */
+        return true;
+    if (!call->interruption && is_signal_check_due(call)) {
+        const PyGILState_STATE state = PyGILState_Ensure();
+        if (!PyErr_Occurred() && PyErr_CheckSignals() != 0)
+            call->interruption = take_exception();
+        PyGILState_Release(state);
+    }
+    return !call->interruption;
 }
 
 void py_begin(py_call *call, vb_run *run)
 {
-    if (run) {
+    if (run)
         run->progress = check_signals;
-        run->progress_context = call;
-    }
     call->next_signal_check_ms = 0;
+    call->outer = running;
+    running = call;
     call->thread = PyEval_SaveThread();
 }
 
 bool py_end(py_call *call, vb_status status)
 {
     PyEval_RestoreThread(call->thread);
-    /* What a signal handler raised comes before the cancellation that it caused. */
+    running = call->outer;
+    /* What the function of an update raised comes before the cancellation that it caused. */
     return !PyErr_Occurred() && py_check(call, status);
+}
+
+PyObject *py_end_with_none(py_call *call, vb_status status)
+{
+    return py_end(call, status) ? Py_NewRef(Py_None) : NULL;
 }
 
 bool py_check(py_call *call, vb_status status)

@@ -26,7 +26,9 @@ typedef struct py_call {
     Py_buffer view; /* released with the call, if `obj` is set */
 
     PyThreadState *thread; /* between py_begin and py_end */
+    struct py_call *outer; /* the call on this thread whose callback has made this one */
     int64_t next_signal_check_ms;
+    PyObject *interruption; /* what a signal handler raised; it replaces the call's result */
     vb_error error;
 } py_call;
 
@@ -70,11 +72,15 @@ PyObject *py_hold(py_call *call, PyObject *object);
 /* Memory that lasts until the call ends. */
 void *py_scratch(py_call *call, Py_ssize_t count, size_t size);
 
-/* Releases the GIL, and lets Ctrl-C stop what runs under `run`, which may be NULL. */
+/* Releases the GIL, and lets Ctrl-C stop what runs under `run`, which may be NULL. A stream or a
+ * transaction may keep the run: it then stops whichever call is using it. */
 void py_begin(py_call *call, vb_run *run);
 
 /* Takes the GIL back, then acts as py_check. */
 bool py_end(py_call *call, vb_status status);
+
+/* The same, for a call that has no result. */
+PyObject *py_end_with_none(py_call *call, vb_status status);
 
 /* Whether `status` is VB_OK. If not, raises `call->error`. */
 bool py_check(py_call *call, vb_status status);

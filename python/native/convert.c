@@ -49,6 +49,24 @@ bool py_to_names(void *out, PyObject *value, py_call *call)
     return true;
 }
 
+int py_choose(py_call *call, PyObject *value, const char *const *names)
+{
+    const char *given = NULL;
+    if (!py_to_text((void *)&given, value, call))
+        return -1;
+    for (int i = 0; names[i]; i++) {
+        if (strcmp(given, names[i]) == 0)
+            return i;
+    }
+    PyObject *listed = PyUnicode_FromFormat("'%s'", names[0]);
+    for (int i = 1; listed && names[i]; i++)
+        PyUnicode_AppendAndDel(
+            &listed, PyUnicode_FromFormat("%s'%s'", names[i + 1] ? ", " : " or ", names[i]));
+    if (py_hold(call, listed))
+        py_raise(VB_INVALID_INPUT, "%s must be %U, not %R", call->parameter, listed, value);
+    return -1;
+}
+
 PyObject *py_normalize(py_call *call, py_import *function, PyObject *value)
 {
     if (!py_resolve(function))
@@ -111,9 +129,16 @@ bool py_to_positive(void *out, PyObject *value, py_call *call)
 
 bool py_to_snapshot_id(void *out, PyObject *value, py_call *call)
 {
-    if (!to_integer(out, value, INT64_MIN, call))
+    /* JSON holds them as text. */
+    PyObject *number = PyUnicode_Check(value) ? PyNumber_Long(value) : Py_NewRef(value);
+    int64_t id = 0;
+    const bool has_failed = number && !to_integer(&id, number, INT64_MIN, call);
+    Py_XDECREF(number);
+    if (has_failed)
         return false;
-    return *(int64_t *)out != 0 || py_raise(VB_INVALID_INPUT, "0 is not a snapshot id");
+    PyErr_Clear();
+    *(int64_t *)out = id;
+    return id != 0 || py_raise(VB_INVALID_INPUT, "%R is not a snapshot id", value);
 }
 
 bool py_to_threads(void *out, PyObject *value, py_call *call)
@@ -175,10 +200,15 @@ PyObject *py_from_text(const char *text)
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
 }
 
-PyObject *py_from_report(char *json)
+PyObject *py_from_json(const char *json)
 {
     static py_import loads = {"json", "loads", NULL};
-    PyObject *report = py_resolve(&loads) ? PyObject_CallFunction(loads.object, "s", json) : NULL;
+    return py_resolve(&loads) ? PyObject_CallFunction(loads.object, "s", json) : NULL;
+}
+
+PyObject *py_from_report(char *json)
+{
+    PyObject *report = py_from_json(json);
     vb_free(json);
     return report;
 }

@@ -30,10 +30,13 @@ bool py_to_positive(void *out, PyObject *value, py_call *call); /* uint64_t */
 bool py_to_optional_count(void *out, PyObject *value, py_call *call);
 bool py_to_optional_number(void *out, PyObject *value, py_call *call);
 bool py_to_threads(void *out, PyObject *value, py_call *call);     /* int */
-bool py_to_snapshot_id(void *out, PyObject *value, py_call *call); /* int64_t */
+bool py_to_snapshot_id(void *out, PyObject *value, py_call *call); /* int64_t; also from text */
 bool py_to_time(void *out, PyObject *value, py_call *call);        /* const char * */
 bool py_to_params(void *out, PyObject *value, py_call *call);      /* vb_params, from a mapping */
 bool py_to_vector_columns(void *out, PyObject *value, py_call *call); /* from (name, dimension)s */
+
+/* The place of `value` among `names`, which end with NULL; -1 after raising. */
+int py_choose(py_call *call, PyObject *value, const char *const *names);
 
 /* Converts with a function of `vecberg._arguments`. The call holds the result. */
 PyObject *py_normalize(py_call *call, py_import *function, PyObject *value);
@@ -62,7 +65,9 @@ PyObject *py_normalize(py_call *call, py_import *function, PyObject *value);
 /* Bytes that are not UTF-8 are replaced. */
 PyObject *py_from_text(const char *text);
 
-/* Takes a JSON report, and parses it. */
+PyObject *py_from_json(const char *json);
+
+/* The same, but it takes `json`. */
 PyObject *py_from_report(char *json);
 
 /* None for 0. */

@@ -71,11 +71,8 @@ static PyObject *get_reasons(PyObject *self, void *Py_UNUSED(closure))
 
 static PyObject *get_explanation(PyObject *self, void *Py_UNUSED(closure))
 {
-    static py_import loads = {"json", "loads", NULL};
     const char *json = info_of(self)->explanation;
-    if (!json)
-        return Py_NewRef(Py_None);
-    return py_resolve(&loads) ? PyObject_CallFunction(loads.object, "s", json) : NULL;
+    return json ? py_from_json(json) : Py_NewRef(Py_None);
 }
 
 /* A borrowed NumPy dtype for an Arrow format of vb_numbers. */

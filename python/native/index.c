@@ -52,7 +52,7 @@ PY_FUNCTION(drop_index)
         return NULL;
     py_begin(call, NULL);
     vb_status status = vb_table_drop_index(table, column, &call->error);
-    return py_end(call, status) ? Py_NewRef(Py_None) : NULL;
+    return py_end_with_none(call, status);
 }
 
 PY_FUNCTION(check_index)

@@ -1,18 +1,12 @@
-#include <string.h>
-
 #include "avro.h"
 #include "convert.h"
 #include "module.h"
 
 static bool to_mode(void *out, PyObject *value, py_call *call)
 {
-    const char *name;
-    if (!py_to_text((void *)&name, value, call))
-        return false;
-    const bool appends = strcmp(name, "append") == 0;
-    *(vb_ingest_mode *)out = appends ? VB_INGEST_APPEND : VB_INGEST_UPSERT;
-    return appends || strcmp(name, "upsert") == 0 ||
-           py_raise(VB_INVALID_INPUT, "mode is append or upsert, not %R", value);
+    const int choice = py_choose(call, value, (const char *[]){"append", "upsert", NULL});
+    *(vb_ingest_mode *)out = choice == 0 ? VB_INGEST_APPEND : VB_INGEST_UPSERT;
+    return choice >= 0;
 }
 
 static PyObject *from_result(const vb_ingest_result *result)

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "convert.h"
 #include "module.h"
 
@@ -7,17 +5,11 @@ static bool to_kind(void *out, PyObject *value, py_call *call)
 {
     static const char *const names[] = {[VB_JOB_CREATE_INDEX] = "create_index",
                                         [VB_JOB_MEND_INDEX] = "mend_index",
-                                        [VB_JOB_COMPACT] = "compact"};
-    const char *name;
-    if (!py_to_text((void *)&name, value, call))
-        return false;
-    for (size_t kind = 0; kind < sizeof names / sizeof names[0]; kind++) {
-        *(vb_job_kind *)out = (vb_job_kind)kind;
-        if (strcmp(name, names[kind]) == 0)
-            return true;
-    }
-    return py_raise(VB_INVALID_INPUT, "a job is create_index, mend_index or compact, not %R",
-                    value);
+                                        [VB_JOB_COMPACT] = "compact",
+                                        NULL};
+    const int choice = py_choose(call, value, names);
+    *(vb_job_kind *)out = (vb_job_kind)choice;
+    return choice >= 0;
 }
 
 PY_FUNCTION(plan_job)

@@ -2,11 +2,6 @@
 #include "convert.h"
 #include "module.h"
 
-static PyObject *end_with_none(py_call *call, vb_status status)
-{
-    return py_end(call, status) ? Py_NewRef(Py_None) : NULL;
-}
-
 PY_FUNCTION(alter)
 {
     vb_table *table;
@@ -36,7 +31,7 @@ PY_FUNCTION(alter)
     options.vectors = vectors.items;
     options.vector_count = vectors.count;
     py_begin(call, &options.run);
-    return end_with_none(call, vb_table_alter(table, &options, &call->error));
+    return py_end_with_none(call, vb_table_alter(table, &options, &call->error));
 }
 
 PY_FUNCTION(create_ref)
@@ -61,8 +56,8 @@ PY_FUNCTION(create_ref)
         return NULL;
     vb_ref_kind kind = is_tag ? VB_TAG : VB_BRANCH;
     py_begin(call, NULL);
-    return end_with_none(call,
-                         vb_table_create_ref(NULL, table, kind, name, &options, &call->error));
+    return py_end_with_none(call,
+                            vb_table_create_ref(NULL, table, kind, name, &options, &call->error));
 }
 
 PY_FUNCTION(remove_ref)
@@ -80,7 +75,7 @@ PY_FUNCTION(remove_ref)
         return NULL;
     vb_ref_kind kind = is_tag ? VB_TAG : VB_BRANCH;
     py_begin(call, NULL);
-    return end_with_none(call, vb_table_remove_ref(table, kind, name, &call->error));
+    return py_end_with_none(call, vb_table_remove_ref(table, kind, name, &call->error));
 }
 
 PY_FUNCTION(refs)
@@ -107,7 +102,7 @@ PY_FUNCTION(rollback)
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
     py_begin(call, NULL);
-    return end_with_none(call, vb_table_rollback(NULL, table, &options, &call->error));
+    return py_end_with_none(call, vb_table_rollback(NULL, table, &options, &call->error));
 }
 
 /* From a tuple to the members of vb_expire_options. */

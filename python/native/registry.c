@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "avro.h"
 #include "module.h"
 
@@ -155,13 +153,9 @@ PY_FUNCTION(fetch_schema)
 
 static bool to_framing(void *out, PyObject *value, py_call *call)
 {
-    const char *name;
-    if (!py_to_text((void *)&name, value, call))
-        return false;
-    bool is_confluent = strcmp(name, "confluent") == 0;
-    *(vb_framing *)out = is_confluent ? VB_FRAMING_CONFLUENT : VB_FRAMING_SINGLE_OBJECT;
-    return is_confluent || strcmp(name, "single-object") == 0 ||
-           py_raise(VB_INVALID_INPUT, "framing is \"confluent\" or \"single-object\"");
+    const int choice = py_choose(call, value, (const char *[]){"confluent", "single-object", NULL});
+    *(vb_framing *)out = choice == 0 ? VB_FRAMING_CONFLUENT : VB_FRAMING_SINGLE_OBJECT;
+    return choice >= 0;
 }
 
 PY_FUNCTION(encode_message)

@@ -55,14 +55,11 @@ bool py_to_share(void *out, PyObject *value, py_call *call)
                     value);
 }
 
-bool py_to_refuse_scan(void *out, PyObject *value, py_call *call)
+static bool to_refuse_scan(void *out, PyObject *value, py_call *call)
 {
-    const char *fallback;
-    if (!py_to_text((void *)&fallback, value, call))
-        return false;
-    *(bool *)out = strcmp(fallback, "error") == 0;
-    return *(bool *)out || strcmp(fallback, "scan") == 0 ||
-           py_raise(VB_INVALID_INPUT, "fallback must be 'scan' or 'error', not %R", value);
+    const int choice = py_choose(call, value, (const char *[]){"scan", "error", NULL});
+    *(bool *)out = choice == 1;
+    return choice >= 0;
 }
 
 PY_FUNCTION(search)
@@ -81,7 +78,7 @@ PY_FUNCTION(search)
         {"recall", py_to_share, &options.recall},
         {"exact", py_to_flag, &options.exact},
         {"max_distance", py_to_optional_number, &max_distance},
-        {"fallback", py_to_refuse_scan, &options.refuse_scan},
+        {"fallback", to_refuse_scan, &options.refuse_scan},
         {"like", py_to_text, &options.like},
         {"explain", py_to_flag, &options.explain},
         PY_READ_AT_PARAMETERS(options.at),
@@ -155,7 +152,7 @@ PY_FUNCTION(join)
         {"metric", py_to_text, &options.metric},
         {"recall", py_to_share, &options.recall},
         {"exact", py_to_flag, &options.exact},
-        {"fallback", py_to_refuse_scan, &options.refuse_scan},
+        {"fallback", to_refuse_scan, &options.refuse_scan},
         PY_RUN_PARAMETERS(options.run),
         {0},
     };
@@ -170,12 +167,10 @@ PY_FUNCTION(join)
 
     struct ArrowArrayStream pairs;
     char *json;
-    py_begin(call, NULL);
+    py_begin(call, &options.run);
     if (!py_end(call, vb_table_join(&pairs, &json, table, &options, &call->error)))
         return NULL;
-    PyObject *report = py_hold(call, py_from_report(json));
-    PyObject *stream = py_hold(call, py_from_stream(&pairs));
-    return report && stream ? PyTuple_Pack(2, stream, report) : NULL;
+    return Py_BuildValue("NN", py_from_stream(&pairs), py_from_report(json));
 }
 
 PyMethodDef py_join_functions[] = {

@@ -110,13 +110,14 @@ PY_FUNCTION(refresh)
     if (!table)
         return NULL;
     py_begin(call, NULL);
-    return py_end(call, vb_table_refresh(table, &call->error)) ? Py_NewRef(Py_None) : NULL;
+    return py_end_with_none(call, vb_table_refresh(table, &call->error));
 }
 
 PY_FUNCTION(scan)
 {
     vb_table *table;
-    vb_scan_options options = {0};
+    int64_t snapshot_id = 0;
+    vb_scan_options options = {.snapshot_id = &snapshot_id};
     py_optional_count limit = {0};
     const py_parameter parameters[] = {
         {"table", py_to_table, &table},
@@ -134,7 +135,9 @@ PY_FUNCTION(scan)
     struct ArrowArrayStream rows;
     py_begin(call, &options.run);
     vb_status status = vb_table_scan(&rows, table, &options, &call->error);
-    return py_end(call, status) ? py_from_stream(&rows) : NULL;
+    if (!py_end(call, status))
+        return NULL;
+    return Py_BuildValue("NN", py_from_stream(&rows), py_from_id(snapshot_id));
 }
 
 PyMethodDef py_table_functions[] = {

@@ -5,10 +5,8 @@
 
 static const char transaction_name[] = "vecberg.transaction";
 
-/* A transaction outlives the call that began it, so its progress goes to the one now running. */
 typedef struct transaction_box {
     vb_transaction *handle; /* NULL once it is closed */
-    vb_run current;
 } transaction_box;
 
 typedef struct write_call {
@@ -38,9 +36,8 @@ static bool to_target(void *out, PyObject *value, py_call *call)
 /* NULL if the target is a table. */
 static vb_transaction *begin_write(py_call *call, write_call *write)
 {
-    transaction_box *box = write->transaction;
-    py_begin(call, box ? &box->current : &write->options.run);
-    return box ? box->handle : NULL;
+    py_begin(call, &write->options.run);
+    return write->transaction ? write->transaction->handle : NULL;
 }
 
 static PyObject *end_write(py_call *call, const write_call *write, vb_status status)
@@ -198,12 +195,6 @@ PY_FUNCTION(overwrite)
                                               &write.options, &call->error));
 }
 
-static bool forward_progress(void *context, const char *stage, int64_t done, int64_t total)
-{
-    const vb_run *current = context;
-    return current->progress(current->progress_context, stage, done, total);
-}
-
 static void destroy_transaction(PyObject *capsule)
 {
     transaction_box *box = PyCapsule_GetPointer(capsule, transaction_name);
@@ -229,9 +220,7 @@ PY_FUNCTION(transaction_begin)
         PyMem_Free(box);
         return NULL;
     }
-    options.run.progress = forward_progress;
-    options.run.progress_context = &box->current;
-    py_begin(call, &box->current);
+    py_begin(call, &options.run);
     if (!py_end(call, vb_transaction_begin(&box->handle, table, &options, &call->error)))
         Py_CLEAR(capsule);
     return capsule;
@@ -244,7 +233,7 @@ PY_FUNCTION(transaction_commit)
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
     vb_commit_result commit;
-    py_begin(call, &box->current);
+    py_begin(call, NULL);
     const vb_status status = vb_transaction_commit(&commit, box->handle, &call->error);
     return py_end(call, status) ? py_from_commit(&commit) : NULL;
 }
@@ -259,7 +248,7 @@ PY_FUNCTION(transaction_close)
     box->handle = NULL;
     py_begin(call, NULL);
     vb_transaction_close(transaction);
-    return py_end(call, VB_OK) ? Py_NewRef(Py_None) : NULL;
+    return py_end_with_none(call, VB_OK);
 }
 
 PyMethodDef py_write_functions[] = {

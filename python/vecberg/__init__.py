@@ -11,7 +11,6 @@ from vecberg._catalog import Catalog, load_catalog
 from vecberg._files import Files, read_files
 from vecberg._hits import Hits
 from vecberg._ingest import Ingested, ingest
-from vecberg._join import Join
 from vecberg._registry import (
     Negotiation,
     Reference,
@@ -23,6 +22,7 @@ from vecberg._registry import (
 from vecberg._reports import (
     Commit,
     Expiry,
+    History,
     IndexStatus,
     OptimizeStep,
     Orphan,
@@ -30,10 +30,10 @@ from vecberg._reports import (
     Ref,
     Snapshot,
 )
-from vecberg._scan import Scan
+from vecberg._scan import Join, Scan
 from vecberg._schema import Break, Fingerprints, Schema
 from vecberg._table import Table
-from vecberg._writes import Transaction
+from vecberg._writes import Transaction, WriteOptions
 from vecberg.exceptions import (
     CommitFailedException,
     CommitStateUnknownException,
@@ -60,6 +60,7 @@ __all__ = [
     "Expiry",
     "Files",
     "Fingerprints",
+    "History",
     "Hits",
     "IndexStatus",
     "IndexUnavailableError",
@@ -88,6 +89,7 @@ __all__ = [
     "ValidationException",
     "VecbergError",
     "Verdict",
+    "WriteOptions",
     "ingest",
     "load_catalog",
     "load_registry",
@@ -99,5 +101,5 @@ __version__: str = _native.VERSION
 
 
 def simd() -> str:
-    """Name the kernels in use: "plain", "avx2" or "avx512". VECBERG_SIMD forces a lower one."""
+    """Name the kernels in use: "plain", "avx2", "avx512" or "neon". VECBERG_SIMD can lower it."""
     return _native.SIMD

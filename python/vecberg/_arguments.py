@@ -109,8 +109,10 @@ def age_text(age: Age | None) -> str | None:
 
 def query_floats(query: ArrayLike) -> NDArray[np.float32]:
     """Copy a query into float32 in C order."""
+    if isinstance(query, str):
+        raise InvalidInputError("query must be a vector or a matrix of numbers; embed text first")
     try:
-        array = np.asarray(query)
+        array = np.asarray(query.as_py() if hasattr(query, "as_py") else query)
         if array.dtype == object and array.ndim == 1:  # such as a pandas column of vectors
             array = np.asarray(array.tolist())
         return array.astype(np.float32, order="C", casting="same_kind")

@@ -1,17 +1,28 @@
 """Catalogs name tables."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
+from contextlib import nullcontext, suppress
+from typing import Any, TypeAlias
 
 from vecberg import _native
 from vecberg._arguments import Names, Path, Properties
-from vecberg._input import ArrowSchema, Data, export_rows, export_schema
+from vecberg._files import Files
+from vecberg._input import ArrowSchema, Data, export_schema, exported
 from vecberg._table import Table
+from vecberg.exceptions import NoSuchTableError, TableAlreadyExistsError
 
 
 def vector_dimensions(vectors: Mapping[str, int | None] | Names) -> Mapping[str, int | None]:
     """Give vector columns that are only named no dimension."""
+    given = vectors.values() if isinstance(vectors, Mapping) else [vectors]
+    if any(getattr(value, "ndim", 0) > 1 for value in given):
+        raise TypeError(
+            "vectors names columns; give their values in the rows, as in "
+            'rows={**frame, "emb": matrix}, vectors="emb"'
+        )
     if isinstance(vectors, Mapping):
         return vectors
     return dict.fromkeys([vectors] if isinstance(vectors, str) else vectors)
@@ -31,6 +42,14 @@ class Catalog:
     def load_table(self, identifier: str) -> Table:
         """Open `namespace.table` at its latest snapshot, or raise `NoSuchTableError`."""
         return _native.load_table(self._handle, identifier)
+
+    def table_exists(self, identifier: str) -> bool:
+        """Tell whether the catalog has `namespace.table`."""
+        try:
+            self.load_table(identifier)
+        except NoSuchTableError:
+            return False
+        return True
 
     def create_table(
         self,
@@ -53,7 +72,8 @@ class Catalog:
             schema: The columns; by default those of `rows`.
             rows: The first rows. If they are refused, no table is left.
             vectors: The columns that hold embeddings, with their dimensions. Names alone are
-                enough for fixed-size lists, or if there are `rows`.
+                enough for fixed-size lists, or if there are `rows`. The `vectors` of `read_files`
+                need no naming.
             key: The columns that identify a row.
             partition_by: Such as "tenant", "day(ts)", "bucket(16, id)" or "truncate(3, sku)".
             types: Iceberg types that columns should have instead, as in {"amount": "int"}.
@@ -61,23 +81,36 @@ class Catalog:
             threads: By default one for each core.
             memory_limit: In bytes; by default a quarter of the machine's memory.
         """
-        vectors = vector_dimensions(vectors)
-        exported = None if schema is None else export_schema(schema)
-        run = {"threads": threads, "memory_limit": memory_limit}
-        reading = {"schema": exported, "types": types, "vector_columns": list(vectors), **run}
-        return _native.create_table(
-            self._handle,
-            identifier,
-            schema=exported,
-            rows=None if rows is None else export_rows(rows, None, **reading),
-            vectors=tuple(vectors.items()),
-            key=key,
-            partition_by=partition_by,
-            types=types,
-            properties=properties,
-            threads=threads,
-            memory_limit=memory_limit,
-        )
+        from_files = dict.fromkeys(rows._vector_columns if isinstance(rows, Files) else ())
+        vectors = {**from_files, **vector_dimensions(vectors)}
+        shared: dict[str, Any] = {
+            "schema": None if schema is None else export_schema(schema),
+            "types": types,
+            "threads": threads,
+            "memory_limit": memory_limit,
+        }
+        reading = {"vector_columns": list(vectors), **shared}
+        with nullcontext() if rows is None else exported(rows, **reading) as stream:
+            return _native.create_table(
+                self._handle,
+                identifier,
+                rows=stream,
+                vectors=tuple(vectors.items()),
+                key=key,
+                partition_by=partition_by,
+                properties=properties,
+                **shared,
+            )
+
+    def create_table_if_not_exists(
+        self, identifier: str, schema: ArrowSchema | None = None, **options: Any
+    ) -> Table:
+        """As `create_table`, but open the table if it exists: `rows` are then not added."""
+        with suppress(NoSuchTableError):
+            return self.load_table(identifier)
+        with suppress(TableAlreadyExistsError):
+            return self.create_table(identifier, schema, **options)
+        return self.load_table(identifier)
 
     def register_table(self, identifier: str, metadata_location: Path) -> Table:
         """Enter an existing table in the catalog, by its current metadata file."""

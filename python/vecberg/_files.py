@@ -15,6 +15,7 @@ class Files(Rows):
     def __init__(self, paths: list[str], **options: Any) -> None:
         self._paths = paths
         self._options = options
+        self._vector_columns = list(options["vectors"] or ())
 
     def _open(self, **destination: Any) -> object:
         """Start a stream. `destination` tells what is known of the table that the rows are for."""

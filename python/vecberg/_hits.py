@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vecberg import _native
+from vecberg import _html, _native
 from vecberg._rows import Rows
 
 if TYPE_CHECKING:
@@ -28,6 +28,11 @@ class Hits(_native.Hits, Rows):
         if column not in names:  # the library has found it, so it differs only in case
             column = next(name for name in names if name.lower() == column.lower())
         return _to_numpy(table[column].combine_chunks())
+
+    def _repr_html_(self) -> str:
+        index = f", index version {self.index_version}" if self.index_version else ""
+        source = f"snapshot {self.snapshot_id}{index}, mode {self.mode}"
+        return _html.preview(self.to_arrow_batch_reader(), len(self), source, *self.reasons)
 
     def __repr__(self) -> str:
         reasons = f", reasons={self.reasons}" if self.reasons else ""

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from vecberg import _native
-from vecberg._arguments import Names, Properties
+from vecberg._arguments import Metric, Names, Properties
 from vecberg._catalog import Catalog, vector_dimensions
 from vecberg._registry import Registry
 
@@ -40,7 +40,7 @@ def ingest(
     partition_by: Names = (),
     types: Mapping[str, str] | None = None,
     properties: Properties | None = None,
-    index: str | None = None,
+    index: Metric | None = None,
     subject: str | None = None,
     dead_letters: str | None = None,
     commit_interval: str | None = None,

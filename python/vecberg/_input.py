@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
 from vecberg import _native
 from vecberg._files import Files
-from vecberg.exceptions import InvalidInputError
+from vecberg.exceptions import InvalidInputError, VecbergError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +30,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
 
-Data: TypeAlias = ArrowStream | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+Data: TypeAlias = "ArrowStream | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]"
 
 
 def export_schema(schema: ArrowSchema) -> object:
@@ -46,7 +47,7 @@ def export_rows(rows: Data, table: _native.Table | None = None, **reading: Any) 
     """Return the capsule of a stream of rows for `table`. `reading` matters only to files."""
     if isinstance(rows, Files):
         return rows._open(**({"schema": _native.table_schema(table)} if table else {}), **reading)
-    if hasattr(rows, "__arrow_c_stream__") and not _is_pandas(rows):
+    if hasattr(rows, "__arrow_c_stream__") and not _is_instance(rows, "pandas", "DataFrame"):
         return rows.__arrow_c_stream__()
 
     import pyarrow as pa
@@ -57,24 +58,47 @@ def export_rows(rows: Data, table: _native.Table | None = None, **reading: Any) 
         raise InvalidInputError("; ".join(map(str, error.args))) from error
 
 
-def _is_pandas(rows: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(rows, pandas.DataFrame)
+@contextmanager
+def exported(rows: Data, table: _native.Table | None = None, **reading: Any) -> Iterator[object]:
+    """Lend `export_rows` to a write. Ctrl-C in a reader's own Python code stays what it is."""
+    interrupts: list[BaseException] = []
+
+    def watch(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+        try:
+            yield from reader
+        except (KeyboardInterrupt, SystemExit) as interrupt:
+            interrupts.append(interrupt)  # Arrow's C interface carries only its text
+            raise
+
+    if _is_instance(rows, "pyarrow", "RecordBatchReader"):
+        reader: pa.RecordBatchReader = rows
+        rows = sys.modules["pyarrow"].RecordBatchReader.from_batches(reader.schema, watch(reader))
+    try:
+        yield export_rows(rows, table, **reading)
+    except VecbergError:
+        if interrupts:
+            raise interrupts[0] from None
+        raise
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """Tell without importing the module."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
 def _to_arrow(rows: object) -> pa.Table:
     import pyarrow as pa
 
-    if _is_pandas(rows):
+    if _is_instance(rows, "pandas", "DataFrame"):
         return _from_pandas(rows)
     if isinstance(rows, Mapping):
-        return pa.table({name: _to_column(values) for name, values in rows.items()})
+        return pa.table({name: _to_column(name, values) for name, values in rows.items()})
     if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
         names = dict.fromkeys(name for row in rows for name in row)
         return pa.table({name: [row.get(name) for row in rows] for name in names})
     raise TypeError(
-        "rows must be Arrow, pandas or Polars data, a dict of columns, a list of dicts or "
-        f"vecberg.read_files(...), not {type(rows).__name__}"
+        "rows must be Arrow data, a pandas or Polars DataFrame, a dict of columns, a list of dicts "
+        f"or vecberg.read_files(...), not {type(rows).__name__}"
     )
 
 
@@ -88,10 +112,15 @@ def _from_pandas(frame: pd.DataFrame) -> pa.Table:
     )
 
 
-def _to_column(values: object) -> object:
+def _to_column(name: str, values: object) -> object:
     """Turn a matrix into a column of vectors, without a copy if it is in C order."""
     import pyarrow as pa
 
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise TypeError(
+            f"the column {name!r} takes a value for each row, not one {type(values).__name__}; "
+            "pass a single row as [row]"
+        )
     if not isinstance(values, np.ndarray) or values.ndim != 2:
         return values
     if values.shape[1] == 0:

@@ -1,3 +1,4 @@
+# Editors cannot read the extension's docstrings, so the public ones stand here too.
 # Catalog handles, and Arrow's schemas, arrays and streams, are capsules, typed here as `object`.
 from typing import Any, Literal
 
@@ -32,21 +33,50 @@ class Table:
         as_of: Time | None = None,
         threads: int | None = None,
         memory_limit: int | None = None,
-    ) -> _hits.Hits: ...
+    ) -> _hits.Hits:
+        """Find the `k` rows nearest to `query`, by ascending `_distance`.
+
+        Args:
+            query: A vector, or a matrix of them, which adds the column `_query`.
+            k: The rows to find for each query.
+            like: Instead of a query, a filter that picks the row whose vector is one.
+            row_filter: Only rows that match this SQL condition.
+            params: The values of the `:name` parameters in `row_filter` and `like`.
+            selected_fields: By default every column but the vectors; '*' is all.
+            column: The vector column, if the table has several.
+            metric: 'l2', 'cosine' or 'dot'. Any but the column's own scans.
+            recall: The share of the true neighbours to aim for; 0.95 by default.
+            exact: Compare with every row, even if there is an index.
+            max_distance: Leave out rows that are farther away.
+            fallback: 'error' raises IndexUnavailableError rather than scan a file.
+            explain: Tell the plan, the work and the times in `Hits.explanation`.
+            snapshot_id, ref, as_of: Search another snapshot than the handle's.
+            threads, memory_limit: What the call may use.
+        """
 
 class Hits:
     @property
-    def snapshot_id(self) -> int | None: ...
+    def snapshot_id(self) -> int | None:
+        """The snapshot searched; None if there is none."""
     @property
-    def index_version(self) -> int | None: ...
+    def index_version(self) -> int | None:
+        """The index used; None if none was."""
     @property
-    def mode(self) -> Literal["index", "mixed", "scan"]: ...
+    def mode(self) -> Literal["index", "mixed", "scan"]:
+        """'index', 'mixed' or 'scan'."""
     @property
-    def reasons(self) -> list[str]: ...
+    def reasons(self) -> list[str]:
+        """Why files were scanned."""
     @property
-    def explanation(self) -> dict[str, Any] | None: ...
+    def explanation(self) -> dict[str, Any] | None:
+        """With `explain`: the plan, the work and the times."""
     def __len__(self) -> int: ...
-    def to_numpy(self, column: str) -> NDArray[Any]: ...
+    def to_numpy(self, column: str) -> NDArray[Any]:
+        """Copy one column into a NumPy array.
+
+        Vectors make a matrix, and strings an array of objects. Numbers or vectors with
+        nulls make a masked array.
+        """
     def _open(self) -> object: ...
 
 def stream_schema(stream: object) -> object: ...
@@ -67,7 +97,7 @@ def table_schema(table: Table) -> object: ...
 def describe(table: Table) -> dict[str, Any]: ...
 def history(table: Table) -> list[dict[str, Any]]: ...
 def refresh(table: Table) -> None: ...
-def scan(table: Table, **options: object) -> object: ...
+def scan(table: Table, **options: object) -> tuple[object, int | None]: ...
 
 # The target of a write is a table, or a transaction, whose steps return None.
 def append(target: object, rows: object, **options: object) -> Commit: ...

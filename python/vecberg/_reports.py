@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal, Self
 
+from vecberg import _html
 from vecberg._arguments import EPOCH, MILLISECOND, Metric
 
 
@@ -63,6 +64,16 @@ class Snapshot(_Report):
     def committed_at(self) -> datetime:
         """The time of the commit, in UTC."""
         return EPOCH + self.timestamp_ms * MILLISECOND
+
+
+class History(list[Snapshot]):
+    """A list of snapshots, oldest first, which a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        names = ["snapshot_id", "committed_at", "operation", "added_rows", "total_rows"]
+        names += ["index_version", "refs"]
+        rows = ([getattr(entry, name) for name in names] for entry in self[-_html.MOST_ROWS :])
+        return _html.grid(names, rows, _html.counted(len(self), "snapshot", "last"))
 
 
 @dataclass(frozen=True)

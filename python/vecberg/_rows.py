@@ -52,7 +52,10 @@ def import_stream(stream: object) -> pa.RecordBatchReader:
 
 
 class Rows:
-    """Rows that can be read any number of times, also by DuckDB, Polars or PyArrow directly."""
+    """Rows that can be read any number of times, also by DuckDB, Polars or PyArrow directly.
+
+    Iterating gives a dict for each.
+    """
 
     __slots__ = ()
 
@@ -62,6 +65,10 @@ class Rows:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._open()
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for batch in self.to_arrow_batch_reader():
+            yield from batch.to_pylist()
 
     def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
         """Read a batch at a time, in bounded memory."""

@@ -69,6 +69,11 @@ class Schema:
         id: Its id, if it came from a registry.
     """
 
+    text: str
+    canonical: str
+    crc64: int
+    id: int | None
+
     def __init__(self, schema: SchemaLike, references: Sequence[SchemaLike] = ()) -> None:
         """Parse JSON text, or a dict. `references` define named types that it uses."""
         self._adopt(_native.parse_schema(schema_text(schema), list(map(schema_text, references))))

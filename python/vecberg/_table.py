@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from vecberg import _native
+from vecberg import _html, _native
 from vecberg._arguments import Metric, Names, Params, Path, Properties, Time, plain_params
-from vecberg._join import Join
 from vecberg._life import TableLife
-from vecberg._reports import Commit, IndexStatus, OptimizeStep, RecallCheck, Snapshot
+from vecberg._reports import Commit, History, IndexStatus, OptimizeStep, RecallCheck, Snapshot
 from vecberg._rows import import_schema
-from vecberg._scan import Scan
+from vecberg._scan import Join, Scan
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,6 +25,12 @@ class Table(TableLife):
 
     Reads take one of `snapshot_id`, `ref` (a branch or a tag) and `as_of` (a datetime with a zone,
     ISO 8601 text or milliseconds since 1970). Long calls take `threads` and `memory_limit` (bytes).
+    Filters are SQL, with `:name` standing for `params["name"]`.
+
+    A write is one commit, of the rows and their index together. Each takes `branch` and
+    `snapshot_properties`; an `idempotency_key`, with which a repeated call commits nothing; and
+    `based_on`, the id of the snapshot from which it was computed. With `evolve_schema`, an append,
+    upsert or overwrite also adds the columns that are new.
     """
 
     @staticmethod
@@ -56,9 +61,9 @@ class Table(TableLife):
         """The metadata file that the handle is on, for engines that open a table by it."""
         return str(self.describe()["metadata_location"])
 
-    def snapshots(self) -> list[Snapshot]:
+    def snapshots(self) -> History:
         """List the retained snapshots, oldest first."""
-        return [Snapshot._from_json(entry) for entry in _native.history(self)]
+        return History(map(Snapshot._from_json, _native.history(self)))
 
     def current_snapshot(self) -> Snapshot | None:
         """Return the snapshot that the handle is on, or None before the first write."""
@@ -209,6 +214,7 @@ class Table(TableLife):
         as_of: Time | None = None,
         right_snapshot_id: int | None = None,
         threads: int | None = None,
+        memory_limit: int | None = None,
     ) -> Join:
         """Pair each row with its `k` nearest rows in `other`, or with other rows of this table.
 
@@ -226,6 +232,22 @@ class Table(TableLife):
         """Tell how much of the table each index covers."""
         reports = _native.index_status(self, snapshot_id=snapshot_id, ref=ref, as_of=as_of)
         return [IndexStatus._from_json(report) for report in reports]
+
+    def _repr_html_(self) -> str:
+        table = self.describe()
+        names = ["name", "type", "required", "dimension", "metric", "indexed"]
+        rows = ([column[name] for name in names] for column in table["columns"][: _html.MOST_ROWS])
+        size = (
+            "" if table["rows"] is None else f"{table['rows']:,} row{'s' * (table['rows'] != 1)}, "
+        )
+        return _html.grid(
+            names,
+            rows,
+            f"{table['table']}: {size}snapshot {table['snapshot_id']}",
+            _html.counted(len(table["columns"]), "column"),
+            table["key"] and f"key: {', '.join(table['key'])}",
+            table["partition_by"] and f"partitioned by {', '.join(table['partition_by'])}",
+        )
 
     def __repr__(self) -> str:
         table = self.describe()

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from vecberg._arguments import EPOCH
 from vecberg.exceptions import CorruptDataError, InvalidInputError
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LOCAL_EPOCH = _EPOCH.replace(tzinfo=None)
+_LOCAL_EPOCH = EPOCH.replace(tzinfo=None)
 
 
 def _time_of_day(elapsed: timedelta) -> time:
@@ -22,11 +22,11 @@ def _time_of_day(elapsed: timedelta) -> time:
 # Nanoseconds, durations and big decimals have no type in Python, and stay as they are stored.
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "uuid": lambda stored: UUID(stored) if isinstance(stored, str) else UUID(bytes=stored),
-    "date": lambda days: _EPOCH.date() + timedelta(days),
+    "date": lambda days: EPOCH.date() + timedelta(days),
     "time-millis": lambda count: _time_of_day(timedelta(milliseconds=count)),
     "time-micros": lambda count: _time_of_day(timedelta(microseconds=count)),
-    "timestamp-millis": lambda count: _EPOCH + timedelta(milliseconds=count),
-    "timestamp-micros": lambda count: _EPOCH + timedelta(microseconds=count),
+    "timestamp-millis": lambda count: EPOCH + timedelta(milliseconds=count),
+    "timestamp-micros": lambda count: EPOCH + timedelta(microseconds=count),
     "local-timestamp-millis": lambda count: _LOCAL_EPOCH + timedelta(milliseconds=count),
     "local-timestamp-micros": lambda count: _LOCAL_EPOCH + timedelta(microseconds=count),
 }

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Self, TypeAlias, TypedDict, Unpack
 
 from vecberg import _native
 from vecberg._arguments import Names, Params, Properties
-from vecberg._input import Data, export_rows
+from vecberg._input import Data, export_rows, exported
 from vecberg._reports import Commit
 from vecberg._rows import import_stream
 from vecberg.exceptions import InvalidInputError
@@ -16,11 +16,11 @@ from vecberg.exceptions import InvalidInputError
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Change: TypeAlias = "str | Callable[[pa.Table], Data]"
+Change: TypeAlias = "str | Mapping[str, object] | Callable[[pa.Table], Data]"
 
 
 class WriteOptions(TypedDict, total=False):
-    """What every write takes."""
+    """What every write takes; `Table` tells their meaning."""
 
     branch: str | None
     snapshot_properties: Properties | None
@@ -55,22 +55,27 @@ def _filter_or_all(text: str | None, all_rows: bool) -> str:
     return "TRUE" if text is None else text
 
 
-def _export_change(change: Change | None, table: _native.Table) -> object:
-    if not callable(change):
-        return change
-    return lambda rows: export_rows(
-        change(import_stream(rows).read_all()), table, same_columns=True
-    )
+def _export_change(
+    change: Change | None, params: Params | None, table: _native.Table
+) -> tuple[object, Params | None]:
+    """Give the change as SQL or as a function of capsules, and the parameters that it needs."""
+    if callable(change):
+        return (
+            lambda rows: export_rows(
+                change(import_stream(rows).read_all()), table, same_columns=True
+            ),
+            params,
+        )
+    if not isinstance(change, Mapping):
+        return change, params
+    values = {f"_set_{place}": value for place, value in enumerate(change.values())}
+    quoted = (name.replace('"', '""') for name in change)
+    text = ", ".join(f'"{name}" = :{value}' for name, value in zip(quoted, values, strict=True))
+    return text, {**(params or {}), **values}
 
 
 class Writes(_native.Table):
-    """The writes of a table. Each is one commit, of the rows and their index together.
-
-    All take `branch`, `snapshot_properties`, `threads` and `memory_limit`; an `idempotency_key`,
-    with which a repeated call commits nothing; and `based_on`, the id of the snapshot from which
-    the write was computed. Filters are SQL, with `:name` standing for `params["name"]`.
-    With `evolve_schema`, an append, upsert or overwrite also adds the columns that are new.
-    """
+    """The writes of a table."""
 
     def __init__(self) -> None:
         self._write_lock = Turns()
@@ -81,8 +86,7 @@ class Writes(_native.Table):
         If another writer commits first, the append is rebased. If a row is refused, it raises
         `InvalidInputError` and commits nothing.
         """
-        stream = export_rows(rows, self)
-        with self._write_lock:
+        with exported(rows, self) as stream, self._write_lock:
             return _native.append(self, stream, **options)
 
     def delete(
@@ -109,12 +113,14 @@ class Writes(_native.Table):
     ) -> Commit:
         """Change the rows that match, starting from their values at the time of the commit.
 
-        `set` is SQL, such as `"stock = stock + 5"`, or a function from a PyArrow table of the rows
-        to the whole rows that replace them. It is called again if another writer changes them.
+        `set` is SQL, such as `"stock = stock + 5"`; a dict of columns and their new values; or a
+        function from a PyArrow table of the rows to the whole rows that replace them, which is
+        called again if another writer changes them.
         """
         text = _filter_or_all(row_filter, all)
+        change, params = _export_change(set, params, self)
         with self._write_lock:
-            return _native.update(self, _export_change(set, self), text, params=params, **options)
+            return _native.update(self, change, text, params=params, **options)
 
     def upsert(
         self, rows: Data, join_cols: Names | None = None, **options: Unpack[WriteOptions]
@@ -124,8 +130,7 @@ class Writes(_native.Table):
         Raises `ValidationException` if another writer has changed one of these rows since this
         handle last scanned it.
         """
-        stream = export_rows(rows, self, same_columns=True)
-        with self._write_lock:
+        with exported(rows, self, same_columns=True) as stream, self._write_lock:
             return _native.upsert(self, stream, join_cols, **options)
 
     def overwrite(
@@ -143,8 +148,7 @@ class Writes(_native.Table):
         last scanned it or, if it never has, since the handle's snapshot.
         """
         text = _filter_or_all(overwrite_filter, all)
-        stream = export_rows(rows, self)
-        with self._write_lock:
+        with exported(rows, self) as stream, self._write_lock:
             return _native.overwrite(self, stream, text, params=params, **options)
 
     def transaction(self, **options: Unpack[WriteOptions]) -> Transaction:
@@ -169,8 +173,7 @@ class Transaction:
 
     def append(self, rows: Data) -> None:
         """Add rows."""
-        stream = export_rows(rows, self._table)
-        with self._turns:
+        with exported(rows, self._table) as stream, self._turns:
             _native.append(self._handle, stream)
 
     def delete(
@@ -190,14 +193,14 @@ class Transaction:
     ) -> None:
         """Change the rows that match."""
         text = _filter_or_all(row_filter, all)
+        change, params = _export_change(set, params, self._table)
         with self._turns:
-            self._changes.append(_export_change(set, self._table))
-            _native.update(self._handle, self._changes[-1], text, params=params)
+            self._changes.append(change)
+            _native.update(self._handle, change, text, params=params)
 
     def upsert(self, rows: Data, join_cols: Names | None = None) -> None:
         """Add rows, replacing those with the same key."""
-        stream = export_rows(rows, self._table, same_columns=True)
-        with self._turns:
+        with exported(rows, self._table, same_columns=True) as stream, self._turns:
             _native.upsert(self._handle, stream, join_cols)
 
     def overwrite(
@@ -210,8 +213,7 @@ class Transaction:
     ) -> None:
         """Replace the rows that match with `rows`."""
         text = _filter_or_all(overwrite_filter, all)
-        stream = export_rows(rows, self._table)
-        with self._turns:
+        with exported(rows, self._table) as stream, self._turns:
             _native.overwrite(self._handle, stream, text, params=params)
 
     def commit_transaction(self) -> Commit:

@@ -16,6 +16,8 @@ from vecberg._arguments import Metric
 from vecberg._reports import Commit
 from vecberg._table import Table
 
+__all__ = ["Job", "Kind", "plan"]
+
 Kind = Literal["create_index", "mend_index", "compact"]
 
 

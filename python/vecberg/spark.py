@@ -20,13 +20,15 @@ import pyarrow as pa
 
 from vecberg import jobs
 from vecberg._arguments import Metric, Properties
-from vecberg._join import Join
 from vecberg._reports import Commit
+from vecberg._scan import Join
 from vecberg._table import Table
 from vecberg.exceptions import InvalidInputError
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
+
+__all__ = ["SparkTable"]
 
 FEWEST_TASK_ROWS = 1_000_000  # each task makes a segment, and a search prefers few
 

@@ -67,8 +67,19 @@ def test_appended_rows_are_found_at_once_and_not_in_the_past(items):
         np.frombuffer(b"\0" + QUERY.tobytes(), np.float32, offset=1),
         pa.array(QUERY),
         pd.Series(QUERY),
+        pa.array([QUERY])[0],
     ],
-    ids=["list", "tuple", "double", "big-endian", "strided", "unaligned", "arrow", "pandas"],
+    ids=[
+        "list",
+        "tuple",
+        "double",
+        "big-endian",
+        "strided",
+        "unaligned",
+        "arrow",
+        "pandas",
+        "cell",
+    ],
 )
 def test_a_query_may_take_any_form(items, query):
     assert items.search(query, 5).to_numpy("id").tolist() == nearest(MATRIX, QUERY, 5)

@@ -1,6 +1,9 @@
 """Creating, appending to and reading tables from Python."""
 
+import contextlib
+import gc
 import signal
+import sys
 import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -63,13 +66,14 @@ def test_a_table_starts_empty_from_a_schema(catalog):
         catalog.create_table("shop.items", ROWS.schema)
 
 
-def test_files_stream_into_a_table(items):
+def test_files_stream_into_a_table(catalog, items):
     pq.write_table(ROWS.drop_columns("emb"), "rows.parquet")
     np.save("emb.npy", vectors(20, seed=500))
     files = vecberg.read_files(Path("rows.parquet"), vectors={"emb": Path("emb.npy")})
     assert files.to_pylist() == ROWS.to_pylist()
     items.append(files)
     assert by_id(items.scan())[500:] == ROWS.to_pylist()
+    assert "emb[16]" in repr(catalog.create_table("a.b", rows=files))
 
 
 def test_a_handle_stays_on_its_snapshot_and_rebases_its_appends(catalog, items):
@@ -92,6 +96,59 @@ def test_a_scan_keeps_its_rows_however_often_it_is_read(items):
     assert scan.to_arrow().shape == scan.to_pandas().shape == pa.table(scan).shape == (500, 1)
     assert items.scan(limit=3).to_arrow().num_rows == 3
     assert items.scan(limit=0).to_arrow().num_rows == 0
+
+
+@pytest.mark.parametrize("at", [{"ref": "main"}, {"as_of": "2999-01-01T00:00Z"}])
+def test_a_scan_of_a_moving_point_keeps_its_rows_too(items, at):
+    scan = items.scan(**at)
+    items.append(ROWS)
+    assert len(scan.to_arrow()) == len(scan.to_arrow()) == 500
+    assert scan.snapshot_id == items.snapshots()[0].snapshot_id
+
+
+def test_rows_of_an_empty_table_stay_empty(catalog):
+    table = catalog.create_table("a.b", ROWS.schema, vectors={"emb": 16})
+    scan, pairs = table.scan(), table.join()
+    table.append(ROWS)
+    assert [list(rows) for rows in (scan, scan, pairs, pairs)] == [[]] * 4
+
+
+def test_a_join_is_read_again_in_the_columns_that_it_had(items):
+    pairs = items.alter(rename_columns={"title": "name"}).join(k=1, selected_fields="name")
+    assert pairs.to_arrow() == pairs.to_arrow()
+
+
+def test_rows_iterate_as_dicts(items):
+    hits = items.search(vectors(1)[0], k=3)
+    assert list(hits) == hits.to_pylist()
+    assert [row["id"] for row in items.scan("id < 3")] == [0, 1, 2]
+    assert pl.DataFrame(items.scan()).schema == items.scan().to_polars().schema
+
+
+def test_a_snapshot_id_may_be_text_as_in_json(items):
+    as_text = items.describe()["snapshot_id"]
+    assert items.scan(snapshot_id=as_text).snapshot_id == int(as_text)
+    with pytest.raises(vecberg.InvalidInputError, match="'main' is not a snapshot id"):
+        items.scan(snapshot_id="main")
+
+
+def test_a_table_is_created_only_if_it_is_missing(catalog):
+    assert not catalog.table_exists("a.b")
+    for _ in range(2):
+        table = catalog.create_table_if_not_exists("a.b", rows=ROWS, vectors="emb")
+    assert catalog.table_exists("a.b")
+    assert len(table.scan().to_arrow()) == 20
+
+
+def test_an_update_takes_a_dict_whose_names_and_values_stay_text(catalog):
+    name = 'a" = 1, "b'
+    table = catalog.create_table("a.b", rows={"id": [1, 2], name: ["", ""], "emb": vectors(2)})
+    values = {name: "'; --", "emb": vectors(1, seed=5)[0]}
+    table.update("id = :id", values, params={"id": 2})
+    with table.transaction() as transaction:
+        transaction.update("id = 1", {name: None})
+    first, second = by_id(table.scan())
+    assert (first[name], second[name], second["emb"]) == (None, "'; --", values["emb"].tolist())
 
 
 def test_time_travel_takes_a_datetime_text_or_milliseconds(items):
@@ -128,6 +185,11 @@ def test_rows_that_are_no_table_are_refused(catalog, items):
         items.append("day2.parquet")
     with pytest.raises(TypeError, match="rows="):
         catalog.create_table("a.b", ROWS)
+    with pytest.raises(TypeError, match=r"'title'.*\[row\]"):
+        items.append({"title": "one row, not one for each letter"})
+    for given in [vectors(20), {"emb": vectors(20)}]:
+        with pytest.raises(TypeError, match="give their values in the rows"):
+            catalog.create_table("a.b", rows=ROWS, vectors=given)
     with pytest.raises(vecberg.InvalidInputError, match="length"):
         items.append({"id": [1, 2], "emb": vectors(3)})
     with pytest.raises(vecberg.InvalidInputError, match="colour"):
@@ -172,15 +234,73 @@ def test_a_truncated_data_file_keeps_its_exception_in_mid_stream(items, warehous
         table.search(vectors(1)[0])
 
 
-def test_ctrl_c_stops_a_write_and_leaves_nothing(items, warehouse):
-    endless = pa.concat_tables([item_rows(500, 10_000)] * 2000)
-    before = table_files(warehouse)
+@contextlib.contextmanager
+def interrupted():
+    """The block must end by a Ctrl-C that comes soon after its start."""
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, 0.1)
     try:
         with pytest.raises(KeyboardInterrupt):
-            items.append(endless)
+            yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+def test_ctrl_c_stops_a_write_and_leaves_nothing(items, warehouse):
+    endless = pa.concat_tables([item_rows(500, 10_000)] * 2000)
+    before = table_files(warehouse)
+    with interrupted():
+        items.append(endless)
+    with interrupted(), items.transaction() as transaction:
+        transaction.append(endless)
     assert table_files(warehouse) == before
+
+
+def test_ctrl_c_in_the_source_of_the_rows_is_no_error_of_the_write(catalog, items, warehouse):
+    def slow_reader():
+        def batches():
+            yield from ROWS.to_batches()
+            time.sleep(60)
+
+        return pa.RecordBatchReader.from_batches(ROWS.schema, batches())
+
+    before = table_files(warehouse)
+    with interrupted():
+        items.append(slow_reader())
+    with interrupted():
+        catalog.create_table("a.b", rows=slow_reader())
+    assert table_files(warehouse) == before
+
+
+def test_ctrl_c_stops_a_join_that_finds_nothing(catalog):
+    table = catalog.create_table("a.b", rows={"emb": vectors(200_000)}, vectors="emb")
+    pairs = table.join(max_distance=1e-9)
+    with interrupted():
+        pairs.to_arrow()
+
+
+def test_calls_keep_no_reference_to_their_arguments(items):
+    query, text, names = vectors(1)[0], "".join(["id < ", ":n"]), ["".join(["i", "d"])]
+    held = [items, query, text, names, names[0], params := {"n": 9}]
+
+    def call():
+        given = {"row_filter": text, "params": params, "selected_fields": names}
+        items.search(query, **given).to_numpy("id")
+        items.scan(**given).to_arrow()
+        items.join(**given).to_arrow()
+        for wrong in [{"fallback": text}, {"snapshot_id": text}, {"column": text}, {"kk": text}]:
+            with contextlib.suppress(vecberg.VecbergError, TypeError):
+                items.search(query, **given, **wrong)
+
+    def blocks_in_use():
+        gc.collect()
+        sys._clear_type_cache()
+        return sys.getallocatedblocks()
+
+    call()
+    blocks, counts = blocks_in_use(), list(map(sys.getrefcount, held))
+    for _ in range(300):
+        call()
+    assert blocks_in_use() - blocks < 150
+    assert list(map(sys.getrefcount, held)) == counts
