@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "column/utf8.h"
 #include "iceberg/maintain/neighbours.h"
+#include "iceberg/maintain/twins.h"
 
 vb_status vb_cleanup_check_current(const vb_iceberg_table *table, vb_error *error)
 {
@@ -14,6 +15,24 @@ vb_status vb_cleanup_check_current(const vb_iceberg_table *table, vb_error *erro
             "through its catalog",
             table->name.full);
     return VB_OK;
+}
+
+vb_status vb_cleanup_check_one_name(const vb_iceberg_table *table, const vb_metadata *metadata,
+                                    const vb_run *run, vb_error *error)
+{
+    vb_arena arena = {0};
+    const char *twin;
+    vb_status status = vb_twin_find(&twin, &arena, table, metadata, run, error);
+    if (status != VB_OK)
+        vb_error_prefix(error, "cannot tell whether another table uses the files of %s",
+                        table->name.full);
+    else if (twin)
+        status = VB_FAIL(error, VB_INVALID_INPUT,
+                         "%s is also registered as %s, which uses the same files; drop one of the "
+                         "names, without a purge",
+                         table->name.full, twin);
+    vb_arena_release(&arena);
+    return status;
 }
 
 vb_status vb_cleanup_visit_index(vb_garbage *garbage, const vb_metadata *metadata, vb_list_fn visit,
@@ -52,11 +71,15 @@ static vb_status has_neighbour(bool *out, vb_garbage listed, const vb_table *tab
                                const vb_metadata *metadata, vb_error *error)
 {
     vb_other_table neighbour;
+    const char *twin;
     VB_TRY(vb_garbage_add_listed(&listed, metadata, error));
     VB_TRY(vb_garbage_spare_reached(&listed, metadata, error));
     vb_garbage_settle(&listed);
     VB_TRY(vb_other_table_find(&neighbour, &listed, table->iceberg->catalog, metadata, error));
-    *out = neighbour.file != NULL;
+    VB_TRY(vb_twin_find(&twin, listed.arena, table->iceberg, metadata, listed.run, error));
+    if (!twin)
+        VB_TRY(vb_twin_find_commit(&twin, &listed, metadata, INT64_MAX, error));
+    *out = neighbour.file || twin;
     return VB_OK;
 }
 

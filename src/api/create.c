@@ -151,10 +151,12 @@ static vb_status create_empty(vb_iceberg_table **out, vb_arena *arena, vb_catalo
 static void withdraw(vb_iceberg_table *table, const vb_metadata *first)
 {
     vb_error ignored;
-    if (table->is_staged ||
+    const bool is_gone =
+        table->is_staged ||
         (vb_iceberg_table_refresh(table, &ignored) == VB_OK &&
          strcmp(table->metadata->file, first->file) == 0 &&
-         vb_iceberg_catalog_drop(table->catalog, table->name.full, &ignored) == VB_OK))
+         vb_iceberg_catalog_drop(table->catalog, table->name.full, &ignored) == VB_OK);
+    if (is_gone && *first->file)
         (void)vb_io_remove(table->io, first->file, &ignored);
 }
 

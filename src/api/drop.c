@@ -3,6 +3,21 @@
 #include "api/cleanup.h"
 #include "api/report.h"
 #include "iceberg/maintain/neighbours.h"
+#include "iceberg/maintain/twins.h"
+
+static vb_status check_twins(const vb_garbage *listed, const vb_iceberg_table *table,
+                             vb_error *error)
+{
+    const char *file;
+    VB_TRY(vb_cleanup_check_one_name(table, table->metadata, listed->run, error));
+    VB_TRY(vb_twin_find_commit(&file, listed, table->metadata, INT64_MAX, error));
+    if (file)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "%s is a version of it that this catalog has not seen; if no other catalog "
+                       "has the table, first delete its orphans of any age, with force",
+                       file);
+    return VB_OK;
+}
 
 static vb_status find_files(vb_garbage *garbage, const vb_iceberg_table *table, vb_error *error)
 {
@@ -11,6 +26,7 @@ static vb_status find_files(vb_garbage *garbage, const vb_iceberg_table *table, 
     vb_index_files index = {0};
     VB_TRY(vb_garbage_check_enabled(metadata, error));
     VB_TRY(vb_garbage_add_listed(garbage, metadata, error));
+    VB_TRY(check_twins(garbage, table, error));
     VB_TRY(vb_other_table_find(&neighbour, garbage, table->catalog, metadata, error));
     /* In folders that another table uses, only what this one reaches is known to be its own. */
     if (neighbour.file)

@@ -8,6 +8,9 @@
 
 typedef struct expiry {
     vb_arena arena; /* holds `before` */
+    const vb_iceberg_table *table;
+    const vb_run *run;
+    bool is_checked; /* the table has been found to have one name */
     vb_retention retention;
     const vb_metadata *before;
     const vb_metadata *after; /* retained */
@@ -38,7 +41,13 @@ static vb_status choose_expired(void *context, json_t *updates, vb_arena *arena,
     VB_TRY_ALLOC(vb_metadata_hold(&self->arena, metadata), error);
     self->before = metadata;
     VB_TRY(vb_garbage_check_enabled(metadata, error));
-    return vb_retention_apply(updates, arena, metadata, &self->retention, error);
+    VB_TRY(vb_retention_apply(updates, arena, metadata, &self->retention, error));
+    /* It may take long, so a lost race does not repeat it. */
+    if (json_array_size(updates) && !self->is_checked) {
+        VB_TRY(vb_cleanup_check_one_name(self->table, metadata, self->run, error));
+        self->is_checked = true;
+    }
+    return VB_OK;
 }
 
 static vb_status pretend(expiry *self, vb_arena *arena, vb_iceberg_table *table, vb_error *error)
@@ -110,9 +119,10 @@ vb_status vb_table_expire(char **json, vb_table *table, const vb_expire_options 
     *json = NULL;
     VB_TRY(vb_table_check_whole(table, error));
     vb_arena arena = {0};
-    expiry self = {0};
-    vb_status status =
-        expire(json, &self, &arena, table, options ? options : &(vb_expire_options){0}, error);
+    static const vb_expire_options defaults;
+    options = options ? options : &defaults;
+    expiry self = {.table = table->iceberg, .run = &options->run};
+    vb_status status = expire(json, &self, &arena, table, options, error);
     vb_metadata_release(self.after);
     vb_arena_release(&self.arena);
     vb_arena_release(&arena);

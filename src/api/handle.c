@@ -134,9 +134,8 @@ vb_status vb_table_pin_in(vb_table_state *out, vb_arena *arena, vb_table *table,
                           const vb_read_at *at, vb_error *error)
 {
     VB_TRY(vb_table_pin(out, table, at, error));
-    bool held = vb_metadata_hold(arena, out->metadata);
-    vb_metadata_release(out->metadata);
-    return held ? VB_OK : VB_FAIL_MEMORY(error);
+    VB_TRY_ALLOC(vb_metadata_give(arena, out->metadata), error);
+    return VB_OK;
 }
 
 static const vb_plan *retain_latest_plan(vb_table *table)

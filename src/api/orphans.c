@@ -4,6 +4,7 @@
 #include "api/times.h"
 #include "base/clock.h"
 #include "iceberg/maintain/neighbours.h"
+#include "iceberg/maintain/twins.h"
 
 static vb_status read_cutoff(int64_t *out, const vb_orphans_options *options, vb_error *error)
 {
@@ -44,8 +45,25 @@ static vb_status check_neighbours(const vb_garbage *garbage, const vb_table *tab
     return VB_OK;
 }
 
+static vb_status check_twins(const vb_garbage *garbage, const vb_table *table,
+                             const vb_metadata *metadata, const vb_orphans_options *options,
+                             int64_t cutoff_ms, vb_error *error)
+{
+    if (garbage->files.count)
+        VB_TRY(vb_cleanup_check_one_name(table->iceberg, metadata, garbage->run, error));
+    const char *file = NULL;
+    if (options->remove && !options->force)
+        VB_TRY(vb_twin_find_commit(&file, garbage, metadata, cutoff_ms, error));
+    if (file)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "%s is a version of %s that this catalog has not seen; use force if no "
+                       "other catalog has the table",
+                       file, vb_table_name(table));
+    return VB_OK;
+}
+
 static vb_status find_orphans(vb_garbage *garbage, vb_table *table,
-                              const vb_orphans_options *options, vb_error *error)
+                              const vb_orphans_options *options, int64_t cutoff_ms, vb_error *error)
 {
     const vb_metadata *metadata = NULL;
     VB_TRY(pin_latest(&metadata, garbage->arena, table, options, error));
@@ -56,6 +74,7 @@ static vb_status find_orphans(vb_garbage *garbage, vb_table *table,
     VB_TRY_AT(vb_garbage_spare_reached(garbage, metadata, error), error,
               "cannot tell which files %s needs", vb_table_name(table));
     vb_garbage_settle(garbage);
+    VB_TRY(check_twins(garbage, table, metadata, options, cutoff_ms, error));
     return check_neighbours(garbage, table, metadata, options, error);
 }
 
@@ -74,7 +93,7 @@ static vb_status orphans(char **json, vb_arena *arena, vb_table *table,
     vb_garbage garbage = {.arena = arena, .io = table->iceberg->io, .run = &options->run};
     VB_TRY(read_cutoff(&cutoff_ms, options, error));
     VB_TRY(vb_cleanup_check_current(table->iceberg, error));
-    VB_TRY(find_orphans(&garbage, table, options, error));
+    VB_TRY(find_orphans(&garbage, table, options, cutoff_ms, error));
     bool deletes = options->remove && !options->dry_run;
     if (deletes)
         VB_TRY(vb_garbage_delete(&garbage, cutoff_ms, error));

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -272,6 +273,67 @@ def test_the_files_of_a_dropped_predecessor_need_force(table, catalog, warehouse
         successor.orphans(delete=True)
     assert {local(o.path) for o in successor.orphans(delete=True, force=True)} == left
     assert ids(successor) == [7]
+
+
+def assert_nothing_is_cleaned(table, catalog, warehouse, reason):
+    before = {plant(path, days_old=9) for path in table_files(warehouse)}
+    for clean in (lambda: table.orphans(delete=True), lambda: catalog.purge_table(table.name())):
+        with pytest.raises(vecberg.InvalidInputError, match=reason):
+            clean()
+    assert table_files(warehouse) == before
+
+
+@pytest.mark.parametrize("twins_catalog", ["default", "spark"])
+def test_a_table_with_two_names_is_not_cleaned_up(table, catalog, warehouse, twins_catalog):
+    other = vecberg.load_catalog(twins_catalog, uri=f"sqlite:///{warehouse}/catalog.db")
+    twin = other.register_table("shop.twin", table.metadata_location.removeprefix("file://"))
+    table.overwrite(rows(1), all=True)
+    with pytest.raises(vecberg.InvalidInputError, match=r"also registered as shop\.twin"):
+        table.expire_snapshots(older_than="0s")
+    twin.append(rows(2))
+    assert_nothing_is_cleaned(table, catalog, warehouse, r"also registered as shop\.twin")
+    with pytest.raises(vecberg.InvalidInputError, match="also registered"):
+        table.orphans(**ALL)
+    assert (ids(table), ids(twin)) == ([1], [0, 2])
+
+    other.drop_table("shop.twin")
+    assert len(table.expire_snapshots(older_than="0s").snapshot_ids) == 1
+
+
+@pytest.mark.parametrize(("ours", "others"), [(0, 1), (3, 2)])
+def test_commits_through_another_catalog_are_not_orphans(
+    table, catalog, warehouse, tmp_path, ours, others
+):
+    elsewhere = vecberg.load_catalog(warehouse=tmp_path / "elsewhere")
+    twin = elsewhere.register_table(table.name(), table.metadata_location)
+    for handle in [table] * ours + [twin] * others:
+        handle.append(rows(1))
+    assert_nothing_is_cleaned(table, catalog, warehouse, "that this catalog has not seen")
+    assert ids(twin) == [0] + [1] * others
+    table.orphans(**ALL)
+    catalog.purge_table(table.name())
+    assert table_files(warehouse) == set()
+
+
+def test_lost_races_and_old_versions_do_not_pass_for_another_catalog(table, warehouse):
+    table.set_properties({"write.metadata.previous-versions-max": 3})
+    for value in range(1, 7):
+        winner = local(table.append(rows(value)) and table.metadata_location)
+        shutil.copy(winner, winner.with_name(f"{winner.name[:6]}lost.metadata.json"))
+    for path in table_files(warehouse):
+        plant(path, days_old=9)
+    assert sum(orphan.deleted for orphan in table.orphans(delete=True)) == 6 + 5
+
+
+@pytest.mark.parametrize("age", ["max-snapshot-age-ms", "max-ref-age-ms"])
+def test_a_negative_age_expires_nothing(table, theirs, age):
+    table.create_tag("kept")
+    table.append(rows(1))
+    theirs.refresh().transaction().set_properties(
+        {f"history.expire.{age}": "-1"}
+    ).commit_transaction()
+    with pytest.raises(vecberg.InvalidInputError, match="must not be negative"):
+        table.expire_snapshots()
 
 
 def test_index_files_go_when_no_snapshot_reaches_them(items, catalog, warehouse):

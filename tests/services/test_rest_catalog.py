@@ -4,6 +4,7 @@ import base64
 import uuid
 from urllib.parse import parse_qs
 
+import pyarrow as pa
 import pytest
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
@@ -83,6 +84,104 @@ def test_a_commit_that_is_overtaken_on_any_branch_is_rebuilt(table, proxy, icebe
     )
     assert table.append(item_rows(1, 1)).retries == 1
     assert ids_of(table) == ([0, 1, 2] if branch == "main" else [0, 1])
+
+
+def batches(*steps):
+    """A stream of rows, between which functions are called."""
+
+    def produce():
+        for step in steps:
+            yield from step() or [] if callable(step) else step.to_batches()
+
+    return pa.RecordBatchReader.from_batches(item_rows(0, 0).schema, produce())
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_table_that_is_created_with_rows_appears_with_them(proxy, version):
+    catalog, name = vecberg.load_catalog(uri=proxy.uri), f"n{uuid.uuid4().hex}.items"
+
+    def look():
+        with pytest.raises(vecberg.NoSuchTableError):
+            catalog.load_table(name)
+
+    rows = batches(item_rows(0, 2), look, item_rows(2, 1))
+    layout = {"key": "id", "partition_by": ["day(ts)"], "vectors": "emb"}
+    catalog.create_table(name, rows=rows, properties={"format-version": version}, **layout)
+    table = catalog.load_table(name)
+    facts = table.describe()
+    assert (facts["format_version"], facts["key"], facts["partition_by"]) == (
+        version,
+        ["id"],
+        ["day(ts)"],
+    )
+    assert (ids_of(table), facts["columns"][-1]["dimension"]) == ([0, 1, 2], 16)
+    assert ids_of(catalog.create_table(f"{name}2", rows=item_rows(0, 0))) == []
+
+
+def test_a_table_that_loses_its_name_while_it_loads_leaves_nothing(proxy):
+    catalog, name = vecberg.load_catalog(uri=proxy.uri), f"n{uuid.uuid4().hex}.items"
+
+    def rival():
+        catalog.create_table(name, rows=item_rows(7, 1))
+
+    with pytest.raises(vecberg.TableAlreadyExistsError):
+        catalog.create_table(name, rows=batches(item_rows(0, 2), rival))
+    table = catalog.load_table(name)
+    assert ids_of(table) == [7]
+    assert [path.suffix for path in files_of(table)].count(".parquet") == 1
+
+
+@pytest.mark.parametrize("reply", [None, refusal(409)], ids=str)
+def test_a_creation_that_landed_unheard_keeps_its_rows(proxy, reply):
+    proxy.on_next_commit(lambda request: proxy.forward(request) and reply)
+    assert ids_of(create(proxy).refresh()) == [0]
+
+
+def test_a_service_that_cannot_stage_tables_still_creates_them(proxy):
+    proxy.intercept = lambda request: (
+        refusal(400) if b'"stage-create":true' in request.body else proxy.forward(request)
+    )
+    assert ids_of(create(proxy).refresh()) == [0]
+
+
+def test_a_table_with_two_names_is_not_cleaned_up(table, proxy):
+    twin = f"n{uuid.uuid4().hex}.twin"
+    catalog = vecberg.load_catalog(uri=proxy.uri)
+    catalog.register_table(twin, table.metadata_location)
+    table.overwrite(item_rows(1, 1), all=True)
+    with pytest.raises(vecberg.InvalidInputError, match=f"also registered as {twin}"):
+        table.expire_snapshots(older_than="0s")
+    assert ids_of(catalog.load_table(twin)) == [0]
+
+    trusting = vecberg.load_catalog(uri=proxy.uri, **{"rest.unique-locations": True})
+    assert trusting.load_table(table.name()).expire_snapshots(older_than="0s", dry_run=True).files
+    proxy.intercept = lambda request: (
+        refusal(403) if "/twin" in request.path else proxy.forward(request)
+    )
+    assert table.expire_snapshots(older_than="0s", dry_run=True).files
+
+
+def with_config(proxy, config):
+    def intercept(request):
+        status, reply = proxy.forward(request)
+        return status, reply | {"config": config} if "metadata" in reply else reply
+
+    return intercept
+
+
+def test_a_tables_own_token_is_used_while_it_holds(proxy):
+    proxy.intercept = with_config(proxy, {"token": "narrow"})
+    table = create(proxy, token="wide")
+    assert proxy.requests[-1].headers.get_all("Authorization") == ["Bearer narrow"]
+    guard(proxy, lambda request: request.headers["Authorization"] == "Bearer wide")
+    table.append(item_rows(1, 1))
+    assert ids_of(table) == [0, 1]
+
+
+def test_a_table_that_only_the_service_may_plan_is_refused(table, proxy):
+    proxy.intercept = with_config(proxy, {"scan-planning-mode": "server"})
+    with pytest.raises(vecberg.VecbergError, match="server-side scan planning"):
+        vecberg.load_catalog(uri=proxy.uri).load_table(table.name())
 
 
 def test_the_servers_configuration_comes_first_and_overrides(proxy):
@@ -183,20 +282,23 @@ def test_requests_are_signed_as_botocore_signs_them(proxy):
     assert table.name() in vecberg.load_catalog(uri=proxy.uri, **settings).list_tables()
 
 
-def test_vended_storage_keys_are_used_and_renewed(proxy, object_store):
+def test_vended_storage_keys_are_used_and_renewed(proxy, object_store, monkeypatch):
     keys = dict(object_store.properties)
     endpoint = {"s3.endpoint": keys.pop("s3.endpoint")}
     wrong = keys | {"s3.secret-access-key": "wrong"}
     # The first keys have expired by the time that they are needed.
     offers = iter([wrong | {"s3.session-token-expires-at-ms": "1"}])
+    own_identity = {"client.session-token": "mine", "client.role-arn": "arn:aws:iam::1:role/mine"}
+    monkeypatch.setenv("AWS_ENDPOINT_URL_STS", proxy.uri)
 
     def intercept(request):
         status, reply = proxy.forward(request)
         if "metadata" in reply and "vended" in request.headers["X-Iceberg-Access-Delegation"]:
+            place = reply.get("metadata-location") or reply["metadata"]["location"]
             reply["config"] = endpoint | wrong
             reply["storage-credentials"] = [
                 {
-                    "prefix": reply["metadata-location"].split("/metadata/")[0],
+                    "prefix": place.split("/metadata/")[0],
                     "config": next(offers, keys),
                 },
                 {"prefix": "file:", "config": wrong},
@@ -204,11 +306,17 @@ def test_vended_storage_keys_are_used_and_renewed(proxy, object_store):
         return status, reply
 
     proxy.intercept = intercept
-    catalog = vecberg.load_catalog(uri=proxy.uri)
+    catalog = vecberg.load_catalog(uri=proxy.uri, **own_identity)
     folder = uuid.uuid4().hex
     properties = {"write.data.path": f"s3://{object_store.BUCKET}/{folder}"}
-    table = catalog.create_table(f"n{folder}.items", rows=item_rows(0, 5), properties=properties)
-    assert ids_of(table) == [0, 1, 2, 3, 4]
+    table = catalog.create_table(f"n{folder}.items", item_rows(0, 0).schema, properties=properties)
+    table.append(item_rows(0, 5))
+    staged = catalog.create_table(
+        f"n{folder}.staged",
+        rows=item_rows(0, 1),
+        properties={"write.data.path": f"s3://{object_store.BUCKET}/staged{folder}"},
+    )
+    assert (ids_of(table), ids_of(staged)) == ([0, 1, 2, 3, 4], [0])
     listed = object_store.client.list_objects_v2(Bucket=object_store.BUCKET, Prefix=folder)
     assert len(listed["Contents"]) == 1
 

@@ -46,7 +46,6 @@ static bool has_expired(const vb_aws_keys *keys, int64_t now)
     return keys->expires_ms && keys->expires_ms <= now;
 }
 
-/* Vended keys are used as they come: the user's own role and profile do not apply to them. */
 static vb_status find(vb_aws_keys *out, vb_arena *arena, vb_aws_options options, bool is_first,
                       vb_error *error)
 {

@@ -163,11 +163,8 @@ vb_status vb_iceberg_table_stage(vb_iceberg_table **out, vb_iceberg_catalog *cat
                                  const char *name, const vb_table_definition *definition,
                                  vb_error *error)
 {
-    if (!catalog->functions->stage)
-        return vb_iceberg_table_create(out, catalog, name, definition, error);
     vb_iceberg_table *table;
     VB_TRY(new_table(&table, catalog, name, error));
-    table->is_staged = true;
     vb_status status = check_new_name(&table->name, error);
     if (status == VB_OK)
         status = catalog->functions->stage(table, definition, error);
@@ -228,10 +225,8 @@ vb_status vb_iceberg_table_open_file(vb_iceberg_table **out, vb_io *io, const ch
                           : (vb_status)VB_FAIL_MEMORY(error));
 }
 
-vb_status vb_iceberg_table_refresh(vb_iceberg_table *table, vb_error *error)
+static vb_status reload(vb_iceberg_table *table, vb_error *error)
 {
-    if (!table->catalog || table->is_staged)
-        return VB_OK;
     const vb_metadata *before = vb_metadata_retain(table->metadata);
     vb_status status = table->catalog->functions->load(table, error);
     if (status == VB_OK && *before->uuid && strcmp(before->uuid, table->metadata->uuid) != 0) {
@@ -242,6 +237,22 @@ vb_status vb_iceberg_table_refresh(vb_iceberg_table *table, vb_error *error)
     }
     vb_metadata_release(before);
     return status;
+}
+
+vb_status vb_iceberg_table_refresh(vb_iceberg_table *table, vb_error *error)
+{
+    return table->catalog && !table->is_staged ? reload(table, error) : VB_OK;
+}
+
+/* The table that has the name may be this very one, if a reply was lost or a proxy sent the request
+ * twice. Its files must then stay. */
+static vb_status settle_entry(vb_iceberg_table *table, vb_status reported, vb_error *error)
+{
+    vb_error ignored;
+    vb_status found = reload(table, &ignored);
+    if (found == VB_OK)
+        return VB_OK;
+    return error->status = found == VB_NO_SUCH_TABLE ? reported : VB_COMMIT_UNKNOWN;
 }
 
 vb_status vb_iceberg_table_swap(vb_iceberg_table *table, const json_t *updates, vb_error *error)
@@ -260,7 +271,10 @@ vb_status vb_iceberg_table_swap_with(vb_iceberg_table *table, const json_t *upda
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "%s is read-only: register it in a catalog to write to it",
                        table->name.full);
-    VB_TRY(table->catalog->functions->commit(table, updates, files, error));
+    vb_status status = table->catalog->functions->commit(table, updates, files, error);
+    if (table->is_staged && (status == VB_TABLE_EXISTS || status == VB_COMMIT_UNKNOWN))
+        status = settle_entry(table, status, error);
+    VB_TRY(status);
     table->is_staged = false;
     return VB_OK;
 }

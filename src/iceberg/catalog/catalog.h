@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "base/run.h"
 #include "iceberg/spec/update.h"
 #include "io/batch.h"
 
@@ -24,6 +25,7 @@ typedef struct vb_iceberg_table {
     vb_io *io;
     vb_iceberg_catalog *catalog; /* retained; NULL for a table opened from its metadata file */
     bool is_staged;              /* not in the catalog until its first swap */
+    const char *token;           /* that a REST catalog gave for this table, or NULL */
     /* Optional: hears of each snapshot that is committed through this table. */
     void (*committed)(void *context, const char *branch, int64_t parent_id, int64_t snapshot_id);
     void *committed_context;
@@ -37,7 +39,7 @@ typedef VB_LIST(const char *) vb_name_list;
 typedef struct vb_catalog_functions {
     vb_status (*create)(vb_iceberg_table *table, const vb_table_definition *definition,
                         vb_error *error);
-    /* Optional: as `create`, but leaves it to `commit` to enter the table. */
+    /* As `create`; but if it can, it sets `is_staged` and leaves the entry to `commit`. */
     vb_status (*stage)(vb_iceberg_table *table, const vb_table_definition *definition,
                        vb_error *error);
     vb_status (*adopt)(vb_iceberg_table *table, const char *metadata_file, vb_error *error);
@@ -50,6 +52,9 @@ typedef struct vb_catalog_functions {
     /* At least the tables in `space`, or all if that is NULL. */
     vb_status (*list)(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
                       const char *space, vb_error *error);
+    /* The name and the metadata file of each other table that may use the files of `table`. */
+    vb_status (*list_others)(vb_pair_list *out, vb_arena *arena, const vb_iceberg_table *table,
+                             const vb_run *run, vb_error *error);
     vb_status (*drop)(vb_iceberg_catalog *catalog, const vb_table_identifier *name,
                       vb_error *error);
     bool lists_slowly; /* each namespace takes a request */
@@ -89,8 +94,8 @@ vb_status vb_iceberg_table_create(vb_iceberg_table **out, vb_iceberg_catalog *ca
                                   const char *name, const vb_table_definition *definition,
                                   vb_error *error);
 
-/* The same, but if the catalog can stage tables, only the metadata file is written: the first swap
- * enters the table, or fails with VB_TABLE_EXISTS. */
+/* The same, but if the catalog can stage tables, nobody sees this one yet: the first swap enters
+ * it, or fails with VB_TABLE_EXISTS. */
 vb_status vb_iceberg_table_stage(vb_iceberg_table **out, vb_iceberg_catalog *catalog,
                                  const char *name, const vb_table_definition *definition,
                                  vb_error *error);

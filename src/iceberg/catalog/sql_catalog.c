@@ -3,10 +3,12 @@
  * `iceberg_type`, which tells tables from views; adding it is left to their owner. */
 #include "iceberg/catalog/sql_catalog.h"
 
+#include "iceberg/catalog/old_metadata.h"
 #include "io/local.h"
 #include "sql/sql.h"
 
-#define THE_ROW " WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3"
+#define IS_THE_ROW "catalog_name = $1 AND table_namespace = $2 AND table_name = $3"
+#define THE_ROW " WHERE " IS_THE_ROW
 #define IS_TABLE " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
 #define FOR_TABLES(layout, text) ((layout) == LAYOUT_TYPED ? text IS_TABLE : (text))
 
@@ -204,8 +206,8 @@ static vb_status undo_store(vb_status status, vb_io *io, const vb_metadata *meta
     return status;
 }
 
-static vb_status sql_stage(vb_iceberg_table *table, const vb_table_definition *definition,
-                           vb_error *error)
+static vb_status store_first(vb_iceberg_table *table, const vb_table_definition *definition,
+                             vb_error *error)
 {
     VB_TRY(make_catalog(table->catalog, &table->arena, error));
     const char *existing;
@@ -219,10 +221,17 @@ static vb_status sql_stage(vb_iceberg_table *table, const vb_table_definition *d
     return vb_metadata_store(table->metadata, table->io, error);
 }
 
+static vb_status sql_stage(vb_iceberg_table *table, const vb_table_definition *definition,
+                           vb_error *error)
+{
+    table->is_staged = true;
+    return store_first(table, definition, error);
+}
+
 static vb_status sql_create(vb_iceberg_table *table, const vb_table_definition *definition,
                             vb_error *error)
 {
-    VB_TRY(sql_stage(table, definition, error));
+    VB_TRY(store_first(table, definition, error));
     return undo_store(enter_table(table, table->metadata->file, error), table->io, table->metadata);
 }
 
@@ -253,43 +262,6 @@ static vb_status move_pointer(vb_iceberg_table *table, const char *file, vb_erro
     return VB_OK;
 }
 
-static bool deletes_old_metadata(const vb_properties *properties)
-{
-    bool wanted = false;
-    bool allowed = false;
-    vb_error ignored;
-    vb_properties_boolean(&wanted, properties, "write.metadata.delete-after-commit.enabled", false,
-                          &ignored);
-    vb_properties_boolean(&allowed, properties, "gc.enabled", true, &ignored);
-    return wanted && allowed;
-}
-
-static bool is_logged(const vb_metadata *metadata, const char *file)
-{
-    for (size_t i = 0; i < metadata->metadata_log.count; i++) {
-        if (strcmp(metadata->metadata_log.items[i].file, file) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Removes the files that have dropped off the start of the metadata log, as far as it can. One in
- * another folder may belong to the table that this one was copied from. */
-static void remove_old_metadata(vb_io *io, const vb_metadata *before, const vb_metadata *after)
-{
-    if (!deletes_old_metadata(&after->properties))
-        return;
-    size_t folder_size = (size_t)(strrchr(after->file, '/') + 1 - after->file);
-    vb_error ignored;
-    for (size_t i = 0; i < before->metadata_log.count; i++) {
-        const char *file = before->metadata_log.items[i].file;
-        if (is_logged(after, file))
-            return;
-        if (strncmp(file, after->file, folder_size) == 0 && !strchr(file + folder_size, '/'))
-            vb_io_remove(io, file, &ignored);
-    }
-}
-
 static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_io_batch *files,
                             vb_error *error)
 {
@@ -301,7 +273,7 @@ static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_i
     if (status == VB_OK)
         status = undo_store(move_pointer(table, next->file, error), table->io, next);
     if (status == VB_OK) {
-        remove_old_metadata(table->io, table->metadata, next);
+        vb_remove_old_metadata(table->io, table->metadata, next);
         vb_iceberg_table_advance(table, vb_metadata_retain(next));
     }
     vb_metadata_release(next);
@@ -322,6 +294,30 @@ static vb_status sql_list(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog
     VB_TRY(vb_sql_query(&rows, arena, database_of(catalog), VB_SQL(text, catalog->name), error));
     for (size_t i = 0; i < rows.count; i++)
         VB_TRY_ALLOC(VB_PUSH(arena, out, vb_sql_value(&rows, i, 0)), error);
+    return VB_OK;
+}
+
+/* Those of other catalogs in the database too: an engine that gives the catalog another name sees
+ * no tables, and registering them again is the obvious remedy. */
+static vb_status sql_list_others(vb_pair_list *out, vb_arena *arena, const vb_iceberg_table *table,
+                                 const vb_run *run, vb_error *error)
+{
+    (void)run;
+    catalog_layout layout;
+    VB_TRY(find_layout(&layout, table->catalog, error));
+    vb_sql_rows rows;
+    const char *text = FOR_TABLES(
+        layout,
+        "SELECT table_namespace || '.' || table_name || CASE catalog_name WHEN $1 THEN ''"
+        " ELSE ' of the catalog ' || catalog_name END, metadata_location FROM iceberg_tables"
+        " WHERE NOT (" IS_THE_ROW ") AND metadata_location IS NOT NULL");
+    VB_TRY(vb_sql_query(&rows, arena, database_of(table->catalog),
+                        VB_SQL(text, table->catalog->name, table->name.space, table->name.table),
+                        error));
+    for (size_t i = 0; i < rows.count; i++) {
+        vb_pair other = {vb_sql_value(&rows, i, 0), vb_sql_value(&rows, i, 1)};
+        VB_TRY_ALLOC(VB_PUSH(arena, out, other), error);
+    }
     return VB_OK;
 }
 
@@ -347,6 +343,7 @@ vb_status vb_sql_catalog_init(vb_iceberg_catalog *catalog, vb_error *error)
         .load = sql_load,
         .commit = sql_commit,
         .list = sql_list,
+        .list_others = sql_list_others,
         .drop = sql_drop,
     };
     sql_catalog *state = VB_NEW(&catalog->arena, sql_catalog);

@@ -13,9 +13,7 @@ vb_status vb_edit_preview(const vb_metadata **out, json_t **updates, vb_arena *a
     if (json_array_size(*updates) == 0)
         return VB_OK;
     VB_TRY(vb_metadata_apply(out, base, *updates, error));
-    const bool held = vb_metadata_hold(arena, *out);
-    vb_metadata_release(*out);
-    VB_TRY_ALLOC(held, error);
+    VB_TRY_ALLOC(vb_metadata_give(arena, *out), error);
     return VB_OK;
 }
 

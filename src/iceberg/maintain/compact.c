@@ -3,6 +3,7 @@
 #include "iceberg/maintain/compact.h"
 
 #include "base/map.h"
+#include "base/run_arena.h"
 #include "iceberg/write/picks.h"
 
 static vb_status find_input(const vb_planned_file **out, const vb_plan *plan, const char *path,
@@ -46,10 +47,10 @@ typedef struct crew {
     vb_compaction *compaction;
     const vb_data_writer_options *writing;
     size_t size;
-    vb_arena *arenas; /* one for each worker */
 } crew;
 
-static vb_status run_task(void *context, size_t task, size_t worker, vb_error *error)
+static vb_status run_task(void *context, size_t task, size_t worker, vb_arena *arena,
+                          vb_error *error)
 {
     const crew *self = context;
     const vb_run *whole = self->writing->run;
@@ -59,8 +60,8 @@ static vb_status run_task(void *context, size_t task, size_t worker, vb_error *e
     share.memory_limit = vb_run_memory_limit(whole) / self->size + 1;
     vb_data_writer_options writing = *self->writing;
     writing.run = &share;
-    return vb_compaction_run(&self->compaction->tasks.items[task], &self->arenas[worker],
-                             self->compaction->plan, &writing, error);
+    return vb_compaction_run(&self->compaction->tasks.items[task], arena, self->compaction->plan,
+                             &writing, error);
 }
 
 vb_status vb_compaction_run_all(vb_compaction *compaction, vb_arena *arena,
@@ -69,12 +70,7 @@ vb_status vb_compaction_run_all(vb_compaction *compaction, vb_arena *arena,
     const size_t count = compaction->tasks.count;
     const vb_run run = vb_data_writer_crew(writing, count);
     crew self = {compaction, writing, .size = (size_t)run.threads};
-    self.arenas = VB_NEW_ARRAY(arena, vb_arena, self.size);
-    VB_TRY_ALLOC(self.arenas, error);
-    const vb_status status = vb_run_tasks(&run, "compacting", count, run_task, &self, error);
-    for (size_t i = 0; i < self.size; i++)
-        vb_arena_absorb(arena, &self.arenas[i]);
-    return status;
+    return vb_run_tasks_into(arena, &run, "compacting", count, run_task, &self, error);
 }
 
 void vb_compaction_discard(const vb_compaction *compaction)

@@ -178,6 +178,25 @@ static vb_status ignore_path(void *context, const char *path, vb_error *error)
     return VB_OK;
 }
 
+/* Whether each expired snapshot has a child that only added files. All their data and delete files
+ * then live on in a retained one, and no manifest need be read. */
+static vb_status all_live_on(bool *out, vb_arena *arena, const vb_metadata *before,
+                             const vb_metadata *after, size_t expired_count, vb_error *error)
+{
+    vb_map heirs = {0};
+    for (size_t i = 0; i < before->snapshot_count; i++) {
+        const vb_snapshot *child = before->snapshots[i];
+        const vb_snapshot *parent = vb_metadata_parent(before, child);
+        if (parent && !vb_metadata_snapshot(after, parent->id) &&
+            strcmp(child->operation, "append") == 0)
+            VB_TRY_ALLOC(
+                vb_map_entry_for(&heirs, arena, vb_bytes_of(&parent->id, sizeof parent->id)),
+                error);
+    }
+    *out = heirs.entries.count == expired_count;
+    return VB_OK;
+}
+
 static vb_status spare_retained(vb_garbage *garbage, vb_reach *reach, size_t manifest_count,
                                 const vb_metadata *after, vb_error *error)
 {
@@ -189,9 +208,7 @@ static vb_status spare_retained(vb_garbage *garbage, vb_reach *reach, size_t man
             VB_TRY(spare_path(garbage, after->snapshots[i]->manifest_list, error));
     for (size_t i = 0; i < manifest_count; i++)
         VB_TRY(spare_path(garbage, reach->manifests.items[i].path, error));
-    VB_TRY(vb_reach_statistics(reach, after, error));
-    bool has_dead_manifests = reach->manifests.count > manifest_count;
-    return vb_reach_files(reach, 0, has_dead_manifests ? manifest_count : 0, error);
+    return vb_reach_statistics(reach, after, error);
 }
 
 vb_status vb_garbage_add_expired(vb_garbage *garbage, const vb_metadata *before,
@@ -213,9 +230,13 @@ vb_status vb_garbage_add_expired(vb_garbage *garbage, const vb_metadata *before,
     reach.visit = add_if_own;
     reach.skips_missing = true;
     VB_TRY(vb_reach_snapshots(&reach, expired.items, expired.count, error));
-    VB_TRY(vb_reach_files(&reach, retained, reach.manifests.count - retained, error));
+    bool files_live_on;
+    VB_TRY(all_live_on(&files_live_on, garbage->arena, before, after, expired.count, error));
+    size_t to_read = files_live_on ? 0 : reach.manifests.count - retained;
+    VB_TRY(vb_reach_files(&reach, retained, to_read, error));
     VB_TRY(vb_reach_statistics(&reach, before, error));
-    return spare_retained(garbage, &reach, retained, after, error);
+    VB_TRY(spare_retained(garbage, &reach, retained, after, error));
+    return vb_reach_files(&reach, 0, to_read ? retained : 0, error);
 }
 
 /* ---- Deleting ---- */

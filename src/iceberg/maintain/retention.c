@@ -48,7 +48,17 @@ static vb_status judge(judgement *self, int64_t id, bool stays, vb_error *error)
 
 static int64_t cutoff_for(const judgement *self, int64_t age_ms)
 {
-    return self->limits.now_ms - VB_MAX(age_ms, 0);
+    return self->limits.now_ms - age_ms;
+}
+
+/* Someone who writes -1 means "never", and would lose everything. */
+static vb_status read_age(int64_t *out, const vb_properties *properties, const char *key,
+                          int64_t fallback, vb_error *error)
+{
+    VB_TRY(vb_properties_integer(out, properties, key, fallback, error));
+    if (*out < 0)
+        return VB_FAIL(error, VB_INVALID_INPUT, "the property %s must not be negative", key);
+    return VB_OK;
 }
 
 static vb_status read_limits(judgement *self, vb_error *error)
@@ -56,15 +66,15 @@ static vb_status read_limits(judgement *self, vb_error *error)
     const vb_properties *properties = &self->metadata->properties;
     if (!self->limits.has_cutoff) {
         int64_t age_ms = 0;
-        VB_TRY(vb_properties_integer(&age_ms, properties, "history.expire.max-snapshot-age-ms",
-                                     USUAL_SNAPSHOT_AGE_MS, error));
+        VB_TRY(read_age(&age_ms, properties, "history.expire.max-snapshot-age-ms",
+                        USUAL_SNAPSHOT_AGE_MS, error));
         self->limits.cutoff_ms = cutoff_for(self, age_ms);
     }
     if (!self->limits.retain_last)
         VB_TRY(vb_properties_integer(&self->limits.retain_last, properties,
                                      "history.expire.min-snapshots-to-keep", 1, error));
-    return vb_properties_integer(&self->max_ref_age_ms, properties, "history.expire.max-ref-age-ms",
-                                 INT64_MAX, error);
+    return read_age(&self->max_ref_age_ms, properties, "history.expire.max-ref-age-ms", INT64_MAX,
+                    error);
 }
 
 static vb_status judge_branch(judgement *self, const vb_ref *branch, const vb_snapshot *snapshot,
@@ -84,6 +94,8 @@ static vb_status judge_branch(judgement *self, const vb_ref *branch, const vb_sn
 
 static vb_status judge_ref(judgement *self, json_t *updates, const vb_ref *ref, vb_error *error)
 {
+    if (ref->max_ref_age_ms < 0 || ref->max_snapshot_age_ms < 0)
+        return VB_FAIL(error, VB_CORRUPT, "the ref \"%s\" has a negative age", ref->name);
     const vb_snapshot *head = vb_metadata_snapshot(self->metadata, ref->snapshot_id);
     int64_t age_ms = ref->max_ref_age_ms ? ref->max_ref_age_ms : self->max_ref_age_ms;
     if (head->timestamp_ms < cutoff_for(self, age_ms) && strcmp(ref->name, VB_MAIN_BRANCH) != 0)

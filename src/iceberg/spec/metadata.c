@@ -98,9 +98,21 @@ static void release_held(void *metadata)
     vb_metadata_release(metadata);
 }
 
+bool vb_metadata_give(vb_arena *arena, const vb_metadata *metadata)
+{
+    return vb_arena_defer(arena, release_held, (void *)metadata);
+}
+
 bool vb_metadata_hold(vb_arena *arena, const vb_metadata *metadata)
 {
-    return vb_arena_defer(arena, release_held, (void *)vb_metadata_retain(metadata));
+    return vb_metadata_give(arena, vb_metadata_retain(metadata));
+}
+
+uint64_t vb_metadata_file_version(const char *file)
+{
+    const char *slash = strrchr(file, '/');
+    const char *name = slash ? slash + 1 : file;
+    return strtoull(name + (*name == 'v'), NULL, 10);
 }
 
 vb_bytes vb_metadata_text(const vb_metadata *metadata)

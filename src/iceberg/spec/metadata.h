@@ -20,7 +20,7 @@ typedef struct vb_log_entry {
 typedef VB_LIST(vb_log_entry) vb_log_entries;
 
 typedef struct vb_metadata {
-    const char *file; /* where it is stored */
+    const char *file; /* where it is stored; "" while a REST catalog has it staged */
     int format_version;
     const char *uuid;     /* "" in early version 1 tables */
     const char *location; /* with no slash at the end */
@@ -63,6 +63,12 @@ void vb_metadata_release(const vb_metadata *metadata);
 
 /* Keeps it alive until `arena` is released. False if memory has run out. */
 bool vb_metadata_hold(vb_arena *arena, const vb_metadata *metadata);
+
+/* The same, but it takes the caller's reference, also on failure. */
+bool vb_metadata_give(vb_arena *arena, const vb_metadata *metadata);
+
+/* The number in a name such as `00007-<uuid>.metadata.json` or `v7.metadata.json`; else 0. */
+uint64_t vb_metadata_file_version(const char *file);
 
 /* The whole document. */
 vb_bytes vb_metadata_text(const vb_metadata *metadata);

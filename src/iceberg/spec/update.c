@@ -99,12 +99,9 @@ vb_status vb_updates_add_ref(json_t *updates, const vb_ref *ref, vb_error *error
     return VB_OK;
 }
 
-/* One more than the number in a name such as `00007-<uuid>.metadata.json` or `v7.metadata.json`. */
 static unsigned long version_after(const vb_metadata *base)
 {
-    const char *slash = strrchr(base->file, '/');
-    const char *name = slash ? slash + 1 : base->file;
-    unsigned long version = strtoul(name + (*name == 'v'), NULL, 10);
+    uint64_t version = vb_metadata_file_version(base->file);
     return version < INT32_MAX ? version + 1 : 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/run_arena.h"
 #include "iceberg/scan/deletion_vector.h"
 #include "iceberg/scan/metadata_columns.h"
 #include "iceberg/write/file_writer.h"
@@ -28,7 +29,6 @@ typedef struct delete_job {
     vb_write_settings settings;
     const vb_picks *remaining;
     vb_data_file *files; /* one for each pick; a path is set once its file is whole */
-    vb_arena *arenas;    /* one for each worker */
 } delete_job;
 
 bool vb_deletes_only_from(const vb_data_file *deletes, const vb_data_file *file)
@@ -77,8 +77,10 @@ static vb_status append_positions(vb_file_writer *writer, const vb_pick *remaini
     return VB_OK;
 }
 
-static vb_status write_position_file(void *context, size_t task, size_t worker, vb_error *error)
+static vb_status write_position_file(void *context, size_t task, size_t worker, vb_arena *arena,
+                                     vb_error *error)
 {
+    (void)worker;
     const delete_job *job = context;
     const vb_pick *remaining = &job->remaining->items[task];
     const vb_file_request request = {
@@ -96,23 +98,10 @@ static vb_status write_position_file(void *context, size_t task, size_t worker, 
     if (status == VB_OK)
         status = append_positions(&writer, remaining, error);
     if (status == VB_OK)
-        status = vb_file_writer_finish(&file, &job->arenas[worker], &writer, error);
+        status = vb_file_writer_finish(&file, arena, &writer, error);
     if (status == VB_OK)
         job->files[task] = file;
     vb_file_writer_release(&writer);
-    return status;
-}
-
-static vb_status write_position_files(delete_job *job, vb_arena *arena, vb_error *error)
-{
-    const vb_run *run = job->options->run;
-    const size_t workers = vb_run_threads(run);
-    job->arenas = VB_NEW_ARRAY(arena, vb_arena, workers);
-    VB_TRY_ALLOC(job->arenas, error);
-    const vb_status status = vb_run_tasks(run, "writing deletes", job->remaining->count,
-                                          write_position_file, job, error);
-    for (size_t i = 0; i < workers; i++)
-        vb_arena_absorb(arena, &job->arenas[i]);
     return status;
 }
 
@@ -179,8 +168,11 @@ static vb_status write_all(vb_data_files *out, vb_arena *arena, vb_arena *scratc
 {
     const vb_metadata *metadata = job->options->metadata;
     VB_TRY(vb_write_settings_read(&job->settings, scratch, metadata, error));
-    VB_TRY(metadata->format_version >= 3 ? write_vectors(job, scratch, error)
-                                         : write_position_files(job, scratch, error));
+    if (metadata->format_version >= 3)
+        VB_TRY(write_vectors(job, scratch, error));
+    else
+        VB_TRY(vb_run_tasks_into(scratch, job->options->run, "writing deletes",
+                                 job->remaining->count, write_position_file, job, error));
     for (size_t i = 0; i < job->remaining->count; i++) {
         vb_data_file file;
         VB_TRY(vb_data_file_copy(&file, arena, &job->files[i],

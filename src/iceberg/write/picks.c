@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/run_arena.h"
 #include "iceberg/scan/file_reader.h"
 #include "iceberg/scan/metadata_columns.h"
 
@@ -118,11 +119,12 @@ typedef struct narrowing {
     const vb_expr *filter;
     bool inverted;
     vb_pick *picks;
-    vb_arena *arenas; /* one for each worker */
 } narrowing;
 
-static vb_status narrow_pick(void *context, size_t task, size_t worker, vb_error *error)
+static vb_status narrow_pick(void *context, size_t task, size_t worker, vb_arena *arena,
+                             vb_error *error)
 {
+    (void)worker;
     const narrowing *job = context;
     vb_pick *pick = &job->picks[task];
     vb_arena scratch = {0};
@@ -130,7 +132,7 @@ static vb_status narrow_pick(void *context, size_t task, size_t worker, vb_error
     vb_status status =
         vb_select_rows(&matching, &scratch, job->plan, pick->file, job->filter, error);
     if (status == VB_OK)
-        status = intersect(pick, &job->arenas[worker], matching, job->inverted, error);
+        status = intersect(pick, arena, matching, job->inverted, error);
     vb_arena_release(&scratch);
     return status;
 }
@@ -140,14 +142,9 @@ static vb_status narrow_picks(vb_picks *picks, vb_arena *arena, narrowing job, c
 {
     if (picks->count == 0)
         return VB_OK;
-    const size_t workers = picks->count > 1 ? vb_run_threads(run) : 1;
     job.picks = picks->items;
-    job.arenas = VB_NEW_ARRAY(arena, vb_arena, workers);
-    VB_TRY_ALLOC(job.arenas, error);
     const vb_status status =
-        vb_run_tasks(run, "matching rows", picks->count, narrow_pick, &job, error);
-    for (size_t i = 0; i < workers; i++)
-        vb_arena_absorb(arena, &job.arenas[i]);
+        vb_run_tasks_into(arena, run, "matching rows", picks->count, narrow_pick, &job, error);
     remove_empty(picks);
     return status;
 }

@@ -206,8 +206,9 @@ vb_status vb_rest_authorize(vb_pair_list *headers, vb_arena *arena, const vb_htt
                             void *context, vb_error *error)
 {
     vb_rest_auth *auth = context;
-    const char *value = auth->fixed_header;
-    if (auth->token_url)
+    const bool has_own = vb_pairs_get(request->headers, "Authorization");
+    const char *value = has_own ? NULL : auth->fixed_header;
+    if (auth->token_url && !has_own)
         VB_TRY(current_token(&value, arena, auth, error));
     VB_TRY_ALLOC(!value || VB_PUSH(arena, headers, (vb_pair){"Authorization", value}), error);
     if (!auth->signer.credentials)

@@ -1,12 +1,19 @@
 #include "iceberg/catalog/rest/listing.h"
 
+#include <strings.h>
+
 #include "base/map.h"
+#include "base/run_arena.h"
 #include "http/url.h"
 #include "iceberg/catalog/rest/service.h"
+#include "iceberg/catalog/rest/table_reply.h"
+
+#define UNIQUE_LOCATIONS "rest.unique-locations"
 
 enum {
     MAX_PAGES = 100000,
     MAX_LEVELS = 32,
+    LOADS_AT_ONCE = 16,
 };
 
 typedef struct listing {
@@ -16,6 +23,7 @@ typedef struct listing {
     const vb_rest_service *service;
     const char *page_size;
     size_t pages;
+    bool skips_forbidden;
 } listing;
 
 /* Gathers `member` from every page. `path` ends where another part of a query can follow. What has
@@ -37,11 +45,13 @@ static vb_status fetch_pages(json_t **out, listing *walk, const char *path, cons
         vb_http_response response;
         vb_status status =
             vb_rest_send(&response, arena, walk->service,
-                         (vb_rest_call){"GET", vb_buffer_finish(&text, arena), NULL}, error);
+                         (vb_rest_call){"GET", .path = vb_buffer_finish(&text, arena)}, error);
         bool is_nested = strstr(path, "parent=");
         bool is_top = !is_nested && strcmp(member, "namespaces") == 0;
-        if (!*token &&
-            ((response.status == 404 && !is_top) || (response.status == 400 && is_nested)))
+        bool is_empty = (response.status == VB_REST_NOT_FOUND && !is_top) ||
+                        (response.status == VB_REST_BAD_REQUEST && is_nested) ||
+                        (response.status == VB_REST_FORBIDDEN && walk->skips_forbidden);
+        if (!*token && is_empty)
             return VB_OK;
         VB_TRY(status);
         json_t *page;
@@ -103,14 +113,94 @@ static vb_status list_below(listing *walk, const char *parent, size_t depth, vb_
     return VB_OK;
 }
 
-vb_status vb_rest_list(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
-                       const char *space, vb_error *error)
+static vb_status list(listing walk, const vb_iceberg_catalog *catalog, const char *space,
+                      vb_error *error)
 {
-    listing walk = {.tables = out,
-                    .arena = arena,
-                    .service = catalog->state,
-                    .page_size = vb_properties_get(&catalog->properties, "rest-page-size")};
+    walk.service = catalog->state;
+    walk.page_size = vb_properties_get(&catalog->properties, "rest-page-size");
     vb_status status = space ? list_tables(&walk, space, error) : list_below(&walk, "", 0, error);
     vb_arena_release(&walk.scratch);
     return status;
+}
+
+vb_status vb_rest_list(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
+                       const char *space, vb_error *error)
+{
+    return list((listing){.tables = out, .arena = arena}, catalog, space, error);
+}
+
+typedef struct survey {
+    const vb_rest_service *service;
+    vb_pair *tables; /* each name gets its metadata file, unless that table is gone or forbidden */
+} survey;
+
+static vb_status find_file(vb_pair *table, vb_arena *arena, vb_arena *scratch,
+                           const vb_rest_service *service, vb_error *error)
+{
+    const char *dot = strrchr(table->key, '.');
+    const char *space = vb_arena_text(scratch, vb_bytes_of(table->key, (size_t)(dot - table->key)));
+    const char *path = space ? vb_rest_path(scratch, service, space, "tables", dot + 1) : NULL;
+    VB_TRY_ALLOC(path, error);
+    const vb_rest_call call = {"GET", .path = vb_arena_format(scratch, "%s?snapshots=refs", path)};
+    vb_http_response response;
+    vb_status status = vb_rest_send(&response, scratch, service, call, error);
+    if (response.status == VB_REST_NOT_FOUND || response.status == VB_REST_FORBIDDEN)
+        return VB_OK;
+    VB_TRY(status);
+    vb_table_reply reply;
+    VB_TRY(vb_table_reply_read(&reply, scratch, response.body, error));
+    if (reply.metadata_file)
+        VB_TRY_ALLOC(table->value = vb_arena_strdup(arena, reply.metadata_file), error);
+    return VB_OK;
+}
+
+static vb_status survey_table(void *context, size_t task, size_t worker, vb_arena *arena,
+                              vb_error *error)
+{
+    (void)worker;
+    const survey *self = context;
+    vb_arena scratch = {0};
+    vb_status status = find_file(&self->tables[task], arena, &scratch, self->service, error);
+    vb_arena_release(&scratch);
+    return status;
+}
+
+/* Some services ignore the case of names. */
+static const char *find_name(const vb_name_list *names, const char *name)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0 ||
+            (!found && strcasecmp(names->items[i], name) == 0))
+            found = names->items[i];
+    }
+    return found;
+}
+
+/* The protocol tells where a table is only by loading it. */
+vb_status vb_rest_list_others(vb_pair_list *out, vb_arena *arena, const vb_iceberg_table *table,
+                              const vb_run *run, vb_error *error)
+{
+    const vb_iceberg_catalog *catalog = table->catalog;
+    bool are_apart;
+    VB_TRY(vb_properties_boolean(&are_apart, &catalog->properties, UNIQUE_LOCATIONS, false, error));
+    if (are_apart)
+        return VB_OK;
+
+    vb_name_list names = {0};
+    vb_pair_list others = {0};
+    VB_TRY(list((listing){&names, arena, .skips_forbidden = true}, catalog, NULL, error));
+    const char *own = find_name(&names, table->name.full);
+    for (size_t i = 0; i < names.count; i++) {
+        if (names.items[i] != own)
+            VB_TRY_ALLOC(VB_PUSH(arena, &others, (vb_pair){names.items[i], NULL}), error);
+    }
+    vb_run waiting = run ? *run : (vb_run){0};
+    waiting.threads = LOADS_AT_ONCE;
+    VB_TRY_AT(vb_run_tasks_into(arena, &waiting, "loading tables", others.count, survey_table,
+                                &(survey){catalog->state, others.items}, error),
+              error,
+              "another table does not load (set `" UNIQUE_LOCATIONS "` if none can share files)");
+    VB_TRY_ALLOC(vb_pair_list_add(out, arena, vb_pair_list_view(&others)), error);
+    return VB_OK;
 }

@@ -3,8 +3,11 @@
 
 #include "iceberg/catalog/catalog.h"
 
-/* The `list` of a catalog whose state is a vb_rest_service. */
+/* The `list` and `list_others` of a catalog whose state is a vb_rest_service. */
 vb_status vb_rest_list(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog *catalog,
                        const char *space, vb_error *error);
+
+vb_status vb_rest_list_others(vb_pair_list *out, vb_arena *arena, const vb_iceberg_table *table,
+                              const vb_run *run, vb_error *error);
 
 #endif

@@ -40,7 +40,34 @@ static vb_status explain(vb_arena *arena, const vb_http_request *request,
 static bool may_have_acted(const vb_http_response *response)
 {
     int status = response->status;
-    return response->was_sent && (status == 0 || status == 408 || (status >= 500 && status != 501));
+    return response->was_sent &&
+           (status == 0 || status == 408 || (status >= 500 && status != VB_REST_NOT_IMPLEMENTED));
+}
+
+static vb_status send_with_token(vb_http_response *out, vb_arena *arena,
+                                 const vb_rest_service *service, vb_http_request request,
+                                 const char *token, vb_error *error)
+{
+    vb_pair_list headers = {0};
+    vb_pair bearer = {"Authorization", vb_arena_format(arena, "Bearer %s", token)};
+    VB_TRY_ALLOC(bearer.value && vb_pair_list_add(&headers, arena, request.headers) &&
+                     VB_PUSH(arena, &headers, bearer),
+                 error);
+    request.headers = vb_pair_list_view(&headers);
+    return vb_http_send(out, arena, service->client, &request, error);
+}
+
+static vb_status send_until_admitted(vb_http_response *out, vb_arena *arena,
+                                     const vb_rest_service *service, const vb_http_request *request,
+                                     const char *token, vb_error *error)
+{
+    if (token)
+        VB_TRY(send_with_token(out, arena, service, *request, token, error));
+    if (!token || wants_new_credentials(out->status))
+        VB_TRY(vb_http_send(out, arena, service->client, request, error));
+    if (wants_new_credentials(out->status) && vb_rest_auth_forget(service->auth))
+        VB_TRY(vb_http_send(out, arena, service->client, request, error));
+    return VB_OK;
 }
 
 vb_status vb_rest_send(vb_http_response *out, vb_arena *arena, const vb_rest_service *service,
@@ -62,9 +89,7 @@ vb_status vb_rest_send(vb_http_response *out, vb_arena *arena, const vb_rest_ser
         .authorize = vb_rest_authorize,
         .authorize_context = service->auth,
     };
-    vb_status status = vb_http_send(out, arena, service->client, &request, error);
-    if (status == VB_OK && wants_new_credentials(out->status) && vb_rest_auth_forget(service->auth))
-        status = vb_http_send(out, arena, service->client, &request, error);
+    vb_status status = send_until_admitted(out, arena, service, &request, call.token, error);
     if (status != VB_OK)
         out->status = 0;
     else if (!vb_http_succeeded(out))
@@ -181,7 +206,7 @@ static vb_status fetch_config(json_t **out, vb_arena *arena, const vb_properties
     vb_url_write_form(&path, VB_PAIRS({"warehouse", warehouse}));
     vb_http_response response;
     VB_TRY(vb_rest_send(&response, arena, &service,
-                        (vb_rest_call){"GET", vb_buffer_finish(&path, arena), NULL}, error));
+                        (vb_rest_call){"GET", .path = vb_buffer_finish(&path, arena)}, error));
     return vb_rest_parse(out, arena, response.body, error);
 }
 

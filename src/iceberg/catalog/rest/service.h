@@ -4,6 +4,15 @@
 
 #include "iceberg/catalog/rest/auth.h"
 
+enum {
+    VB_REST_BAD_REQUEST = 400,
+    VB_REST_FORBIDDEN = 403,
+    VB_REST_NOT_FOUND = 404,
+    VB_REST_UNSUPPORTED = 406,
+    VB_REST_CONFLICT = 409,
+    VB_REST_NOT_IMPLEMENTED = 501,
+};
+
 typedef struct vb_rest_service {
     vb_http_client *client;
     vb_rest_auth *auth;
@@ -28,6 +37,7 @@ typedef struct vb_rest_call {
     const char *method;
     const char *path;   /* escaped, with any query */
     const json_t *body; /* or NULL */
+    const char *token; /* a table's own, which is tried before the catalog's credentials; or NULL */
 } vb_rest_call;
 
 /* Any reply but a success is a failure in the server's words, with its status in `out`, which is 0

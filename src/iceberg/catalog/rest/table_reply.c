@@ -39,6 +39,19 @@ static const json_t *choose_credentials(const json_t *offered, const char *file)
     return chosen;
 }
 
+/* Where a table that has no metadata file yet will have them. */
+static vb_status staged_folder(const char **out, vb_arena *arena, vb_bytes metadata,
+                               vb_error *error)
+{
+    json_t *json;
+    const char *location;
+    VB_TRY(vb_rest_parse(&json, arena, metadata, error));
+    VB_TRY_AT(vb_json_unpack(json, error, "{ss}", "location", &location), error,
+              "the catalog's reply");
+    VB_TRY_ALLOC(*out = vb_arena_format(arena, "%s/metadata/", location), error);
+    return VB_OK;
+}
+
 vb_status vb_table_reply_read(vb_table_reply *out, vb_arena *arena, vb_bytes text, vb_error *error)
 {
     *out = (vb_table_reply){0};
@@ -46,19 +59,21 @@ vb_status vb_table_reply_read(vb_table_reply *out, vb_arena *arena, vb_bytes tex
     VB_TRY_ALLOC(members, error);
     VB_TRY_AT(split(&out->metadata, members, arena, text, error), error, "the catalog's reply");
     out->metadata_file = json_string_value(json_object_get(members, "metadata-location"));
-    if (!out->metadata_file || !out->metadata.size)
-        return VB_FAIL(error, VB_CORRUPT,
-                       "the catalog's reply lacks `metadata` or `metadata-location`");
+    if (!out->metadata.size)
+        return VB_FAIL(error, VB_CORRUPT, "the catalog's reply lacks `metadata`");
+    const char *place = out->metadata_file;
+    if (!place)
+        VB_TRY(staged_folder(&place, arena, out->metadata, error));
 
     const json_t *const sources[] = {
         json_object_get(members, "config"),
-        choose_credentials(json_object_get(members, "storage-credentials"), out->metadata_file),
+        choose_credentials(json_object_get(members, "storage-credentials"), place),
     };
     for (size_t i = 0; i < VB_COUNT(sources); i++) {
         vb_properties settings = {0};
         if (json_is_object(sources[i]))
             VB_TRY(vb_properties_from_json(&settings, arena, sources[i], error));
-        VB_TRY(vb_properties_set_all(&out->storage, arena, &settings, error));
+        VB_TRY(vb_properties_set_all(&out->config, arena, &settings, error));
     }
     return VB_OK;
 }
