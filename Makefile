@@ -13,7 +13,7 @@ PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-ingest bench-load bench-writes bench-recall bench-registry bench-service lint format clean
+.PHONY: build test test-services test-sanitizers demo bench bench-cold bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-ingest bench-load bench-writes bench-recall bench-registry bench-service lint format clean
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -49,9 +49,9 @@ BEST_BLAS = env -u OPENBLAS_L2_SIZE OPENBLAS_CORETYPE=$(shell \
 bench: needs-bench .venv/installed
 	$(BEST_BLAS) \
 		$(BIN)/python bench/search.py $(if $(QUICK),--quick) $(if $(SETS),--sets $(SETS)) \
-		$(if $(PEERS),--peers $(PEERS))
+		$(if $(PEERS),--peers $(PEERS)) $(if $(AVX2),--avx2)
 
-bench-filtered bench-life bench-scale: bench-%: needs-bench .venv/installed
+bench-cold bench-filtered bench-life bench-scale: bench-%: needs-bench .venv/installed
 	$(BEST_BLAS) $(BIN)/python bench/$*.py
 
 bench-storage: needs-bench needs-services .venv/installed

@@ -6,6 +6,7 @@ python bench/datasets.py fashion words glosses
 import argparse
 import gzip
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vecberg" / "bench"
 QUERY_COUNT = 1000
@@ -26,6 +28,7 @@ FASHION = Path("/usr/share/datasets/fashion-mnist")
 WORDNET = Path("/usr/share/wordnet")
 WORDS_PACKAGE = "spacy-model-en_core_web_lg=3.8.0"
 GLOSS_MODEL = "Xenova/all-MiniLM-L6-v2"
+PACKAGE_MODEL = "intfloat/e5-small-v2"
 
 Split = tuple[np.ndarray, np.ndarray]  # base vectors, queries
 
@@ -54,9 +57,14 @@ class Dataset:
         )
 
     def recall(self, ids: np.ndarray) -> float:
-        """The share of the true neighbours that are among `ids`, which has a row for each query."""
-        truth = self.truth(ids.shape[1])
+        """The share of the true neighbours in `ids`, which has rows for the first queries."""
+        truth = self.truth(ids.shape[1])[: len(ids)]
         return float((truth[:, :, None] == ids[:, None, :]).any(axis=2).mean())
+
+    def rows(self, **others: np.ndarray) -> pa.Table:
+        """The base vectors as `emb`, with their positions as `id`."""
+        vectors = pa.FixedSizeListArray.from_arrays(self.base.reshape(-1), self.base.shape[1])
+        return pa.table({"id": np.arange(len(self.base)), "emb": vectors, **others})
 
 
 def load(name: str, metric: str | None = None) -> Dataset:
@@ -135,6 +143,8 @@ def _words() -> Split:
 
 
 def _glosses() -> Split:
+    import embedding
+
     _require(WORDNET, "wordnet-base")
     texts = [
         line.partition(" | ")[2].strip()
@@ -142,38 +152,21 @@ def _glosses() -> Split:
         for line in (WORDNET / f"data.{part}").read_text().splitlines()
         if not line.startswith(" ")  # the licence
     ]
-    return _hold_out(_embed(list(dict.fromkeys(texts))))
+    return _hold_out(embedding.embed(list(dict.fromkeys(texts)), GLOSS_MODEL, embedding.onnx))
 
 
-def _embed(texts: list[str], batch_size: int = 32) -> np.ndarray:
-    """Mean-pooled and normalised, as sentence-transformers does for this model."""
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+def _packages() -> Split:
+    """The one-line descriptions of the packages that apt knows, so it varies with the release."""
+    import embedding
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(GLOSS_MODEL, "tokenizer.json"))
-    tokenizer.padding = None
-    encoder = tokenizer.compile()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = len(os.sched_getaffinity(0))
-    model = onnxruntime.InferenceSession(hf_hub_download(GLOSS_MODEL, "onnx/model.onnx"), options)
-
-    # Texts of one length share a batch, so no time goes into padding.
-    tokens = [encoder.encode(text).ids for text in texts]
-    lengths = np.array([len(ids) for ids in tokens])
-    vectors = np.empty((len(texts), model.get_outputs()[0].shape[-1]), np.float32)
-    for length in np.unique(lengths):
-        rows = np.flatnonzero(lengths == length)
-        for batch in np.split(rows, range(batch_size, len(rows), batch_size)):
-            ids = np.array([tokens[row] for row in batch], np.int64)
-            inputs = {
-                "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": np.zeros_like(ids),
-            }
-            vectors[batch] = model.run(None, inputs)[0].mean(axis=1)
-        print(f"Embedded {(lengths <= length).mean():.0%}", end="\r", file=sys.stderr)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    listing = subprocess.check_output(["apt-cache", "dumpavail"], text=True).lower()
+    descriptions = re.findall(r"^description(?:-en)?: (.*)", listing, re.MULTILINE)
+    texts = sorted({f"query: {text}" for text in descriptions})  # the prefix that E5 asks for
+    if len(texts) < 10 * QUERY_COUNT:
+        sys.exit("apt knows too few packages: run `apt-get update`")
+    # Texts that differ only in spacing have one vector, and ties would blur the truth.
+    texts = list({"".join(text.split()): text for text in texts}.values())
+    return _hold_out(embedding.embed(texts, PACKAGE_MODEL, embedding.Bert))
 
 
 def _scale(rows: int, dimension: int = 768, clusters: int = 2000) -> Split:
@@ -193,8 +186,10 @@ SETS: dict[str, tuple[Callable[[], Split], str]] = {
     "fashion": (_fashion, "l2"),
     "words": (_words, "cosine"),
     "glosses": (_glosses, "cosine"),
+    "packages": (_packages, "cosine"),  # held out: never tune Vecberg on it
     "scale-200k": (partial(_scale, 200_000), "cosine"),
     "scale-2m": (partial(_scale, 2_000_000), "cosine"),
+    "million": (partial(_scale, 1_000_000, dimension=128), "l2"),
 }
 REAL_SETS = ("fashion", "words", "glosses")
 

@@ -10,7 +10,7 @@ import math
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import datasets
@@ -18,7 +18,8 @@ import faiss
 import lance
 import numpy as np
 import pyarrow as pa
-from system import normalised
+import system_lance
+from system import Search, normalised, usual_lists
 
 import vecberg
 
@@ -28,8 +29,6 @@ QUERIES = 200
 SHARES = (0.5, 0.05, 0.005, 0.0001)
 ROUNDS = 3
 EFFORTS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
-
-Search = Callable[[np.ndarray], np.ndarray]
 
 
 def ranks_of(data: datasets.Dataset) -> dict[str, np.ndarray]:
@@ -74,14 +73,8 @@ class Lance:
 
     def ladders(self, condition: str, is_few: bool) -> list[Iterator[Search]]:
         def step(**effort: object) -> Search:
-            def search(query: np.ndarray) -> np.ndarray:
-                nearest = {"column": "emb", "q": query, "k": K, "metric": self.metric, **effort}
-                found = self.dataset.to_table(
-                    columns=["id", "_distance"], nearest=nearest, filter=condition, prefilter=True
-                )
-                return found["id"].to_numpy()
-
-            return search
+            effort |= {"metric": self.metric}
+            return system_lance.searcher(self.dataset, K, effort, filter=condition, prefilter=True)
 
         probing = (step(nprobes=count, refine_factor=2) for count in EFFORTS)
         return [probing, *([iter([step(use_index=False)])] if is_few else [])]
@@ -93,7 +86,7 @@ class Faiss:
         self.unit = data.metric == "cosine"
         base = normalised(data.base) if self.unit else data.base
         rows, dimension = base.shape
-        lists = 2 ** round(math.log2(2 * math.sqrt(rows)))
+        lists = usual_lists(rows)
         self.lists = faiss.index_factory(dimension, f"IVF{lists},PQ{dimension // 2}x4fs,RFlat")
         self.lists.train(base[np.random.default_rng(0).permutation(rows)[: 64 * lists]])
         self.lists.add(base)
@@ -125,8 +118,7 @@ class Faiss:
 
 def compare(data: datasets.Dataset, folder: str) -> None:
     ranks = ranks_of(data)
-    emb = pa.FixedSizeListArray.from_arrays(data.base.reshape(-1), data.base.shape[1])
-    rows = pa.table({"id": np.arange(len(data.base)), "emb": emb, **ranks})
+    rows = data.rows(**ranks)
     catalog = vecberg.load_catalog(warehouse=folder)
     table = catalog.create_table("a.b", rows=rows, vectors="emb", key="id")
     table.create_index(metric=data.metric)

@@ -5,7 +5,7 @@ import sys
 
 import datasets
 import numpy as np
-from system_vecberg import IndexedTable
+from system_vecberg import Vecberg
 
 K = 10
 TARGET = 0.95
@@ -13,9 +13,8 @@ TOLERANCE = 1e-4  # float32 sums against float64 ones
 
 
 def check(data: datasets.Dataset) -> bool:
-    indexed = IndexedTable(data)
-    indexed.table.create_index("emb", metric=data.metric)
-    hits = indexed.table.search(data.queries, k=K)
+    index = Vecberg(data).index
+    hits = index.open().search(data.queries, k=K)
     ids = hits.to_numpy("id").reshape(-1, K)
     expected = data.distances(ids)
     errors = np.abs(hits.to_numpy("_distance").reshape(-1, K) - expected)

@@ -1,180 +1,159 @@
-"""Search speed, build time and index size of Vecberg beside its peers.
+"""Search speed, build time, index size and memory of Vecberg beside its peers.
 
 Every system gets its fastest index, at the least effort that reaches the recall. The systems then
-take turns, and the median of the rounds is reported: as Markdown on standard output, and as JSON.
+take turns, and the median of the rounds is reported.
 """
 
 import argparse
 import importlib
 import json
+import os
 import platform
 import re
 import statistics
 import sys
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import datasets
-from system import FINALISTS, System
-from system_vecberg import Vecberg
-from tuning import Contender, Tuner
+import report
+from report import DEFAULTS, US, Scenario
+from system import Cost, Index, System, opened
+from tuning import MODES, SAMPLE, Contender, K, Tuner
 
-PEERS = ("Faiss", "Scann", "Hnswlib")  # each is a class of the module system_<name>
-SLOW_BUILD_SECONDS = 120  # a slower peer's build is not repeated, but taken from the cache
-EXACT_SINGLE_QUERIES = 50
+PEERS = ("Faiss", "Scann", "Hnswlib", "SymphonyQG", "Lance")  # classes of system_<name>.py
+AVX2_ONLY = {"VECBERG_SIMD": "avx2", "FAISS_SIMD_LEVEL": "AVX2", "OPENBLAS_CORETYPE": "Haswell"}
+TURN_SECONDS = 0.1  # at least, so that refilling the processor's caches counts for little
+EXACT_SINGLE_QUERIES = 20
+BUILD_ROUNDS = 3
 
-
-@dataclass(frozen=True)
-class Scenario:
-    batch: bool
-    recall: float | None = 0.95  # None: exact search
-    k: int = 10
-    threads: int = 1
-    untouched: bool = False  # Vecberg at its defaults, against peers that are still tuned
-
-    def __str__(self) -> str:
-        parts = [
-            "batch" if self.batch else "single",
-            f"recall@{self.k} {self.recall}" if self.recall else "exact",
-            f"{self.threads} threads" if self.threads > 1 else "",
-            "Vecberg's defaults" if self.untouched else "",
-        ]
-        return "Queries/s: " + ", ".join(filter(None, parts))
-
-
-def both_modes(**options) -> list[Scenario]:
-    return [Scenario(batch, **options) for batch in (False, True)]
-
-
-QUICK = [*both_modes(), *both_modes(untouched=True), *both_modes(recall=None)]
-FULL = [*QUICK, *both_modes(recall=0.99), *both_modes(k=100), Scenario(batch=True, threads=2)]
-
-
-class Entrant:
-    """A system with its candidate indexes for one set."""
-
-    def __init__(self, system: System, data: datasets.Dataset, quick: bool) -> None:
-        self.system = system
-        self.is_peer = not isinstance(system, Vecberg)
-        self.indexes = system.indexes(quick)
-        cache = datasets.CACHE / f"{data.name}-{data.metric}-{system.name}-{system.version}.json"
-        self.tuner = Tuner(cache if self.is_peer else None)
-
-    def finalists(self, scenario: Scenario) -> list[Contender]:
-        if scenario.recall is None:
-            exact = self.system.exact()
-            return [Contender(*exact)] if exact else []
-        ranked = self.tuner.ranked(self.indexes, scenario.k, scenario.recall, scenario.batch)
-        if scenario.untouched and not self.is_peer:
-            return [Contender(self.indexes[0], {})]
-        return ranked[:FINALISTS]
+QUICK = [Scenario(batch, recall) for recall in (0.95, None) for batch in MODES]
+FULL = [
+    *(Scenario(batch, recall) for recall in report.CURVE for batch in MODES),
+    *(Scenario(batch, k=100) for batch in MODES),
+    Scenario(batch=True, threads=2),
+    *(Scenario(batch, recall=None) for batch in MODES),
+]
 
 
 @dataclass(frozen=True)
 class Result:
     value: float
-    contender: Contender
+    how: str = ""
     recall: float | None = None
+    is_cached: bool = False  # measured in an earlier run
 
 
 Row = dict[str, Result]  # by the name of the system; one that cannot reach the recall is absent
 
 
-def race(entrants: list[Entrant], scenario: Scenario, rounds: int) -> Row:
-    exact = scenario.recall is None
-    count = EXACT_SINGLE_QUERIES if exact and not scenario.batch else datasets.QUERY_COUNT
-    lanes = [(each.system.name, one, []) for each in entrants for one in each.finalists(scenario)]
-    for _ in range(1 + rounds):  # the first warms up
-        for _, contender, speeds in lanes:
-            cost = contender.run(scenario.k, scenario.threads, scenario.batch, count)
-            speeds.append(count / cost.seconds)
-
-    row: Row = {}
-    for name, contender, speeds in lanes:
-        speed = statistics.median(speeds[1:])
-        if name not in row or speed > row[name].value:
-            recall = None if exact else contender.recall(scenario.k, scenario.batch)
-            row[name] = Result(speed, contender, recall)
-    return row
+def champion(tuner: Tuner, scenario: Scenario) -> Contender | None:
+    """Tuning may have run on a busy machine, so a short heat decides among close settings."""
+    if scenario.recall is None:
+        exact = tuner.system.exact()
+        return exact and Contender(*exact, scenario.k)
+    field = tuner.contenders(scenario.k, scenario.recall, scenario.batch)
+    if len(field) < 2:
+        return field[0] if field else None
+    count = None if scenario.batch else SAMPLE
+    heats = [
+        (each.run(scenario.batch, scenario.threads, count).speed(least=TURN_SECONDS / 2), each)
+        for each in 2 * field
+    ]
+    return max(heats, key=lambda heat: heat[0])[1]
 
 
-def build_times(entrants: list[Entrant], winners: Row, rounds: int) -> Row:
-    """Of the index with which each system searched fastest."""
-    seconds: dict[str, list[float]] = {name: [] for name in winners}
-    for _ in range(rounds):
-        for entrant in entrants:
-            if winner := winners.get(entrant.system.name):
-                cost = entrant.tuner.build_cost(winner.contender.index)
-                if not entrant.is_peer or cost.cpu_seconds < SLOW_BUILD_SECONDS:
-                    cost = winner.contender.index.build()
-                seconds[entrant.system.name].append(cost.seconds)
+def race(lanes: dict[str, Contender], scenario: Scenario, rounds: int) -> Row:
+    count = EXACT_SINGLE_QUERIES if scenario == Scenario(batch=False, recall=None) else None
+    ready = partial(Contender.run, batch=scenario.batch, threads=scenario.threads, count=count)
+    # This pass also warms up.
+    recalls = {name: each.index.data.recall(ready(each).ids()) for name, each in lanes.items()}
+    turns = [
+        {name: ready(each).speed(least=TURN_SECONDS) for name, each in lanes.items()}
+        for _ in range(rounds)
+    ]
     return {
-        name: Result(statistics.median(seconds[name]), winner.contender)
-        for name, winner in winners.items()
+        name: Result(statistics.median(turn[name] for turn in turns), str(each), recalls[name])
+        for name, each in lanes.items()
     }
 
 
-def import_peers(names: list[str]) -> list[type[System]]:
-    peers = []
-    for name in names:
-        try:
-            peers.append(getattr(importlib.import_module(f"system_{name.lower()}"), name))
-        except ImportError as error:
-            print(f"{name} is not measured: {error}\n")
-    return peers
+def memory_to_search(contender: Contender) -> int:
+    opened.cache_clear()
+    return Cost.of(lambda: contender.run(batch=False).ids())[1].peak_bytes
 
 
-def measure(data: datasets.Dataset, peers: list[type[System]], quick: bool) -> dict:
-    entrants = [Entrant(system(data), data, quick) for system in (Vecberg, *peers)]
+def build_rows(indexes: dict[str, Index], rounds: int) -> dict[str, Row]:
+    """A slow build is not repeated. Its CPU time stands in, as the machine may have been busy."""
+    fresh = {name: index for name, index in indexes.items() if index.is_rebuilt}
+    turns = [{name: index.build() for name, index in fresh.items()} for _ in range(rounds)]
+    rows: dict[str, Row] = {report.BUILD: {}, report.BUILD_MEMORY: {}}
+    for name, index in indexes.items():
+        costs = [turn[name] for turn in turns] if name in fresh else [index.first_build()]
+        seconds = statistics.median(c.seconds if name in fresh else c.cpu_seconds for c in costs)
+        result = partial(Result, how=index.name, is_cached=name not in fresh)
+        rows[report.BUILD][name] = result(seconds)
+        rows[report.BUILD_MEMORY][name] = result(max(cost.peak_bytes for cost in costs) / 2**20)
+    return rows
+
+
+def speed_ups(ours: Contender, rounds: int) -> dict[str, Row]:
+    def batch(threads: int) -> float:
+        return ours.run(batch=True, threads=threads).speed(least=3 * TURN_SECONDS)
+
+    batches = [batch(2) / batch(1) for _ in range(rounds)]
+    builds = [
+        ours.index.build(1).seconds / ours.index.build(2).seconds for _ in range(BUILD_ROUNDS)
+    ]
+    return {
+        report.BATCH_SPEED_UP: {US: Result(statistics.median(batches))},
+        report.BUILD_SPEED_UP: {US: Result(statistics.median(builds))},
+    }
+
+
+def measure(tuners: dict[str, Tuner], quick: bool) -> dict[str, Row]:
     rows: dict[str, Row] = {}
+    winners: dict[Scenario, dict[str, Contender]] = {}
+    rounds = 3 if quick else 5
+    data, our_index = tuners[US].system.data, tuners[US].system.indexes()[0]
     for scenario in QUICK if quick else FULL:
         print(f"{data.name}: {scenario}", file=sys.stderr)
-        rows[str(scenario)] = race(entrants, scenario, rounds=3 if quick else 7)
+        champions = {name: champion(tuner, scenario) for name, tuner in tuners.items()}
+        lanes = winners[scenario] = {name: each for name, each in champions.items() if each}
+        is_main = scenario == Scenario(scenario.batch)
+        untouched = {DEFAULTS: Contender(our_index, {}, K)} if is_main else {}
+        rows[str(scenario)] = race(lanes | untouched, scenario, rounds)
 
-    winners = rows[str(Scenario(batch=False))]
-    rows["Build, seconds"] = build_times(entrants, winners, rounds=1 if quick else 3)
-    rows["Index, % of the raw vectors (no copy of them counted)"] = {
-        name: Result(100 * winner.contender.index.size() / data.base.nbytes, winner.contender)
-        for name, winner in winners.items()
+    single, batch = (winners[Scenario(batch)] for batch in MODES)
+    rows[report.SIZE] = {
+        name: Result(100 * each.index.size() / data.base.nbytes, each.index.name)
+        for name, each in single.items()
     }
-    return {
-        "set": data.name,
-        "shape": data.base.shape,
-        "metric": data.metric,
-        "systems": {entrant.system.name: entrant.system.version for entrant in entrants},
-        "measures": {title: plain(row) for title, row in rows.items()},
+    rows[report.SEARCH_MEMORY] = {
+        name: Result(memory_to_search(each) / 2**20, each.index.name)
+        for name, each in single.items()
     }
-
-
-def plain(row: Row) -> dict:
-    return {
-        name: {"value": result.value, "recall": result.recall, "index": str(result.contender)}
-        for name, result in row.items()
+    # Where single queries and batches have different winners, the quicker build counts.
+    built = {
+        name: min(each.index, batch[name].index, key=lambda index: index.first_build().cpu_seconds)
+        for name, each in single.items()
+        if name != US
     }
+    rows |= build_rows({US: our_index} | built, 1 if quick else BUILD_ROUNDS)
+    return rows if quick else rows | speed_ups(batch[US], rounds)
 
 
-def markdown(report: dict) -> str:
-    def cell(result: dict | None) -> str:
-        if result is None:
-            return "none"
-        value = f"{result['value']:,.{0 if result['value'] >= 100 else 1}f}"
-        return value if result["recall"] is None else f"{value} ({result['recall']:.3f})"
+def prepare(peer: System, quick: bool) -> None:
+    tuner = Tuner(peer)
+    for scenario in QUICK if quick else FULL:
+        if scenario.recall:
+            tuner.contenders(scenario.k, scenario.recall, scenario.batch)
+    opened.cache_clear()
 
-    def ratio(ours: dict | None, theirs: dict | None) -> str:
-        return f"{ours['value'] / theirs['value']:.2f}" if ours and theirs else ""
 
-    us, *peers = report["systems"]
-    titles = ["Measure (recall)", f"{us} {report['systems'][us]}"]
-    for peer in peers:
-        titles += [f"{peer} {report['systems'][peer]}", f"{us} / {peer}", f"{peer}'s index"]
-    table = [titles, ["---"] * len(titles)]
-    for title, row in report["measures"].items():
-        table.append([title, cell(row.get(us))])
-        for theirs in map(row.get, peers):
-            table[-1] += [cell(theirs), ratio(row.get(us), theirs), (theirs or {}).get("index", "")]
-
-    heading = "### {set}: {shape[0]:,} x {shape[1]}, {metric}".format(**report)
-    return "\n".join([heading, "", *(f"| {' | '.join(cells)} |" for cells in table), ""])
+def import_system(name: str) -> type[System]:
+    return getattr(importlib.import_module(f"system_{name.lower()}"), name)
 
 
 def processor() -> str:
@@ -184,23 +163,47 @@ def processor() -> str:
     return f"{model[1] if model else platform.machine()} ({', '.join(sets)})"
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=datasets.SETS, default=datasets.REAL_SETS)
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
-    parser.add_argument("--quick", action="store_true", help="fewer indexes, measures and rounds")
+    parser.add_argument("--sets", nargs="+", choices=datasets.SETS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--quick", action="store_true", help="fewer measures, on one set")
+    parser.add_argument("--avx2", action="store_true", help="Vecberg and Faiss without AVX-512")
+    parser.add_argument("--prepare", action="store_true", help="only fill the peers' cache")
     parser.add_argument("--json", type=Path, default=Path("build/bench-search.json"))
-    arguments = parser.parse_args()
+    return parser.parse_args()
 
-    results = {"processor": processor(), "quick": arguments.quick, "sets": []}
-    print(f"Processor: {results['processor']}\n")
-    arguments.json.parent.mkdir(parents=True, exist_ok=True)
-    peers = import_peers(arguments.peers)
-    for name in arguments.sets:
-        report = measure(datasets.load(name), peers, arguments.quick)
-        print(markdown(report), flush=True)
-        results["sets"].append(report)
-        arguments.json.write_text(json.dumps(results, indent=1))
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.avx2:
+        os.environ.update(AVX2_ONLY)  # read when the libraries are imported, below
+        arguments.peers = ["Faiss"]
+    peers, results = [], {"processor": processor(), "not measured": {}, "sets": []}
+    for name in arguments.peers:
+        try:
+            peers.append(import_system(name))
+        except ImportError as error:
+            results["not measured"][name] = str(error)
+
+    sets = arguments.sets or datasets.REAL_SETS[: 1 if arguments.quick else None]
+    for data in map(datasets.load, sets):
+        if arguments.prepare:
+            for peer in peers:
+                prepare(peer(data), arguments.quick)
+            continue
+        systems = [system(data) for system in (import_system(US), *peers)]
+        rows = measure({system.name: Tuner(system) for system in systems}, arguments.quick)
+        results["systems"] = {
+            each.name: f"{each.version} {each.kernels}".strip() for each in systems
+        }
+        results["sets"].append(
+            {"name": data.name, "shape": data.base.shape, "metric": data.metric, "measures": rows}
+        )
+        arguments.json.parent.mkdir(parents=True, exist_ok=True)
+        arguments.json.write_text(json.dumps(results, indent=1, default=asdict))
+    if not arguments.prepare:
+        report.publish(arguments.json)
 
 
 if __name__ == "__main__":

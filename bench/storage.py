@@ -18,7 +18,8 @@ from pathlib import Path
 import datasets
 import lance
 import numpy as np
-import pyarrow as pa
+import system_lance
+from system import Search
 
 import vecberg
 
@@ -29,9 +30,8 @@ import servers
 K = 10
 TARGET = 0.95
 TUNING_QUERIES = 100
-PROBES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64)
+PROBES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
 
-Search = Callable[[np.ndarray], np.ndarray]
 Open = Callable[[str], Search]  # from the store's address
 
 
@@ -40,11 +40,13 @@ def recall_of(search: Search, data: datasets.Dataset) -> float:
     return statistics.fmean(np.isin(truth, search(query)).mean() for query, truth in pairs)
 
 
-def build_vecberg(rows: pa.Table, metric: str, store: servers.ObjectStore, folder: str) -> Open:
+def build_vecberg(data: datasets.Dataset, store: servers.ObjectStore, folder: str) -> Open:
     settings = {"uri": f"sqlite:///{folder}/catalog.db", "warehouse": f"s3://{store.BUCKET}/v"}
     settings |= store.properties
-    table = vecberg.load_catalog(**settings).create_table("a.b", rows=rows, vectors="emb", key="id")
-    table.create_index(metric=metric)
+    table = vecberg.load_catalog(**settings).create_table(
+        "a.b", rows=data.rows(), vectors="emb", key="id"
+    )
+    table.create_index(metric=data.metric)
 
     def open_at(endpoint: str) -> Search:
         opened = vecberg.load_catalog(**settings | {"s3.endpoint": endpoint}).load_table("a.b")
@@ -53,44 +55,30 @@ def build_vecberg(rows: pa.Table, metric: str, store: servers.ObjectStore, folde
     return open_at
 
 
-def lance_search(dataset: lance.LanceDataset, effort: dict[str, int | None]) -> Search:
-    def search(query: np.ndarray) -> np.ndarray:
-        nearest = {"column": "emb", "q": query, "k": K, **effort}
-        return dataset.to_table(columns=["id", "_distance"], nearest=nearest)["id"].to_numpy()
-
-    return search
-
-
 def tune_lance(dataset: lance.LanceDataset, data: datasets.Dataset) -> dict[str, int | None]:
     """Refining costs a wave of reads, and probes only bytes, so it is kept as low as it can be."""
 
     def is_enough(probes: int, refine: int | None) -> bool:
         effort = {"nprobes": probes, "refine_factor": refine}
-        return recall_of(lance_search(dataset, effort), data) >= TARGET
+        return recall_of(system_lance.searcher(dataset, K, effort), data) >= TARGET
 
     refine = next(refine for refine in (None, 2, 3, 4, 8, 16) if is_enough(PROBES[-1], refine))
     return {"nprobes": next(n for n in PROBES if is_enough(n, refine)), "refine_factor": refine}
 
 
-def build_lance(
-    rows: pa.Table, data: datasets.Dataset, kind: str, store: servers.ObjectStore, folder: str
-) -> Open:
-    path = Path(folder, kind)
-    dimension = data.base.shape[1]
-    width = next(width for width in (8, 6, 4, 2, 1) if dimension % width == 0)
-    codes = {"num_sub_vectors": dimension // width} if kind == "IVF_PQ" else {}
-    local = lance.write_dataset(rows, path).create_index("emb", kind, metric=data.metric, **codes)
-    effort = tune_lance(local, data)
+def build_lance(data: datasets.Dataset, kind: str, store: servers.ObjectStore) -> Open:
+    index = system_lance.Lists(system_lance.Lance(data), kind)
+    effort = index.noted("effort on an object store", lambda: tune_lance(index.open(), data))
     print(f"Lance {kind}: {effort}", file=sys.stderr)
-    for file in filter(Path.is_file, path.rglob("*")):
-        key = str(file.relative_to(folder))
+    for file in filter(Path.is_file, index.path.rglob("*")):
+        key = f"{kind}/{file.relative_to(index.path)}"
         store.client.put_object(Bucket=store.BUCKET, Key=key, Body=file.read_bytes())
 
     def open_at(endpoint: str) -> Search:
         options = {"endpoint": endpoint, "allow_http": "true", "region": "us-east-1"}
         options |= {"access_key_id": store.KEY_ID, "secret_access_key": store.SECRET}
         dataset = lance.dataset(f"s3://{store.BUCKET}/{kind}", storage_options=options)
-        return lance_search(dataset, effort)
+        return system_lance.searcher(dataset, K, effort)
 
     return open_at
 
@@ -126,18 +114,14 @@ def main() -> None:
     data = datasets.load(arguments.set)
     if arguments.rows:
         data = replace(data, name=f"{data.name}-{arguments.rows}", base=data.base[: arguments.rows])
-    vectors = pa.FixedSizeListArray.from_arrays(data.base.ravel(), data.base.shape[1])
-    rows = pa.table({"id": np.arange(len(data.base)), "emb": vectors})
     with (
         servers.seaweedfs() as store,
         proxies.serving(proxies.StoreProxy(store.port, delay=0.03)) as proxy,
         tempfile.TemporaryDirectory() as folder,
     ):
-        systems = {"Vecberg": build_vecberg(rows, data.metric, store, folder)}
+        systems = {"Vecberg": build_vecberg(data, store, folder)}
         for kind in arguments.lance:
-            systems[f"Lance {lance.__version__} {kind}"] = build_lance(
-                rows, data, kind, store, folder
-            )
+            systems[f"Lance {lance.__version__} {kind}"] = build_lance(data, kind, store)
         print("| System, recall@10 | Step | ms | Waves | Requests | kB |")
         print("|---|---|---:|---:|---:|---:|")
         for name, open_at in systems.items():

@@ -1,44 +1,41 @@
-"""hnswlib as a peer. pip compiles it here, for this processor."""
+"""hnswlib as a peer, with the settings of its own examples. pip compiles it for this processor."""
 
 from importlib.metadata import version
+from pathlib import Path
 
 import hnswlib
-import numpy as np
-from datasets import CACHE, Dataset
-from system import Cost, Index, Search, Setting, System, rising
+from system import Cost, Index, PeerIndex, Search, Setting, System, opened, rising
 
-SPACES = {"l2": "l2", "cosine": "cosine", "dot": "ip"}
+LINKS = 16
 CONSTRUCTION_WIDTH = 200
 
 
 class Hnswlib(System):
-    name = "hnswlib"
+    name, version = "hnswlib", version("hnswlib")
 
-    def __init__(self, data: Dataset) -> None:
-        self.version = version("hnswlib")
-        self.data = data
-
-    def indexes(self, quick: bool) -> list[Index]:
-        return [Graph(self.data, links) for links in ([16] if quick else [12, 16, 32])]
+    def indexes(self) -> list[Index]:
+        return [Graph(self, f"M={LINKS} ef_construction={CONSTRUCTION_WIDTH}")]
 
 
-class Graph(Index):
-    def __init__(self, data: Dataset, links: int) -> None:
-        self.data, self.links = data, links
-        self.name = f"M={links}"
-        self.path = CACHE / f"hnswlib-{version('hnswlib')}" / f"{data.name}-{data.metric}-{links}"
-        self.graph: hnswlib.Index | None = None
-
+class Graph(PeerIndex):
     def empty(self) -> hnswlib.Index:
-        return hnswlib.Index(SPACES[self.data.metric], self.data.base.shape[1])
+        return hnswlib.Index("l2" if self.data.metric == "l2" else "ip", self.data.base.shape[1])
 
-    def build(self) -> Cost:
-        graph = self.empty()
-        graph.init_index(len(self.data.base), M=self.links, ef_construction=CONSTRUCTION_WIDTH)
-        cost = Cost.of(lambda: graph.add_items(self.data.base, num_threads=1))
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        graph.save_index(str(self.path))
+    def build_into(self, path: Path) -> Cost:
+        graph, base = self.empty(), self.system.base
+
+        def fill() -> None:
+            graph.init_index(len(base), M=LINKS, ef_construction=CONSTRUCTION_WIDTH)
+            graph.add_items(base, num_threads=1)
+
+        _, cost = Cost.of(fill)
+        graph.save_index(str(path))
         return cost
+
+    def open(self) -> hnswlib.Index:
+        graph = self.empty()
+        graph.load_index(str(self.path))
+        return graph
 
     def size(self) -> int:
         return self.path.stat().st_size - self.data.base.nbytes
@@ -47,15 +44,6 @@ class Graph(Index):
         return [[{"ef": width} for width in rising(k, 4096)]]
 
     def searcher(self, setting: Setting, k: int, threads: int, query_count: int) -> Search:
-        if self.graph is None:
-            if not self.path.exists():
-                self.build()
-            self.graph = self.empty()
-            self.graph.load_index(str(self.path))
-        self.graph.set_ef(int(setting["ef"]))
-        query = self.graph.knn_query
-
-        def run(queries: np.ndarray) -> np.ndarray:
-            return query(queries, k, threads)[0]
-
-        return run
+        opened(self).set_ef(setting["ef"])
+        search = opened(self).knn_query
+        return lambda queries: search(queries, k, threads)[0]
