@@ -2,11 +2,23 @@
 
 #include "base/arithmetic.h"
 
+void vb_recent_clear(vb_recent *recent)
+{
+    const void *forgotten[VB_RECENT_LIMIT];
+    pthread_mutex_lock(&recent->lock);
+    size_t count = recent->count;
+    for (size_t i = 0; i < count; i++)
+        forgotten[i] = recent->items[i];
+    recent->count = 0;
+    pthread_mutex_unlock(&recent->lock);
+    for (size_t i = 0; i < count; i++)
+        vb_shared_release(forgotten[i]);
+}
+
 static void release_recent(void *resource)
 {
     vb_recent *recent = resource;
-    for (size_t i = 0; i < recent->count; i++)
-        vb_shared_release(recent->items[i]);
+    vb_recent_clear(recent);
     pthread_mutex_destroy(&recent->lock);
 }
 

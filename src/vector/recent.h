@@ -30,6 +30,8 @@ const void *vb_recent_find(vb_recent *recent, vb_recent_test test, const void *c
 /* Retains `item`, and forgets those that `is_outdated`, if given, says it replaces. */
 void vb_recent_add(vb_recent *recent, const void *item, vb_recent_test is_outdated);
 
+void vb_recent_clear(vb_recent *recent);
+
 /* The latest of them, retained, and how many they are. */
 size_t vb_recent_list(const void *out[VB_RECENT_COUNT], vb_recent *recent);
 

@@ -9,7 +9,7 @@ enum {
 struct vb_searcher {
     vb_arena arena;
     vb_cache_budget *budget;
-    vb_recent *views;
+    vb_cache_holder views;
     pthread_mutex_t lock; /* of `idle` */
     vb_workspace *idle;
 };
@@ -21,11 +21,13 @@ vb_searcher *vb_searcher_new(vb_cache_budget *budget)
         return NULL;
     *searcher =
         (vb_searcher){.budget = vb_cache_budget_retain(budget), .lock = PTHREAD_MUTEX_INITIALIZER};
-    searcher->views = vb_recent_new(&searcher->arena, 0);
-    if (searcher->views)
-        return searcher;
-    vb_searcher_release(searcher);
-    return NULL;
+    searcher->views.objects = vb_recent_new(&searcher->arena, 0);
+    if (!searcher->views.objects) {
+        vb_searcher_release(searcher);
+        return NULL;
+    }
+    vb_cache_budget_join(budget, &searcher->views);
+    return searcher;
 }
 
 void vb_searcher_release(vb_searcher *searcher)
@@ -39,6 +41,8 @@ void vb_searcher_release(vb_searcher *searcher)
         vb_arena_release(&workspace->scratch_arena);
         free(workspace);
     }
+    if (searcher->views.objects)
+        vb_cache_budget_leave(searcher->budget, &searcher->views);
     vb_arena_release(&searcher->arena);
     vb_cache_budget_release(searcher->budget);
     pthread_mutex_destroy(&searcher->lock);
@@ -54,7 +58,8 @@ static bool answers(const void *item, const void *key)
 
 const vb_view *vb_searcher_find(vb_searcher *searcher, const vb_view_key *key)
 {
-    return vb_recent_find(searcher->views, answers, key);
+    vb_cache_budget_renew(searcher->budget);
+    return vb_recent_find(searcher->views.objects, answers, key);
 }
 
 /* The new view has taken over all that is still of use from an earlier one of the present, or of
@@ -78,12 +83,12 @@ vb_status vb_searcher_open(const vb_view **out, vb_searcher *searcher, const vb_
 {
     const void *items[VB_RECENT_COUNT];
     const vb_view *earlier[VB_RECENT_COUNT];
-    size_t count = vb_recent_list(items, searcher->views);
+    size_t count = vb_recent_list(items, searcher->views.objects);
     for (size_t i = 0; i < count; i++)
         earlier[i] = items[i];
     vb_status status = vb_view_open(out, key, plan, searcher->budget, earlier, count, error);
     if (status == VB_OK)
-        vb_recent_add(searcher->views, *out, is_outdated);
+        vb_recent_add(searcher->views.objects, *out, is_outdated);
     for (size_t i = 0; i < count; i++)
         vb_shared_release(earlier[i]);
     return status;

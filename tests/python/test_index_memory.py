@@ -5,7 +5,9 @@ import sys
 
 import numpy as np
 import pyarrow as pa
-from embeddings import clustered, rows_of
+from embeddings import clustered, indexed, rows_of
+
+import vecberg
 
 BLOCK = clustered(10_000, 256)
 BLOCKS = 60
@@ -37,3 +39,14 @@ def test_build_and_search_keep_within_a_sixth_of_the_data(catalog, cli):
     assert peak("search", "a.b", "--query", "queries.npy", "--fallback", "error") < LIMIT
     assert peak("search", "a.b", "--like", "id = 7", "--exact") < LIMIT
     assert table.check_index(queries=np.load("queries.npy"), dry_run=True)[0].recall >= 0.95
+
+
+def test_a_full_cache_passes_to_the_table_that_is_searched_now(warehouse):
+    catalog = vecberg.load_catalog(warehouse=warehouse, cache_bytes=BLOCK.nbytes)
+    first, second = indexed(catalog, BLOCK), indexed(catalog, BLOCK[:2000], name="a.second")
+    first.search(BLOCK[:2000])
+    for _ in range(100):
+        expected = second.search(BLOCK[:500:5]).to_pylist()
+    for path in warehouse.rglob("*.parquet"):
+        path.unlink()
+    assert second.search(BLOCK[:500:5]).to_pylist() == expected
