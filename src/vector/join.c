@@ -1,8 +1,11 @@
 #include "vector/join.h"
 
+#include "vector/picking.h"
+
 enum {
     FIRST_K = 16, /* when all matches are wanted; a row that has more is searched again */
     K_GROWTH = 8,
+    QUERY_BYTES = 2 << 20, /* at least, unless the rows end */
     NEIGHBOURS_AT_A_TIME = 1 << 16,
 };
 
@@ -17,18 +20,40 @@ typedef struct join_round {
 
 struct vb_join {
     vb_join_request request;
-    size_t file;
-    size_t span;
-    size_t spans_passed;
+    vb_span_place place;
+    uint64_t first_id; /* of the part's rows */
+    uint64_t end_id;
     int64_t rows_done;
-    vb_arena span_arena;
+    vb_arena scratch;
+    vb_buffer queries; /* these two hold both rounds */
+    vb_buffer ids;
     join_round round;
     join_round next_round; /* of the rows whose matches filled `k` */
 };
 
-static void release_join(void *join)
+static void release_join(void *resource)
 {
-    vb_arena_release(&((vb_join *)join)->span_arena);
+    vb_join *join = resource;
+    vb_arena_release(&join->scratch);
+    vb_buffer_release(&join->queries);
+    vb_buffer_release(&join->ids);
+}
+
+/* The first row of a part. It depends on the rows alone, so that processes agree on it. */
+static uint64_t start_of_part(const vb_join_request *request, size_t part)
+{
+    const vb_plan *plan = request->left_view->plan;
+    const vb_scope *scope = request->left_scope;
+    int64_t before = (int64_t)((vb_int128)scope->rows * part / request->part_count);
+    size_t file = 0;
+    for (; file < plan->file_count && before >= scope->files[file].count; file++)
+        before -= scope->files[file].count;
+    if (file == plan->file_count || !scope->files[file].bits)
+        return vb_row_id(file, before);
+    int64_t row = 0;
+    for (; before > 0; row++)
+        before -= vb_scope_holds(scope, file, row);
+    return vb_row_id(file, row);
 }
 
 vb_join *vb_join_new(vb_arena *arena, const vb_join_request *request)
@@ -37,6 +62,9 @@ vb_join *vb_join_new(vb_arena *arena, const vb_join_request *request)
     if (!join || !vb_arena_defer(arena, release_join, join))
         return NULL;
     join->request = *request;
+    join->first_id = start_of_part(request, request->part);
+    join->end_id = start_of_part(request, request->part + 1);
+    join->place.file = vb_row_id_file(join->first_id);
     return join;
 }
 
@@ -53,53 +81,60 @@ static void start_round(vb_join *join, join_round round)
     join->next_round = (join_round){round.queries, round.ids, .k = round.k * K_GROWTH};
 }
 
-static vb_status read_span(vb_join *join, const vb_cached_file *file, vb_error *error)
+static vb_status gather_span(vb_join *join, vb_error *error)
 {
     const vb_join_request *request = &join->request;
     const vb_vector_definition *definition = &request->right.view->definition;
-    vb_arena *arena = &join->span_arena;
-    vb_arena_reset(arena);
-    const vb_page *page;
-    VB_TRY(vb_file_span(&page, arena, file, join->span, error));
-    const vb_vectors *vectors = &page->vectors;
-    join_round round = {
-        .queries = vb_arena_alloc(arena, vectors->count, vectors->dimension * sizeof(float)),
-        .ids = vb_arena_alloc(arena, vectors->count, sizeof(uint64_t)),
-        .k = request->right.k == SIZE_MAX ? FIRST_K : request->right.k + request->is_same_table};
-    VB_TRY_ALLOC(round.queries && round.ids, error);
-    for (size_t i = 0; i < vectors->count; i++) {
-        int64_t row = page->first_row + (int64_t)vb_vectors_row(vectors, i);
-        const float *vector = vectors->values + i * vectors->dimension;
-        if (vb_scope_holds(request->left_scope, join->file, row) &&
-            vb_vector_usable(definition->metric, vector, vectors->dimension))
-            add_query(&round, vector, vb_row_id(join->file, row), vectors->dimension);
+    vb_picked picked;
+    vb_arena_reset(&join->scratch);
+    VB_TRY(vb_pick_vectors(&picked, &join->scratch, request->left_view, request->left_scope,
+                           join->place, NULL, error));
+    for (size_t i = 0; i < picked.count; i++) {
+        if (picked.ids[i] < join->first_id || picked.ids[i] >= join->end_id ||
+            !vb_vector_usable(definition->metric, picked.vectors[i], definition->dimension))
+            continue;
+        vb_buffer_append(&join->queries, picked.vectors[i], definition->dimension * sizeof(float));
+        vb_buffer_append_u64(&join->ids, picked.ids[i]);
+        join->rows_done++;
     }
-    join->rows_done += (int64_t)round.count;
-    start_round(join, round);
+    VB_TRY_ALLOC(!join->queries.failed && !join->ids.failed, error);
     return vb_run_report(request->right.run, "joining", join->rows_done, request->left_scope->rows,
                          error);
+}
+
+/* Queries that are searched together share their reads, so they are gathered across files. */
+static vb_status gather_queries(vb_join *join, vb_error *error)
+{
+    const vb_join_request *request = &join->request;
+    const vb_view *view = request->left_view;
+    vb_span_place *place = &join->place;
+    join->queries.size = join->ids.size = 0;
+    while (join->queries.size < QUERY_BYTES && vb_row_id(place->file, 0) < join->end_id) {
+        size_t spans = 0;
+        if (request->left_scope->files[place->file].count)
+            VB_TRY(vb_file_span_count(&spans, &view->files[place->file], error));
+        if (place->span == spans) {
+            *place = (vb_span_place){.file = place->file + 1};
+            continue;
+        }
+        vb_page_run rows = vb_file_span_extent(&view->files[place->file], place->span);
+        uint64_t first = vb_row_id(place->file, rows.first_row);
+        if (first < join->end_id && first + rows.rows > join->first_id)
+            VB_TRY(gather_span(join, error));
+        place->span++;
+    }
+    size_t k = request->right.k == SIZE_MAX ? FIRST_K : request->right.k + request->is_same_table;
+    start_round(join, (join_round){(float *)join->queries.data, (uint64_t *)join->ids.data,
+                                   join->ids.size / sizeof(uint64_t), .k = k});
+    return VB_OK;
 }
 
 /* Leaves the round without work only at the end. */
 static vb_status find_work(vb_join *join, vb_error *error)
 {
-    const vb_view *view = join->request.left_view;
     if (join->round.done == join->round.count && join->next_round.count)
         start_round(join, join->next_round);
-    while (join->round.done == join->round.count && join->file < view->plan->file_count) {
-        size_t spans = 0;
-        if (join->request.left_scope->files[join->file].count)
-            VB_TRY(vb_file_span_count(&spans, &view->files[join->file], error));
-        if (join->span == spans) {
-            join->file++;
-            join->span = 0;
-            continue;
-        }
-        if (join->spans_passed++ % join->request.part_count == join->request.part)
-            VB_TRY(read_span(join, &view->files[join->file], error));
-        join->span++;
-    }
-    return VB_OK;
+    return join->round.done == join->round.count ? gather_queries(join, error) : VB_OK;
 }
 
 static vb_status pair_up(vb_pairs_found *out, vb_arena *arena, const vb_join_request *request,

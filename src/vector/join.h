@@ -10,7 +10,7 @@ typedef struct vb_join_request {
     vb_question right;     /* without queries. A `k` of SIZE_MAX finds all within the distance */
     bool is_same_table;    /* both sides number their rows alike, and no row matches itself */
     bool gives_pairs_once; /* a pair is given only from its earlier row */
-    size_t part;           /* of the left rows, by spans */
+    size_t part;           /* of the left rows, which are cut into equal runs */
     size_t part_count;
 } vb_join_request;
 

@@ -1,15 +1,12 @@
 #include "vector/scanning.h"
 
+#include "vector/picking.h"
+
 enum {
     VALUES_FOR_A_THREAD = 1 << 19, /* fewer are compared before another thread has started */
     SPARSE_SHARE = 8,              /* with less of a span in scope, its rows are picked out */
     QUERIES_WORTH_A_COPY = 4,
 };
-
-typedef struct file_span {
-    size_t file;
-    size_t span;
-} file_span;
 
 typedef struct scanner {
     vb_arena arena;
@@ -22,61 +19,32 @@ typedef struct scanning {
     const vb_route *route;
     size_t k;
     size_t *span_counts; /* one for each scanned file */
-    VB_LIST(file_span) spans;
+    VB_LIST(vb_span_place) spans;
     scanner *scanners;
 } scanning;
 
-static vb_status compare_picked(scanner *self, const vb_question *question, const float **vectors,
-                                uint64_t *ids, size_t count, vb_error *error)
+static vb_status compare_picked(scanner *self, const vb_question *question, vb_picked picked,
+                                vb_error *error)
 {
     const vb_vector_definition *definition = &question->view->definition;
     size_t dimension = definition->dimension;
-    size_t present = 0;
-    for (size_t i = 0; i < count; i++) {
-        ids[present] = ids[i];
-        vectors[present] = vectors[i];
-        present += vectors[i] != NULL;
-    }
     if (question->query_count >= QUERIES_WORTH_A_COPY) {
-        float *values = vb_arena_alloc(&self->scratch, present, dimension * sizeof *values);
+        float *values = vb_arena_alloc(&self->scratch, picked.count, dimension * sizeof *values);
         VB_TRY_ALLOC(values, error);
-        for (size_t i = 0; i < present; i++)
-            memcpy(values + i * dimension, vectors[i], dimension * sizeof *values);
-        vb_exact_add(self->exact, &(vb_exact_rows){values, present, .ids = ids});
+        for (size_t i = 0; i < picked.count; i++)
+            memcpy(values + i * dimension, picked.vectors[i], dimension * sizeof *values);
+        vb_exact_add(self->exact, &(vb_exact_rows){values, picked.count, .ids = picked.ids});
         return VB_OK;
     }
-    float *distances = vb_arena_alloc(&self->scratch, present, sizeof *distances);
+    float *distances = vb_arena_alloc(&self->scratch, picked.count, sizeof *distances);
     VB_TRY_ALLOC(distances, error);
     for (size_t query = 0; query < question->query_count; query++) {
         vb_distances(distances, definition->metric, question->queries + query * dimension,
-                     (const void *const *)vectors, present, dimension);
-        for (size_t i = 0; i < present; i++)
-            vb_exact_offer(self->exact, query, (vb_neighbour){ids[i], distances[i]});
+                     (const void *const *)picked.vectors, picked.count, dimension);
+        for (size_t i = 0; i < picked.count; i++)
+            vb_exact_offer(self->exact, query, (vb_neighbour){picked.ids[i], distances[i]});
     }
     return VB_OK;
-}
-
-/* `page` is the whole span, or NULL if that has not been read. */
-static vb_status pick_rows(scanner *self, const vb_question *question, file_span at,
-                           const vb_page *page, size_t count, vb_error *error)
-{
-    const vb_cached_file *file = &question->view->files[at.file];
-    const uint8_t *bits = question->scope->files[at.file].bits;
-    vb_page_run extent = vb_file_span_extent(file, at.span);
-    int64_t *rows = vb_arena_alloc(&self->scratch, count, sizeof *rows);
-    uint64_t *ids = vb_arena_alloc(&self->scratch, count, sizeof *ids);
-    const float **vectors = vb_arena_alloc(&self->scratch, count, sizeof(const float *));
-    VB_TRY_ALLOC(rows && ids && vectors, error);
-    size_t end = (size_t)extent.first_row + extent.rows;
-    for (size_t i = 0, row = (size_t)extent.first_row; i < count; i++, row++) {
-        row = bits ? vb_bits_next(bits, row, end) : row;
-        rows[i] = (int64_t)row;
-        ids[i] = vb_row_id(at.file, rows[i]);
-        vectors[i] = page ? vb_page_vector(page, rows[i]) : NULL;
-    }
-    if (!page)
-        VB_TRY(vb_file_span_vectors(vectors, &self->scratch, file, at.span, rows, count, error));
-    return compare_picked(self, question, vectors, ids, count, error);
 }
 
 static vb_status start_scanner(scanner *self, const scanning *all, vb_error *error)
@@ -94,11 +62,12 @@ static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *
 {
     const scanning *all = context;
     scanner *self = &all->scanners[worker];
-    file_span at = all->spans.items[task];
-    const vb_cached_file *file = &all->question->view->files[at.file];
-    const uint8_t *bits = all->question->scope->files[at.file].bits;
+    const vb_question *question = all->question;
+    vb_span_place at = all->spans.items[task];
+    const vb_cached_file *file = &question->view->files[at.file];
+    const uint8_t *bits = question->scope->files[at.file].bits;
     vb_page_run extent = vb_file_span_extent(file, at.span);
-    size_t count = bits ? vb_bits_count(bits, (size_t)extent.first_row, extent.rows) : extent.rows;
+    size_t count = vb_count_in_scope(question->view, question->scope, at);
     if (count == 0)
         return VB_OK;
     VB_TRY(start_scanner(self, all, error));
@@ -112,8 +81,12 @@ static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *
     const vb_page *page = NULL;
     if (is_dense)
         VB_TRY(vb_file_span(&page, &self->scratch, file, at.span, error));
-    if (!page || page->vectors.rows)
-        return pick_rows(self, all->question, at, page, count, error);
+    if (!page || page->vectors.rows) {
+        vb_picked picked;
+        VB_TRY(vb_pick_vectors(&picked, &self->scratch, question->view, question->scope, at, page,
+                               error));
+        return compare_picked(self, question, picked, error);
+    }
     const vb_exact_rows rows = {.vectors = page->vectors.values,
                                 .count = page->vectors.count,
                                 .first_id = vb_row_id(at.file, extent.first_row),
@@ -141,7 +114,7 @@ static vb_status list_spans(scanning *all, vb_arena *arena, const vb_run *run, v
     VB_TRY(vb_run_tasks(run, "opening files", scans->count, count_spans, all, error));
     for (size_t i = 0; i < scans->count; i++) {
         for (size_t span = 0; span < all->span_counts[i]; span++)
-            VB_TRY_ALLOC(VB_PUSH(arena, &all->spans, (file_span){scans->items[i].file, span}),
+            VB_TRY_ALLOC(VB_PUSH(arena, &all->spans, (vb_span_place){scans->items[i].file, span}),
                          error);
     }
     return VB_OK;

@@ -79,3 +79,18 @@ def test_the_command_says_what_it_searched(catalog, cli):
     snapshot = indexed(catalog, MATRIX[:500]).current_snapshot().snapshot_id
     remarks = cli("join", "a.b", "-k1").stderr
     assert remarks == f"snapshot {snapshot}, index version 1, mode index\n"
+
+
+@pytest.mark.parametrize("row_filter", [None, "id % 3 = 1", "id >= 2998"])
+def test_the_parts_of_a_join_make_up_the_whole_whatever_each_cache(catalog, warehouse, row_filter):
+    indexed(catalog, MATRIX[:1000]).append(rows_of(MATRIX[1000:], first=1000))
+
+    def left_ids(cache_bytes=None, **part):
+        table = vecberg.load_catalog(warehouse=warehouse, cache_bytes=cache_bytes).load_table("a.b")
+        return [
+            row["left_id"] for row in table.join(k=1, row_filter=row_filter, **part).to_pylist()
+        ]
+
+    parts = [left_ids(1 << (20 + 3 * part), part=part, part_count=5) for part in range(5)]
+    assert [row for part in parts for row in part] == left_ids()
+    assert max(map(len, parts)) - min(map(len, parts)) <= 1
