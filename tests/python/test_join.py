@@ -88,7 +88,8 @@ def test_the_parts_of_a_join_make_up_the_whole_whatever_each_cache(catalog, ware
     def left_ids(cache_bytes=None, **part):
         table = vecberg.load_catalog(warehouse=warehouse, cache_bytes=cache_bytes).load_table("a.b")
         return [
-            row["left_id"] for row in table.join(k=1, row_filter=row_filter, **part).to_pylist()
+            row["left_id"]
+            for row in vecberg.Join(table, k=1, row_filter=row_filter, **part).to_pylist()
         ]
 
     parts = [left_ids(1 << (20 + 3 * part), part=part, part_count=5) for part in range(5)]
