@@ -187,7 +187,7 @@ static vb_status alter(void *context, json_t *updates, vb_arena *arena, const vb
     VB_TRY(vb_format_version_of(&edit.format_version, &changes, metadata->format_version, error));
     VB_TRY(edit_columns(&changes, &edit, self, error));
     VB_TRY(vb_spec_evolve(&spec, &edit, options->drop_partitions, options->add_partitions, error));
-    VB_TRY(vb_schema_edit_map_names(&edit, &changes, error));
+    VB_TRY(vb_schema_edit_properties(&edit, &changes, error));
     VB_TRY(vb_updates_add_properties(updates, metadata, &changes, error));
     VB_TRY(vb_schema_edit_finish(&edit, updates, &spec, error));
     return vb_updates_add_spec(updates, metadata, &spec, error);

@@ -122,8 +122,7 @@ vb_status vb_table_rollback(int64_t *snapshot_id, vb_table *table,
 {
     VB_TRY(vb_table_check_whole(table, error));
     const vb_rollback_options given = options ? *options : (vb_rollback_options){0};
-    ref_change change = {.ref.name = given.branch ? given.branch : VB_MAIN_BRANCH,
-                         .is_forced = given.force};
+    ref_change change = {.ref.name = vb_branch_or_main(given.branch), .is_forced = given.force};
     VB_TRY(vb_choose_snapshot(&change.choice, &given.to, error));
     if (!is_chosen(&change.choice))
         return VB_FAIL(error, VB_INVALID_INPUT,

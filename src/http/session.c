@@ -8,6 +8,8 @@
 
 #include "base/arithmetic.h"
 #include "base/library.h"
+#include "base/lock.h"
+#include "http/url.h"
 
 // clang-format off
 #define FUNCTIONS(X)                                                                               \
@@ -33,7 +35,11 @@ struct vb_http_session {
 vb_status vb_http_session_open(vb_http_session **out, vb_error *error)
 {
     VB_TRY(vb_library_load(&curl_library, error));
-    if (curl.curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+    /* Before 7.84, two threads may not do this at once. */
+    vb_process_lock();
+    CURLcode started = curl.curl_global_init(CURL_GLOBAL_DEFAULT);
+    vb_process_unlock();
+    if (started != CURLE_OK)
         return VB_FAIL(error, VB_IO, "cannot start libcurl");
     vb_http_session *session = malloc(sizeof *session);
     if (!session || !(session->multi = curl.curl_multi_init())) {
@@ -158,8 +164,7 @@ static bool set_options(CURL *handle, const vb_http_options *options)
     curl.curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl.curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME,
                           (long)vb_divide_up((size_t)options->stall_timeout_ms, 1000));
-    return set_text(handle, CURLOPT_PROTOCOLS_STR, "http,https") &&
-           set_text(handle, CURLOPT_USERAGENT, "vecberg/" VB_VERSION) &&
+    return set_text(handle, CURLOPT_USERAGENT, "vecberg/" VB_VERSION) &&
            set_text(handle, CURLOPT_PROXY, options->proxy) &&
            set_text(handle, CURLOPT_CAINFO, options->ca_file) &&
            set_text(handle, CURLOPT_SSLCERT, options->certificate_file) &&
@@ -191,6 +196,12 @@ vb_status vb_http_session_start(vb_http_session *session, vb_http_attempt *attem
                                 vb_pairs headers, const vb_http_options *options, vb_error *error)
 {
     *attempt->response = (vb_http_response){.was_sent = attempt->response->was_sent};
+    /* Not left to libcurl, whose option for it differs between the versions that may be loaded. */
+    const char *url = attempt->request->url;
+    if (strncasecmp(url, "http://", strlen("http://")) != 0 &&
+        strncasecmp(url, "https://", strlen("https://")) != 0)
+        return VB_FAIL(error, VB_INVALID_INPUT, "%s does not start with http:// or https://",
+                       vb_url_display(attempt->arena, url));
     CURL *handle = attempt->handle = curl.curl_easy_init();
     VB_TRY_ALLOC(handle, error);
     VB_TRY(add_header_lines(attempt, headers, error));

@@ -4,13 +4,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "io/local_list.h"
+
+enum {
+    WRITE_BEHIND = 2 << 20,
+};
 
 typedef struct local_file {
     vb_file base;
@@ -62,8 +67,9 @@ static vb_status sync_parent(const char *path, vb_error *error)
     int descriptor = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
         return VB_FAIL_ERRNO(error, "cannot open %s", parent);
-    vb_status status =
-        fsync(descriptor) == 0 ? VB_OK : VB_FAIL_ERRNO(error, "cannot sync %s", parent);
+    /* Some network file systems have no such call, as their server keeps names safe itself. */
+    bool is_synced = fsync(descriptor) == 0 || errno == EINVAL;
+    vb_status status = is_synced ? VB_OK : VB_FAIL_ERRNO(error, "cannot sync %s", parent);
     close(descriptor);
     return status;
 }
@@ -175,6 +181,11 @@ static vb_status local_write(vb_output *base, vb_bytes bytes, vb_error *error)
             return VB_FAIL_ERRNO(error, "cannot write %s", output->path);
         done += (size_t)put;
     }
+    /* The disk then works while more is encoded, and the final sync has little left to wait for. */
+    const uint64_t from = base->size / WRITE_BEHIND * WRITE_BEHIND;
+    const uint64_t to = (base->size + bytes.size) / WRITE_BEHIND * WRITE_BEHIND;
+    if (from < to)
+        sync_file_range(output->descriptor, (off_t)from, (off_t)(to - from), SYNC_FILE_RANGE_WRITE);
     return VB_OK;
 }
 
@@ -238,63 +249,13 @@ static vb_status local_remove(vb_io *io, const char *location, vb_error *error)
     return VB_OK;
 }
 
-typedef struct folder_listing {
-    vb_bytes scheme; /* what stood before the plain path in the caller's spelling */
-    vb_list_fn visit;
-    void *context;
-    vb_arena scratch;
-} folder_listing;
-
-static vb_status visit_entry(folder_listing *listing, const FTSENT *entry, vb_error *error)
-{
-    bool failed =
-        entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR;
-    if (failed && entry->fts_errno != ENOENT) {
-        errno = entry->fts_errno;
-        return VB_FAIL_ERRNO(error, "cannot list %s", entry->fts_path);
-    }
-    if (entry->fts_info != FTS_F)
-        return VB_OK;
-
-    vb_arena_reset(&listing->scratch);
-    const struct timespec *modified = &entry->fts_statp->st_mtim;
-    vb_file_info file = {
-        .path = vb_arena_format(&listing->scratch, "%.*s%s", VB_BYTES_ARGS(listing->scheme),
-                                entry->fts_path),
-        .size = (uint64_t)entry->fts_statp->st_size,
-        .modified_ms = modified->tv_sec * 1000 + modified->tv_nsec / 1000000,
-    };
-    VB_TRY_ALLOC(file.path, error);
-    return listing->visit(listing->context, &file, error);
-}
-
-static vb_status visit_tree(folder_listing *listing, FTS *tree, const char *path, vb_error *error)
-{
-    for (;;) {
-        errno = 0;
-        const FTSENT *entry = fts_read(tree);
-        if (!entry)
-            return errno ? VB_FAIL_ERRNO(error, "cannot list %s", path) : VB_OK;
-        VB_TRY(visit_entry(listing, entry, error));
-    }
-}
-
 static vb_status local_list(vb_io *io, const char *folder, vb_list_fn visit, void *context,
                             vb_error *error)
 {
     (void)io;
     const char *path;
     VB_TRY(resolve(&path, folder, error));
-    FTS *tree =
-        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-    if (!tree)
-        return VB_FAIL_ERRNO(error, "cannot list %s", path);
-    folder_listing listing = {
-        .scheme = vb_bytes_of(folder, (size_t)(path - folder)), .visit = visit, .context = context};
-    vb_status status = visit_tree(&listing, tree, path, error);
-    vb_arena_release(&listing.scratch);
-    fts_close(tree);
-    return status;
+    return vb_local_list(folder, path, visit, context, error);
 }
 
 vb_io *vb_local_io(void)

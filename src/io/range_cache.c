@@ -4,6 +4,7 @@
 #include "io/range_cache.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/checksum.h"
@@ -46,6 +47,13 @@ vb_status vb_range_cache_open(vb_range_cache **out, vb_arena *arena, const char 
         return error->status = VB_IO;
     }
     VB_TRY_ALLOC(vb_arena_defer(arena, close_cache, cache), error);
+    /* In a shared folder, someone else may have made the file to read or to forge its ranges. */
+    struct stat info;
+    if (fstat(cache->descriptor, &info) != 0 || info.st_uid != geteuid() ||
+        info.st_mode & (S_IRWXG | S_IRWXO))
+        return VB_FAIL(
+            error, VB_IO,
+            "the cache %s is not yours alone: remove it, or choose another cache.directory", path);
     if (ftruncate(cache->descriptor, (off_t)size) != 0)
         return VB_FAIL_ERRNO(error, "cannot size the cache %s", path);
     cache->size = size;

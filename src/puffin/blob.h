@@ -7,6 +7,7 @@
 #include <vecberg/common.h>
 
 #include "base/compression.h"
+#include "base/pairs.h"
 
 #define VB_PUFFIN_MAGIC "PFA1"
 

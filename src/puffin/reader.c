@@ -176,12 +176,3 @@ vb_status vb_puffin_read_blob(vb_bytes *out, vb_arena *arena, vb_file *file,
                   "%s: the blob at %ju", file->path, (uintmax_t)blob->offset);
     return VB_OK;
 }
-
-const char *vb_puffin_property(vb_pairs properties, const char *key)
-{
-    for (size_t i = 0; i < properties.count; i++) {
-        if (strcmp(properties.items[i].key, key) == 0)
-            return properties.items[i].value;
-    }
-    return NULL;
-}

@@ -19,7 +19,4 @@ vb_status vb_puffin_read_footer(vb_puffin_footer *out, vb_arena *arena, vb_file 
 vb_status vb_puffin_read_blob(vb_bytes *out, vb_arena *arena, vb_file *file,
                               const vb_puffin_blob *blob, vb_error *error);
 
-/* The value of a property of a blob or a file, or NULL. */
-const char *vb_puffin_property(vb_pairs properties, const char *key);
-
 #endif

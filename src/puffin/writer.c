@@ -91,12 +91,8 @@ static json_t *properties_json(vb_pairs properties)
 static json_t *fields_json(const vb_puffin_blob *blob)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < blob->field_count; i++) {
-        if (json_array_append_new(array, json_integer(blob->field_ids[i])) != 0) {
-            json_decref(array);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < blob->field_count; i++)
+        array = vb_json_push(array, json_integer(blob->field_ids[i]));
     return array;
 }
 

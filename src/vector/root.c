@@ -187,8 +187,8 @@ static vb_status read_root(void *context, vb_file *file, vb_error *error)
     VB_TRY(vb_puffin_read_footer(&footer, read->arena, file, error));
     if (footer.blob_count == 0 || strcmp(footer.blobs->type, ROOT_BLOB_TYPE) != 0)
         return VB_FAIL(error, VB_CORRUPT, "%s: it is not the root of an index", file->path);
-    const char *version = vb_puffin_property(footer.blobs->properties, "format-version");
-    const char *stored = vb_puffin_property(footer.blobs->properties, "checksum");
+    const char *version = vb_pairs_get(footer.blobs->properties, "format-version");
+    const char *stored = vb_pairs_get(footer.blobs->properties, "checksum");
     vb_bytes text;
     VB_TRY(vb_puffin_read_blob(&text, read->arena, file, footer.blobs, error));
     const checksum_text computed = checksum_of(text, version ? version : "");

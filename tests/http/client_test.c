@@ -85,6 +85,14 @@ static void what_may_happen_once_is_never_sent_twice(void **state)
     assert_true(response.status == 503 && response.was_sent && scripted_server_count(server) == 4);
 }
 
+static void only_http_is_spoken(void **state)
+{
+    (void)state;
+    const char *url = vb_arena_format(&test_arena, "file://%s", test_path("reply"));
+    ASSERT_FAILS(send_to(NULL, NULL, (vb_http_request){.url = url}), VB_INVALID_INPUT,
+                 "does not start with http");
+}
+
 static void a_failure_shows_no_password_or_query(void **state)
 {
     (void)state;
@@ -163,6 +171,7 @@ int main(void)
         TEST(passing_failures_are_retried),
         TEST(the_servers_wait_is_honoured_within_the_deadline),
         TEST(what_may_happen_once_is_never_sent_twice),
+        TEST(only_http_is_spoken),
         TEST(a_failure_shows_no_password_or_query),
         TEST(long_replies_broken_headers_and_redirects_go_no_further),
         TEST(threads_and_forks_share_a_client_but_no_connection),

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/random.h"
+#include "io/range_cache.h"
 #include "io/s3_support.h"
 #include "io/wave.h"
 
@@ -171,6 +172,17 @@ static void the_cache_serves_later_stores_and_stays_within_its_size(void **state
     assert_true(info.st_size == MEBIBYTE && (info.st_mode & 077) == 0);
 }
 
+static void a_cache_that_others_can_reach_is_refused(void **state)
+{
+    (void)state;
+    vb_range_cache *cache;
+    ASSERT_OK(vb_range_cache_open(&cache, &test_arena, test_path("cache"), MEBIBYTE, &test_error));
+    assert_int_equal(chmod(test_path("cache/ranges-v1"), 0644), 0);
+    ASSERT_FAILS(
+        vb_range_cache_open(&cache, &test_arena, test_path("cache"), MEBIBYTE, &test_error), VB_IO,
+        "not yours alone");
+}
+
 static void the_cache_never_serves_damaged_bytes_or_another_version(void **state)
 {
     (void)state;
@@ -202,6 +214,7 @@ int main(void)
         TEST(only_a_missing_key_is_a_missing_file),
         TEST(a_buckets_region_is_learned_once),
         TEST(vended_keys_are_renewed_when_they_expire_or_are_refused),
+        TEST(a_cache_that_others_can_reach_is_refused),
         TEST(the_cache_serves_later_stores_and_stays_within_its_size),
         TEST(the_cache_never_serves_damaged_bytes_or_another_version),
     };

@@ -47,10 +47,10 @@ static void blobs_come_back_from_where_the_writer_said(void **state)
     ASSERT_OK(read_footer(&footer, &file, test_path("a")));
     assert_int_equal(file->size, file_size);
     assert_int_equal(footer.blob_count, 2);
-    assert_non_null(vb_puffin_property(footer.properties, "created-by"));
+    assert_non_null(vb_pairs_get(footer.properties, "created-by"));
     assert_int_equal(footer.blobs[0].snapshot_id, INT64_MAX);
     assert_int_equal(footer.blobs[0].field_ids[1], 1);
-    assert_string_equal(vb_puffin_property(footer.blobs[0].properties, "k"), "v\"é");
+    assert_string_equal(vb_pairs_get(footer.blobs[0].properties, "k"), "v\"é");
     assert_true(vb_bytes_equal(read_blob(file, &first), vb_bytes_of_text("abc")));
     assert_int_equal(footer.blobs[1].offset, second.offset);
     assert_true(vb_bytes_equal(read_blob(file, &footer.blobs[1]), vb_bytes_of(large, size)));

@@ -239,3 +239,19 @@ def test_the_command_alters_in_one_commit(cli, orders):
     assert table["columns"][3]["dimension"] == 1
     assert len(stored(orders.refresh())["metadata-log"]) == versions + 1
     assert "say what is to change" in cli("alter", "shop.orders", status=2).stderr
+
+
+def test_a_columns_own_settings_follow_it(orders, pyiceberg_catalog):
+    metrics, bloom = "write.metadata.metrics.column.", "write.parquet.bloom-filter-enabled.column."
+    orders.set_properties(
+        {f"{metrics}home.zip": "none", f"{metrics}price": "full", f"{bloom}id": "true"}
+    )
+    orders.alter(rename_columns={"home": "address", "id": "number"}, drop_columns=["price"])
+    assert stored(orders)["properties"] == {
+        f"{metrics}address.zip": "none",
+        f"{bloom}number": "true",
+    }
+    orders.append(pa.table({"number": [3], "address": [{"city": "Rome", "zip": "secret"}]}))
+    files = [task.file for task in pyiceberg_catalog.load_table(orders.name()).scan().plan_files()]
+    bounds = {bound for file in files for bound in file.lower_bounds.values()}
+    assert bounds & {b"Rome", b"secret"} == {b"Rome"}

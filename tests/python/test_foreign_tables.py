@@ -1,13 +1,16 @@
 """Files as other engines write them, committed through PyIceberg."""
 
+import json
 import uuid
 from datetime import date
+from pathlib import Path
 
 import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
+from pyiceberg.transforms import IdentityTransform
 from pyiceberg.typedef import Record
 from pyiceberg.types import FloatType, ListType, LongType, StringType
 
@@ -257,3 +260,67 @@ def test_search_and_upkeep_work_on_avro_files_under_equality_deletes(foreign):
     table.optimize(purge_deleted=True)
     assert table.current_snapshot().summary["total-records"] == "298"
     assert table.scan("id < 4").to_arrow()["id"].to_pylist() == [1, 3]
+
+
+def edit_metadata(table, edit):
+    """Changes the current metadata file in place, in ways that no engine here offers."""
+    path = Path(table.metadata_location.removeprefix("file://"))
+    document = json.loads(path.read_text())
+    edit(document)
+    path.write_text(json.dumps(document))
+
+
+def test_partitions_of_an_unknown_transform_are_read_but_never_rewritten(foreign):
+    with foreign.table.update_spec() as update:
+        update.add_identity("shop")
+    foreign.add([1, 2], "a", ["a"])
+    foreign.add([1, 3], "b", ["b"])
+    readable = foreign.table.current_snapshot()
+    foreign.delete_keys(["a"], id=(1, pa.array([1], pa.int32())))
+    unreadable = foreign.table.current_snapshot()
+    foreign.table.manage_snapshots().rollback_to_snapshot(readable.snapshot_id).commit()
+    with foreign.table.update_spec() as update:
+        update.remove_field("shop")
+
+    def obscure(document):
+        document["partition-specs"][1]["fields"][0]["transform"] = "soundex"
+        document["properties"]["commit.manifest.min-count-to-merge"] = "2"
+
+    edit_metadata(foreign.table, obscure)
+    table = foreign.catalog.load_table("t.rows")
+    table.append(pa.table({"id": [4], "shop": ["c"]}))
+    assert (foreign.ids(), table.optimize()) == ([1, 2, 1, 3, 4], [])
+    kept = foreign.table.refresh().current_snapshot().manifests(foreign.table.io)
+    assert set(readable.manifests(foreign.table.io)) < set(kept)
+    with pytest.raises(vecberg.VecbergError, match="soundex"):
+        table.delete("id = 2")
+    with pytest.raises(vecberg.VecbergError, match="soundex"):
+        foreign.ids(snapshot_id=unreadable.snapshot_id)
+
+
+def test_no_file_claims_the_tables_sort_order(foreign):
+    with foreign.table.update_sort_order() as update:
+        update.asc("id", IdentityTransform())
+    foreign.add([1, 2])
+    table = foreign.catalog.load_table("t.rows")
+    for write in (lambda: table.append(pa.table({"id": [9, 0]})), table.optimize):
+        write()
+        files = [task.file for task in foreign.table.refresh().scan().plan_files()]
+        assert [file.sort_order_id for file in files] == [None] * len(files)
+        for file in files:
+            assert (
+                not pq.read_metadata(file.file_path.removeprefix("file://"))
+                .row_group(0)
+                .sorting_columns
+            )
+    assert (len(files), foreign.table.sort_order().order_id) == (1, 1)
+
+
+def test_a_struct_with_a_write_default_is_not_written_as_null(catalog):
+    rows = pa.table({"id": [1], "point": [{"x": 1}]})
+    table = catalog.create_table("t.rows", rows=rows, properties={"format-version": 3})
+    edit_metadata(
+        table, lambda document: document["schemas"][0]["fields"][1].update({"write-default": {}})
+    )
+    with pytest.raises(vecberg.VecbergError, match='"point" has a default'):
+        catalog.load_table("t.rows").append(rows.select(["id"]))

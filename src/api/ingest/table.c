@@ -122,7 +122,7 @@ static vb_status evolve(void *context, json_t *updates, vb_arena *arena,
     /* Again, for the aliases of what was added. */
     VB_TRY(vb_fit_record(&self->fields, &edit, &changes, self->record, error));
     VB_TRY(vb_events_check_fields(arena, &self->fields, &edit.schema, error));
-    VB_TRY(vb_schema_edit_map_names(&edit, &changes, error));
+    VB_TRY(vb_schema_edit_properties(&edit, &changes, error));
     VB_TRY(vb_updates_add_properties(updates, metadata, &changes, error));
     return vb_schema_edit_finish(&edit, updates, metadata->spec, error);
 }

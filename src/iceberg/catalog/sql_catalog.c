@@ -1,104 +1,27 @@
 /* A table is one row of `iceberg_tables`, and a commit is the update of that row from the metadata
- * file that the writer built on to the one that it wrote. Older catalogs lack the column
- * `iceberg_type`, which tells tables from views; adding it is left to their owner. */
+ * file that the writer built on to the one that it wrote. */
 #include "iceberg/catalog/sql_catalog.h"
 
 #include "iceberg/catalog/old_metadata.h"
-#include "io/local.h"
-#include "sql/sql.h"
+#include "iceberg/catalog/sql_layout.h"
 
 #define IS_THE_ROW "catalog_name = $1 AND table_namespace = $2 AND table_name = $3"
 #define THE_ROW " WHERE " IS_THE_ROW
 #define IS_TABLE " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
-#define FOR_TABLES(layout, text) ((layout) == LAYOUT_TYPED ? text IS_TABLE : (text))
-
-typedef enum catalog_layout {
-    LAYOUT_MISSING,
-    LAYOUT_UNTYPED,
-    LAYOUT_TYPED,
-} catalog_layout;
-
-typedef struct sql_catalog {
-    vb_sql *sql;
-    _Atomic catalog_layout layout;
-} sql_catalog;
-
-static vb_sql *database_of(const vb_iceberg_catalog *catalog)
-{
-    return ((const sql_catalog *)catalog->state)->sql;
-}
-
-static vb_status probe_layout(catalog_layout *out, sql_catalog *state, vb_error *error)
-{
-    bool exists;
-    bool is_typed = false;
-    VB_TRY(vb_sql_has_column(&exists, state->sql, "iceberg_tables", "table_name", error));
-    if (exists)
-        VB_TRY(vb_sql_has_column(&is_typed, state->sql, "iceberg_tables", "iceberg_type", error));
-    state->layout = *out = is_typed ? LAYOUT_TYPED : exists ? LAYOUT_UNTYPED : LAYOUT_MISSING;
-    return VB_OK;
-}
-
-static vb_status find_layout(catalog_layout *out, vb_iceberg_catalog *catalog, vb_error *error)
-{
-    sql_catalog *state = catalog->state;
-    *out = state->layout;
-    return *out == LAYOUT_MISSING ? probe_layout(out, state, error) : VB_OK;
-}
-
-static vb_status create_tables(void *context, vb_sql *transaction, vb_error *error)
-{
-    (void)context;
-    static const char *const statements[] = {
-        "CREATE TABLE IF NOT EXISTS iceberg_namespace_properties ("
-        "catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL, "
-        "property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000), "
-        "PRIMARY KEY (catalog_name, namespace, property_key))",
-        "CREATE TABLE IF NOT EXISTS iceberg_tables ("
-        "catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL, "
-        "table_name VARCHAR(255) NOT NULL, metadata_location VARCHAR(1000), "
-        "previous_metadata_location VARCHAR(1000), iceberg_type VARCHAR(5), "
-        "PRIMARY KEY (catalog_name, table_namespace, table_name))",
-    };
-    for (size_t i = 0; i < VB_COUNT(statements); i++)
-        VB_TRY(vb_sql_change(NULL, transaction, VB_SQL_PLAIN(statements[i]), error));
-    return VB_OK;
-}
-
-static vb_status make_catalog(vb_iceberg_catalog *catalog, vb_arena *arena, vb_error *error)
-{
-    catalog_layout layout;
-    VB_TRY(probe_layout(&layout, catalog->state, error)); /* it may have been removed since */
-    if (layout != LAYOUT_MISSING)
-        return VB_OK;
-    bool may_create;
-    VB_TRY(vb_properties_boolean(&may_create, &catalog->properties, "init_catalog_tables", true,
-                                 error));
-    if (!may_create)
-        return VB_FAIL(error, VB_NOT_FOUND,
-                       "the database has no `iceberg_tables`, and `init_catalog_tables` is false");
-    const char *file = vb_sql_file(database_of(catalog));
-    if (file) {
-        const char *folder =
-            vb_arena_text(arena, vb_bytes_of(file, (size_t)(strrchr(file, '/') + 1 - file)));
-        VB_TRY_ALLOC(folder, error);
-        VB_TRY(vb_local_make_folder(folder, error));
-    }
-    return vb_sql_transact(database_of(catalog), create_tables, NULL, error);
-}
+#define FOR_TABLES(layout, text) ((layout) == VB_LAYOUT_TYPED ? text IS_TABLE : (text))
 
 /* Gives NULL if there is no such table. */
 static vb_status find_metadata_file(const char **out, vb_arena *arena,
                                     const vb_iceberg_table *table, vb_error *error)
 {
     *out = NULL;
-    catalog_layout layout;
-    VB_TRY(find_layout(&layout, table->catalog, error));
-    if (layout == LAYOUT_MISSING)
+    vb_sql_layout layout;
+    VB_TRY(vb_sql_layout_find(&layout, table->catalog, error));
+    if (layout == VB_LAYOUT_MISSING)
         return VB_OK;
     vb_sql_rows rows;
     const char *text = FOR_TABLES(layout, "SELECT metadata_location FROM iceberg_tables" THE_ROW);
-    VB_TRY(vb_sql_query(&rows, arena, database_of(table->catalog),
+    VB_TRY(vb_sql_query(&rows, arena, vb_catalog_database(table->catalog),
                         VB_SQL(text, table->catalog->name, table->name.space, table->name.table),
                         error));
     if (rows.count)
@@ -144,14 +67,14 @@ static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error
     const new_entry *entry = context;
     const vb_iceberg_table *table = entry->table;
     const char *catalog = table->catalog->name;
-    const sql_catalog *state = table->catalog->state;
+    const vb_sql_catalog *state = table->catalog->state;
     VB_TRY(vb_sql_change(NULL, transaction,
                          VB_SQL("INSERT INTO iceberg_namespace_properties"
                                 " (catalog_name, namespace, property_key, property_value)"
                                 " VALUES ($1, $2, 'exists', 'true') ON CONFLICT DO NOTHING",
                                 catalog, table->name.space),
                          error));
-    const char *text = state->layout == LAYOUT_TYPED
+    const char *text = state->layout == VB_LAYOUT_TYPED
                            ? "INSERT INTO iceberg_tables (catalog_name, table_namespace,"
                              " table_name, metadata_location, iceberg_type)"
                              " VALUES ($1, $2, $3, $4, 'TABLE')"
@@ -164,9 +87,9 @@ static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error
 
 static vb_status enter_table(vb_iceberg_table *table, const char *metadata_file, vb_error *error)
 {
-    catalog_layout layout;
-    VB_TRY(find_layout(&layout, table->catalog, error));
-    vb_status status = vb_sql_transact(database_of(table->catalog), insert_rows,
+    vb_sql_layout layout;
+    VB_TRY(vb_sql_layout_find(&layout, table->catalog, error));
+    vb_status status = vb_sql_transact(vb_catalog_database(table->catalog), insert_rows,
                                        &(new_entry){table, metadata_file}, error);
     return status == VB_CONFLICT ? vb_fail_table_exists(&table->name, error) : status;
 }
@@ -175,7 +98,7 @@ static vb_status default_location(const char **out, vb_iceberg_table *table, vb_
 {
     const vb_iceberg_catalog *catalog = table->catalog;
     vb_sql_rows rows;
-    VB_TRY(vb_sql_query(&rows, &table->arena, database_of(catalog),
+    VB_TRY(vb_sql_query(&rows, &table->arena, vb_catalog_database(catalog),
                         VB_SQL("SELECT property_value FROM iceberg_namespace_properties WHERE"
                                " catalog_name = $1 AND namespace = $2 AND property_key = 'location'"
                                " AND property_value <> ''",
@@ -209,7 +132,7 @@ static vb_status undo_store(vb_status status, vb_io *io, const vb_metadata *meta
 static vb_status store_first(vb_iceberg_table *table, const vb_table_definition *definition,
                              vb_error *error)
 {
-    VB_TRY(make_catalog(table->catalog, &table->arena, error));
+    VB_TRY(vb_sql_layout_make(table->catalog, &table->arena, error));
     const char *existing;
     VB_TRY(find_metadata_file(&existing, &table->arena, table, error));
     if (existing)
@@ -238,7 +161,7 @@ static vb_status sql_create(vb_iceberg_table *table, const vb_table_definition *
 static vb_status sql_adopt(vb_iceberg_table *table, const char *metadata_file, vb_error *error)
 {
     VB_TRY(vb_metadata_load(&table->metadata, table->io, metadata_file, NULL, error));
-    VB_TRY(make_catalog(table->catalog, &table->arena, error));
+    VB_TRY(vb_sql_layout_make(table->catalog, &table->arena, error));
     return enter_table(table, table->metadata->file, error);
 }
 
@@ -247,7 +170,7 @@ static vb_status move_pointer(vb_iceberg_table *table, const char *file, vb_erro
     if (table->is_staged)
         return enter_table(table, file, error);
     int64_t changed;
-    VB_TRY(vb_sql_change(&changed, database_of(table->catalog),
+    VB_TRY(vb_sql_change(&changed, vb_catalog_database(table->catalog),
                          VB_SQL("UPDATE iceberg_tables SET metadata_location = $5,"
                                 " previous_metadata_location = $4" THE_ROW
                                 " AND metadata_location = $4",
@@ -284,14 +207,15 @@ static vb_status sql_list(vb_name_list *out, vb_arena *arena, vb_iceberg_catalog
                           const char *space, vb_error *error)
 {
     (void)space;
-    catalog_layout layout;
-    VB_TRY(find_layout(&layout, catalog, error));
-    if (layout == LAYOUT_MISSING)
+    vb_sql_layout layout;
+    VB_TRY(vb_sql_layout_find(&layout, catalog, error));
+    if (layout == VB_LAYOUT_MISSING)
         return VB_OK;
     vb_sql_rows rows;
     const char *text = FOR_TABLES(layout, "SELECT table_namespace || '.' || table_name"
                                           " FROM iceberg_tables WHERE catalog_name = $1");
-    VB_TRY(vb_sql_query(&rows, arena, database_of(catalog), VB_SQL(text, catalog->name), error));
+    VB_TRY(vb_sql_query(&rows, arena, vb_catalog_database(catalog), VB_SQL(text, catalog->name),
+                        error));
     for (size_t i = 0; i < rows.count; i++)
         VB_TRY_ALLOC(VB_PUSH(arena, out, vb_sql_value(&rows, i, 0)), error);
     return VB_OK;
@@ -303,15 +227,15 @@ static vb_status sql_list_others(vb_pair_list *out, vb_arena *arena, const vb_ic
                                  const vb_run *run, vb_error *error)
 {
     (void)run;
-    catalog_layout layout;
-    VB_TRY(find_layout(&layout, table->catalog, error));
+    vb_sql_layout layout;
+    VB_TRY(vb_sql_layout_find(&layout, table->catalog, error));
     vb_sql_rows rows;
     const char *text = FOR_TABLES(
         layout,
         "SELECT table_namespace || '.' || table_name || CASE catalog_name WHEN $1 THEN ''"
         " ELSE ' of the catalog ' || catalog_name END, metadata_location FROM iceberg_tables"
         " WHERE NOT (" IS_THE_ROW ") AND metadata_location IS NOT NULL");
-    VB_TRY(vb_sql_query(&rows, arena, database_of(table->catalog),
+    VB_TRY(vb_sql_query(&rows, arena, vb_catalog_database(table->catalog),
                         VB_SQL(text, table->catalog->name, table->name.space, table->name.table),
                         error));
     for (size_t i = 0; i < rows.count; i++) {
@@ -324,12 +248,12 @@ static vb_status sql_list_others(vb_pair_list *out, vb_arena *arena, const vb_ic
 static vb_status sql_drop(vb_iceberg_catalog *catalog, const vb_table_identifier *name,
                           vb_error *error)
 {
-    catalog_layout layout;
-    VB_TRY(find_layout(&layout, catalog, error));
+    vb_sql_layout layout;
+    VB_TRY(vb_sql_layout_find(&layout, catalog, error));
     int64_t dropped = 0;
     const char *text = FOR_TABLES(layout, "DELETE FROM iceberg_tables" THE_ROW);
-    if (layout != LAYOUT_MISSING)
-        VB_TRY(vb_sql_change(&dropped, database_of(catalog),
+    if (layout != VB_LAYOUT_MISSING)
+        VB_TRY(vb_sql_change(&dropped, vb_catalog_database(catalog),
                              VB_SQL(text, catalog->name, name->space, name->table), error));
     return dropped ? VB_OK : vb_fail_no_such_table(name, error);
 }
@@ -346,7 +270,7 @@ vb_status vb_sql_catalog_init(vb_iceberg_catalog *catalog, vb_error *error)
         .list_others = sql_list_others,
         .drop = sql_drop,
     };
-    sql_catalog *state = VB_NEW(&catalog->arena, sql_catalog);
+    vb_sql_catalog *state = VB_NEW(&catalog->arena, vb_sql_catalog);
     VB_TRY_ALLOC(state, error);
     catalog->functions = &functions;
     catalog->state = state;

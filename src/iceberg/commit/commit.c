@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "iceberg/commit/backoff.h"
-#include "iceberg/commit/manifests.h"
+#include "iceberg/commit/new_snapshot.h"
 
 enum {
     /* Orphans are removed at three days, so a commit and a clean-up cannot race for a file. */
@@ -29,8 +29,7 @@ typedef struct commit {
     vb_arena attempt_arena;
     vb_attempt attempt;
     size_t prepared; /* participants */
-    vb_manifests manifests;
-    const char *manifest_list;
+    vb_new_snapshot snapshot;
 } commit;
 
 vb_status vb_change_begin(vb_change *out, const vb_metadata *metadata, vb_error *error)
@@ -43,11 +42,6 @@ vb_status vb_change_begin(vb_change *out, const vb_metadata *metadata, vb_error 
         out->snapshot_id &= INT64_MAX;
     }
     return VB_OK;
-}
-
-static const char *branch_of(const vb_change *change)
-{
-    return change->branch ? change->branch : VB_MAIN_BRANCH;
 }
 
 static int64_t id_of(const vb_snapshot *snapshot)
@@ -105,7 +99,7 @@ static vb_status prepare(json_t **updates, commit *self, vb_error *error)
         .sequence_number = metadata->format_version > 1 ? metadata->last_sequence_number + 1 : 0,
         .change = change,
     };
-    VB_TRY(check_branch(self->table, branch_of(change), error));
+    VB_TRY(check_branch(self->table, vb_branch_or_main(change->branch), error));
     if (change->idempotency.key) {
         VB_TRY(vb_idempotency_record(&self->attempt.summary, &self->attempt_arena,
                                      &change->idempotency, error));
@@ -119,86 +113,14 @@ static vb_status prepare(json_t **updates, commit *self, vb_error *error)
     return check_files(change, metadata, error);
 }
 
-static vb_status write_manifest_list(int64_t *added_rows, commit *self, vb_error *error)
+/* Writes the attempt's files, and adds the updates that would make them visible. */
+static vb_status stage(json_t *updates, commit *self, vb_error *error)
 {
-    const vb_attempt *attempt = &self->attempt;
-    char uuid[VB_UUID_TEXT_SIZE];
-    VB_TRY(vb_random_uuid(uuid, error));
-    const char *folder = vb_metadata_folder(attempt->arena, attempt->metadata);
-    VB_TRY_ALLOC(folder, error);
-    self->manifest_list =
-        vb_arena_format(attempt->arena, "%s/snap-%" PRId64 "-%" PRId64 "-%s.avro", folder,
-                        self->change->snapshot_id, self->backoff.retries + 1, uuid);
-    VB_TRY_ALLOC(self->manifest_list, error);
-    const vb_manifest_list_header header = {
-        .format_version = attempt->metadata->format_version,
-        .snapshot_id = self->change->snapshot_id,
-        .parent_snapshot_id = attempt->parent ? attempt->parent->id : VB_ABSENT,
-        .sequence_number = attempt->sequence_number,
-        .first_row_id = attempt->metadata->next_row_id,
-    };
-    return vb_manifest_list_write(added_rows, &self->files.io, self->manifest_list, &header,
-                                  self->manifests.items, self->manifests.count, error);
-}
-
-static bool set_if(bool wanted, json_t *object, const char *key, int64_t value)
-{
-    return !wanted || json_object_set_new(object, key, json_integer(value)) == 0;
-}
-
-static vb_status write_snapshot(json_t **out, commit *self, vb_error *error)
-{
-    const vb_attempt *attempt = &self->attempt;
-    const vb_metadata *metadata = attempt->metadata;
-    vb_tally tally = {0};
-    vb_properties summary = {0};
-    json_t *summary_json;
-    int64_t added_rows;
-    VB_TRY(vb_manifest_draft_build(&self->manifests, &tally, &self->draft, attempt, error));
-    VB_TRY(vb_summary_make(&summary, attempt, &tally, error));
-    VB_TRY(vb_properties_to_json(&summary_json, attempt->arena, &summary, error));
-    VB_TRY(write_manifest_list(&added_rows, self, error));
-
-    int64_t now = vb_clock_now_ms();
-    json_t *snapshot = vb_json_own(attempt->arena,
-                                   json_pack("{sI sI ss sO si}", "snapshot-id",
-                                             (json_int_t)self->change->snapshot_id, "timestamp-ms",
-                                             (json_int_t)VB_MAX(now, metadata->last_updated_ms),
-                                             "manifest-list", self->manifest_list, "summary",
-                                             summary_json, "schema-id", (int)metadata->schema->id));
-    int version = metadata->format_version;
-    VB_TRY_ALLOC(
-        snapshot &&
-            set_if(attempt->parent, snapshot, "parent-snapshot-id", id_of(attempt->parent)) &&
-            set_if(version >= 2, snapshot, "sequence-number", attempt->sequence_number) &&
-            set_if(version >= 3, snapshot, "first-row-id", metadata->next_row_id) &&
-            set_if(version >= 3, snapshot, "added-rows", added_rows),
-        error);
-    *out = snapshot;
-    return VB_OK;
-}
-
-static vb_status add_snapshot(json_t *updates, commit *self, vb_error *error)
-{
-    json_t *snapshot;
-    VB_TRY(write_snapshot(&snapshot, self, error));
-    VB_TRY(
-        vb_updates_add(updates, error, "{ss sO}", "action", "add-snapshot", "snapshot", snapshot));
-    const char *branch = branch_of(self->change);
-    const vb_ref *existing = vb_metadata_ref(self->attempt.metadata, branch);
-    vb_ref ref = existing ? *existing : (vb_ref){.name = branch};
-    ref.snapshot_id = self->change->snapshot_id;
-    return vb_updates_add_ref(updates, &ref, error);
-}
-
-/* Writes the attempt's files, and gives the updates that would make them visible. */
-static vb_status stage(json_t **updates, commit *self, vb_error *error)
-{
-    VB_TRY(prepare(updates, self, error));
     const vb_attempt *attempt = &self->attempt;
     if (self->change->added.count || self->change->removed.count || attempt->needs_snapshot)
-        VB_TRY(add_snapshot(*updates, self, error));
-    return vb_updates_add_properties(*updates, attempt->metadata, &attempt->properties, error);
+        VB_TRY(vb_new_snapshot_write(&self->snapshot, updates, &self->draft, attempt,
+                                     self->backoff.retries + 1, error));
+    return vb_updates_add_properties(updates, attempt->metadata, &attempt->properties, error);
 }
 
 static void abort_attempt(commit *self)
@@ -209,10 +131,9 @@ static void abort_attempt(commit *self)
             participant->abort(participant->context);
     }
     vb_error ignored;
-    if (self->manifest_list)
-        vb_io_remove(self->table->io, self->manifest_list, &ignored);
-    self->manifest_list = NULL;
-    self->manifests = (vb_manifests){0};
+    if (self->snapshot.manifest_list)
+        vb_io_remove(self->table->io, self->snapshot.manifest_list, &ignored);
+    self->snapshot = (vb_new_snapshot){0};
 }
 
 /* Finding the snapshot settles the swap. Not finding it settles only one that was refused: any
@@ -220,7 +141,7 @@ static void abort_attempt(commit *self)
  * commit lose the race against itself. */
 static vb_status settle(commit *self, vb_status reported, vb_error *error)
 {
-    for (int look = 0; self->manifest_list && look < LOOKS_FOR_A_SNAPSHOT; look++) {
+    for (int look = 0; self->snapshot.manifest_list && look < LOOKS_FOR_A_SNAPSHOT; look++) {
         if (look)
             vb_clock_sleep_ns((int64_t)FIRST_LOOK_WAIT_NS << (2 * (look - 1)));
         vb_error ignored;
@@ -242,8 +163,27 @@ static vb_status swap(commit *self, const json_t *updates, vb_error *error)
 {
     vb_status status = vb_iceberg_table_swap_with(self->table, updates, &self->files, error);
     bool is_in_doubt =
-        status == VB_COMMIT_UNKNOWN || (status == VB_COMMIT_FAILED && self->manifest_list);
+        status == VB_COMMIT_UNKNOWN || (status == VB_COMMIT_FAILED && self->snapshot.manifest_list);
     return is_in_doubt ? settle(self, status, error) : status;
+}
+
+/* A file of the parent is missing if a rival has both committed and expired it meanwhile. */
+static bool has_lost_parent(commit *self)
+{
+    const vb_snapshot *parent = self->attempt.parent;
+    vb_error ignored;
+    return parent && vb_iceberg_table_refresh(self->table, &ignored) == VB_OK &&
+           !vb_metadata_snapshot(self->table->metadata, parent->id);
+}
+
+/* VB_COMMIT_FAILED if the race is lost. */
+static vb_status try_commit(commit *self, json_t *updates, vb_error *error)
+{
+    vb_status status = stage(updates, self, error);
+    if (status == VB_NOT_FOUND && has_lost_parent(self))
+        return error->status = VB_COMMIT_FAILED;
+    VB_TRY(status);
+    return json_array_size(updates) ? swap(self, updates, error) : VB_OK;
 }
 
 /* A handle that is behind has already lost, and learns so for the price of one look-up. */
@@ -258,8 +198,9 @@ static vb_status catch_up(bool *lost, commit *self, vb_error *error)
 
 static vb_status find_repeat(commit *self, vb_error *error)
 {
-    return vb_idempotency_find(&self->repeated_id, self->table->metadata, branch_of(self->change),
-                               &self->change->idempotency, error);
+    return vb_idempotency_find(&self->repeated_id, self->table->metadata,
+                               vb_branch_or_main(self->change->branch), &self->change->idempotency,
+                               error);
 }
 
 static vb_status commit_until_settled(commit *self, vb_error *error)
@@ -274,8 +215,8 @@ static vb_status commit_until_settled(commit *self, vb_error *error)
         VB_TRY(vb_backoff_count(&self->backoff, self->table, error));
     while (self->repeated_id == VB_NO_SNAPSHOT) {
         json_t *updates;
-        VB_TRY(stage(&updates, self, error));
-        vb_status status = json_array_size(updates) ? swap(self, updates, error) : VB_OK;
+        VB_TRY(prepare(&updates, self, error));
+        vb_status status = try_commit(self, updates, error);
         if (status != VB_COMMIT_FAILED)
             return status;
         abort_attempt(self);
@@ -302,15 +243,15 @@ vb_status vb_commit(vb_commit_outcome *out, vb_iceberg_table *table, vb_change *
     vb_io_batch_discard(&self.files);
     if (status != VB_OK && status != VB_COMMIT_UNKNOWN)
         abort_attempt(&self);
-    vb_manifest_output_clean(&self.draft.output, &self.manifests);
+    vb_manifest_output_clean(&self.draft.output, &self.snapshot.manifests);
     bool is_repeat = status == VB_OK && self.repeated_id != VB_NO_SNAPSHOT;
     *out = (vb_commit_outcome){
-        .snapshot_id = self.manifest_list ? change->snapshot_id : self.repeated_id,
+        .snapshot_id = self.snapshot.manifest_list ? change->snapshot_id : self.repeated_id,
         .parent_id = status == VB_OK && !is_repeat ? id_of(self.attempt.parent) : VB_NO_SNAPSHOT,
         .retries = self.backoff.retries,
         .is_repeat = is_repeat,
     };
-    if (status == VB_OK && self.manifest_list && table->committed)
+    if (status == VB_OK && self.snapshot.manifest_list && table->committed)
         table->committed(table->committed_context, change->branch, out->parent_id,
                          out->snapshot_id);
     vb_arena_release(&self.attempt_arena);

@@ -41,6 +41,7 @@ static vb_status start_manifest(vb_manifest_series *series, vb_error *error)
     const vb_metadata *metadata = series->output->metadata;
     const vb_partition_spec *spec;
     VB_TRY(find_spec(&spec, metadata, series->spec_id, error));
+    VB_TRY(vb_partition_spec_check_known(spec, error));
     VB_TRY(vb_manifest_target_size(&series->target_size, metadata, error));
     vb_manifest_header *header = VB_NEW(&series->scratch, vb_manifest_header);
     VB_TRY_ALLOC(header, error);

@@ -24,8 +24,10 @@ static int64_t live_files(const vb_manifest *manifest)
 
 static bool is_candidate(const merge_planner *planner, const vb_manifest *manifest)
 {
+    const vb_partition_spec *spec = vb_metadata_spec(planner->output->metadata, manifest->spec_id);
     return manifest->added_snapshot_id != planner->output->snapshot_id &&
-           manifest->size < planner->target_size / 2;
+           manifest->size < planner->target_size / 2 && spec &&
+           !vb_partition_spec_opaque_field(spec);
 }
 
 /* How many of the newest manifests are worth merging. */

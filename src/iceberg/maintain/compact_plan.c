@@ -188,10 +188,11 @@ vb_status vb_compaction_plan(vb_compaction *out, vb_arena *arena, const vb_plan 
     size_t count = 0;
     for (size_t i = 0; i < plan->file_count; i++) {
         const vb_planned_file *file = &plan->files[i];
-        /* Files of other formats are left as their writer wants them, unless rows must be erased.
-         */
+        /* Files of other formats or transforms are left as they are, unless rows must be erased. */
         const bool is_erased = options->purge_deletes && file->delete_count;
-        if ((file->data->format == VB_FILE_PARQUET || is_erased) &&
+        const bool is_foreign =
+            file->data->format != VB_FILE_PARQUET || vb_partition_spec_opaque_field(file->spec);
+        if ((!is_foreign || is_erased) &&
             vb_judge_file(file->data, file->spec, options->filter) != VB_MATCHES_NONE)
             self.candidates[count++].file = file;
     }

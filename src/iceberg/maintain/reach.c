@@ -19,12 +19,12 @@ static vb_status visit_statistics(vb_reach *reach, const json_t *files, vb_error
     return VB_OK;
 }
 
-vb_status vb_reach_metadata(vb_reach *reach, const vb_metadata *metadata, vb_error *error)
+static vb_status visit_versions(vb_reach *reach, const vb_metadata *metadata, vb_error *error)
 {
     VB_TRY(reach->visit(reach->context, metadata->file, error));
     for (size_t i = 0; i < metadata->metadata_log.count; i++)
         VB_TRY(reach->visit(reach->context, metadata->metadata_log.items[i].file, error));
-    return vb_reach_statistics(reach, metadata, error);
+    return VB_OK;
 }
 
 vb_status vb_reach_statistics(vb_reach *reach, const vb_metadata *metadata, vb_error *error)
@@ -116,7 +116,8 @@ vb_status vb_reach_files(vb_reach *reach, size_t first, size_t count, vb_error *
 
 vb_status vb_reach_all(vb_reach *reach, const vb_metadata *metadata, vb_error *error)
 {
-    VB_TRY(vb_reach_metadata(reach, metadata, error));
+    VB_TRY(visit_versions(reach, metadata, error));
+    VB_TRY(vb_reach_statistics(reach, metadata, error));
     VB_TRY(vb_reach_snapshots(reach, metadata->snapshots, metadata->snapshot_count, error));
     return vb_reach_files(reach, 0, reach->manifests.count, error);
 }

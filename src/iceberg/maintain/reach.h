@@ -23,10 +23,7 @@ typedef struct vb_reach {
     vb_map known;
 } vb_reach;
 
-/* Visits the metadata's own file, the earlier ones of its log, and the statistics files. */
-vb_status vb_reach_metadata(vb_reach *reach, const vb_metadata *metadata, vb_error *error);
-
-/* Visits only the last of these. */
+/* Visits the statistics files. */
 vb_status vb_reach_statistics(vb_reach *reach, const vb_metadata *metadata, vb_error *error);
 
 /* Visits the manifest lists of the snapshots, and those of their manifests that are new to it. */

@@ -3,6 +3,9 @@
 #include "iceberg/spec/name_mapping.h"
 #include "iceberg/spec/update.h"
 
+/* As in `write.metadata.metrics.column.home.city`. */
+#define COLUMN_MARKER ".column."
+
 static vb_status check_is_kept(const vb_schema_edit *edit, int64_t id, const char *reason,
                                vb_error *error)
 {
@@ -74,16 +77,62 @@ static vb_status add_schema(vb_schema_edit *edit, json_t *updates, vb_error *err
                           edit->json, "last-column-id", edit->last_id);
 }
 
-vb_status vb_schema_edit_map_names(const vb_schema_edit *edit, vb_properties *changes,
-                                   vb_error *error)
+static vb_status map_names(const vb_schema_edit *edit, vb_properties *changes, vb_error *error)
 {
     const char *mapping = vb_properties_get(changes, VB_NAME_MAPPING_PROPERTY);
     if (!mapping)
         mapping = vb_properties_get(&edit->metadata->properties, VB_NAME_MAPPING_PROPERTY);
-    if (!mapping || same_schema(&edit->schema, edit->metadata->schema))
+    if (!mapping)
         return VB_OK;
     VB_TRY(vb_name_mapping_update(&mapping, edit->arena, mapping, &edit->schema.root, error));
     return vb_properties_set(changes, edit->arena, VB_NAME_MAPPING_PROPERTY, mapping, error);
+}
+
+/* Notes that `setting`, if it is a column's, moves to the column's new name or goes with it. */
+static vb_status follow_column(vb_properties *gone, vb_properties *moved,
+                               const vb_schema_edit *edit, const vb_setting *setting,
+                               vb_error *error)
+{
+    const char *marker = strstr(setting->key, COLUMN_MARKER);
+    if (!marker || strncmp(setting->key, "write.", strlen("write.")) != 0)
+        return VB_OK;
+    const char *path = marker + strlen(COLUMN_MARKER);
+    const vb_field *field =
+        vb_schema_edit_find(&edit->metadata->schema->root, vb_bytes_of_text(path));
+    if (!field)
+        return VB_OK;
+    VB_TRY(vb_properties_set(gone, edit->arena, setting->key, NULL, error));
+    if (!vb_field_by_id(&edit->schema.root, field->id))
+        return VB_OK;
+    vb_buffer text = {0};
+    vb_buffer_append(&text, setting->key, (size_t)(path - setting->key));
+    vb_schema_write_path(&text, &edit->schema.root, field->id);
+    const char *key = vb_buffer_finish(&text, edit->arena);
+    VB_TRY_ALLOC(key, error);
+    return vb_properties_set(moved, edit->arena, key, setting->value, error);
+}
+
+/* Else a column whose values were kept out of manifests would get bounds there once renamed. */
+static vb_status follow_columns(const vb_schema_edit *edit, vb_properties *changes, vb_error *error)
+{
+    const vb_properties *stored = &edit->metadata->properties;
+    vb_properties all = {0};
+    vb_properties moved = {0};
+    for (size_t i = 0; i < stored->count; i++)
+        VB_TRY(follow_column(&all, &moved, edit, &stored->items[i], error));
+    VB_TRY(vb_properties_set_all(&all, edit->arena, &moved, error));
+    VB_TRY(vb_properties_set_all(&all, edit->arena, changes, error));
+    *changes = all;
+    return VB_OK;
+}
+
+vb_status vb_schema_edit_properties(const vb_schema_edit *edit, vb_properties *changes,
+                                    vb_error *error)
+{
+    if (same_schema(&edit->schema, edit->metadata->schema))
+        return VB_OK;
+    VB_TRY(follow_columns(edit, changes, error));
+    return map_names(edit, changes, error);
 }
 
 vb_status vb_schema_edit_finish(vb_schema_edit *edit, json_t *updates,

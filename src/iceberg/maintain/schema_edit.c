@@ -21,7 +21,7 @@ vb_status vb_schema_edit_begin(vb_schema_edit *edit, vb_arena *arena, const vb_m
 
 /* ---- Finding fields ---- */
 
-static const vb_field *find_within(const vb_field *parent, vb_bytes path)
+const vb_field *vb_schema_edit_find(const vb_field *parent, vb_bytes path)
 {
     const vb_field *found = vb_field_child(parent, path);
     for (size_t i = 0; !found && i < path.size; i++) {
@@ -29,7 +29,7 @@ static const vb_field *find_within(const vb_field *parent, vb_bytes path)
             path.data[i] == '.' ? vb_field_child(parent, vb_bytes_of(path.data, i)) : NULL;
         /* The keys of a map cannot change, as two might become one. */
         if (child && !(parent->kind == VB_KIND_MAP && child == parent->children))
-            found = find_within(child, vb_bytes_of(path.data + i + 1, path.size - i - 1));
+            found = vb_schema_edit_find(child, vb_bytes_of(path.data + i + 1, path.size - i - 1));
     }
     return found;
 }
@@ -69,7 +69,7 @@ static vb_status find_column(column *out, const vb_schema_edit *edit, const char
                              vb_error *error)
 {
     const vb_field *root = &edit->schema.root;
-    out->field = find_within(root, vb_bytes_of_text(path));
+    out->field = vb_schema_edit_find(root, vb_bytes_of_text(path));
     if (!out->field)
         VB_TRY(vb_field_resolve(&out->field, root, path, error));
     out->parent = parent_of(root, out->field);
@@ -127,7 +127,7 @@ vb_status vb_schema_edit_add(vb_schema_edit *edit, const char *path, const vb_fi
     const vb_field *parent = &edit->schema.root;
     const char *dot = strrchr(path, '.');
     if (dot)
-        parent = find_within(parent, vb_bytes_of(path, (size_t)(dot - path)));
+        parent = vb_schema_edit_find(parent, vb_bytes_of(path, (size_t)(dot - path)));
     if (!parent || parent->kind != VB_KIND_STRUCT)
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "cannot add \"%s\": there is no struct to add it to", path);

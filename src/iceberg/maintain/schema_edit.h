@@ -18,6 +18,9 @@ typedef struct vb_schema_edit {
 vb_status vb_schema_edit_begin(vb_schema_edit *edit, vb_arena *arena, const vb_metadata *metadata,
                                vb_error *error);
 
+/* The field at `path` below `parent`, or NULL. */
+const vb_field *vb_schema_edit_find(const vb_field *parent, vb_bytes path);
+
 /* Adds an optional column of the type of `type`. */
 vb_status vb_schema_edit_add(vb_schema_edit *edit, const char *path, const vb_field *type,
                              vb_error *error);
@@ -49,10 +52,10 @@ vb_status vb_schema_edit_set_default(vb_schema_edit *edit, const char *path, con
 vb_status vb_schema_edit_set_key(vb_schema_edit *edit, const char *const *paths, size_t count,
                                  vb_error *error);
 
-/* Adds the new names to the table's name mapping, if it has one, among the `changes` of its
- * properties. */
-vb_status vb_schema_edit_map_names(const vb_schema_edit *edit, vb_properties *changes,
-                                   vb_error *error);
+/* Adds to the `changes` of the table's properties what keeps up those that name columns: its name
+ * mapping, and the settings of single columns. */
+vb_status vb_schema_edit_properties(const vb_schema_edit *edit, vb_properties *changes,
+                                    vb_error *error);
 
 /* Gives `edit->schema` its id, and appends the updates that make it current, if it differs. It must
  * keep what the table is sorted or partitioned by, and leave `spec`, the table's next, its names.

@@ -129,6 +129,7 @@ static vb_status add_equality_deletes(delete_index *index, vb_indexed_delete *ad
     const vb_data_file *data = added->file.data;
     if (data->equality_id_count == 0)
         return VB_FAIL(index->error, VB_CORRUPT, "it names no columns to delete by");
+    VB_TRY(vb_partition_spec_check_known(added->file.spec, index->error));
     delete_scope *scope = &index->everywhere;
     if (!vb_partition_spec_is_empty(added->file.spec))
         VB_TRY(partition_scope(&scope, index, &added->file));

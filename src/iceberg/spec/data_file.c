@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/random.h"
 #include "column/utf8.h"
+#include "iceberg/spec/transform.h"
 
 #define MICROS_IN_DAY INT64_C(86400000000)
 
@@ -165,22 +166,6 @@ vb_bounds vb_data_file_bounds(const vb_data_file *file, const vb_field *field)
     return metrics ? vb_column_metrics_bounds(metrics, field->kind) : VB_UNKNOWN_BOUNDS;
 }
 
-static bool continues_character(uint8_t byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
-static vb_bytes prefix_of(vb_kind kind, vb_bytes bytes, size_t length)
-{
-    size_t size = 0;
-    while (size < bytes.size && length-- > 0) {
-        size++;
-        while (kind == VB_KIND_STRING && size < bytes.size && continues_character(bytes.data[size]))
-            size++;
-    }
-    return vb_bytes_of(bytes.data, size);
-}
-
 /* Appends a value above all that start with `prefix`, by raising the last character or byte that
  * can be raised. False if there is none. */
 static bool write_successor(vb_buffer *out, vb_kind kind, vb_bytes prefix)
@@ -209,7 +194,7 @@ static bool write_bound(vb_buffer *out, vb_kind kind, vb_value value, size_t tru
     if (!is_usable(kind, value))
         return false;
     if (truncate && (kind == VB_KIND_STRING || kind == VB_KIND_BINARY)) {
-        vb_bytes prefix = prefix_of(kind, value.bytes, truncate);
+        vb_bytes prefix = vb_truncate_bytes(kind, value.bytes, truncate);
         if (is_upper && prefix.size < value.bytes.size)
             return write_successor(out, kind, prefix);
         value.bytes = prefix;

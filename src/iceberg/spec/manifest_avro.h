@@ -118,6 +118,9 @@ vb_status vb_manifest_tally(vb_manifest *manifest, const vb_manifest_entry *entr
 vb_status vb_manifest_open_avro(vb_avro_reader **out, int64_t *size, vb_arena *arena, vb_io *io,
                                 const char *path, vb_error *error);
 
+/* Appends the schema of a manifest's entries. */
+void vb_manifest_write_schema(vb_buffer *out, int version, const vb_field *partition_type);
+
 vb_status vb_manifest_check_version(int format_version, vb_error *error);
 
 #endif

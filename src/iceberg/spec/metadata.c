@@ -158,7 +158,7 @@ const vb_ref *vb_metadata_ref(const vb_metadata *metadata, const char *name)
 
 const vb_snapshot *vb_metadata_head(const vb_metadata *metadata, const char *name)
 {
-    const vb_ref *ref = vb_metadata_ref(metadata, name ? name : VB_MAIN_BRANCH);
+    const vb_ref *ref = vb_metadata_ref(metadata, vb_branch_or_main(name));
     return ref ? vb_metadata_snapshot(metadata, ref->snapshot_id) : NULL;
 }
 

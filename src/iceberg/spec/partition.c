@@ -66,111 +66,6 @@ vb_status vb_partition_spec_from_json(vb_partition_spec *out, vb_arena *arena, i
     return VB_OK;
 }
 
-static char *trimmed(vb_arena *arena, const char *start, const char *end)
-{
-    while (start < end && *start == ' ')
-        start++;
-    while (start < end && end[-1] == ' ')
-        end--;
-    return vb_arena_text(arena, vb_bytes_of(start, (size_t)(end - start)));
-}
-
-/* Splits `bucket(16, id)` into the spelling of metadata, `bucket[16]`, and the column. */
-static vb_status split_call(const char **transform, const char **column, vb_arena *arena,
-                            const char *text, vb_error *error)
-{
-    const char *open = strchr(text, '(');
-    const char *close = text + strlen(text) - 1;
-    const char *comma = strchr(open, ',');
-    char *name = trimmed(arena, text, open);
-    const char *first = trimmed(arena, open + 1, comma ? comma : close);
-    const char *second = comma ? trimmed(arena, comma + 1, close) : "";
-    VB_TRY_ALLOC(name && first && second, error);
-    for (char *letter = name; *letter; letter++)
-        if (*letter >= 'A' && *letter <= 'Z')
-            *letter |= 'a' - 'A';
-    /* Spark's `days(ts)` is `day(ts)`. */
-    if (*name && name[strlen(name) - 1] == 's')
-        name[strlen(name) - 1] = '\0';
-    bool width_first = comma && first[strspn(first, "0123456789")] == '\0';
-    *column = width_first ? second : first;
-    *transform =
-        comma ? vb_arena_format(arena, "%s[%s]", name, width_first ? first : second) : name;
-    VB_TRY_ALLOC(*transform, error);
-    return VB_OK;
-}
-
-static void write_column_path(vb_buffer *out, const vb_field *parent, int32_t id)
-{
-    for (size_t i = 0; i < parent->child_count; i++) {
-        const vb_field *child = &parent->children[i];
-        if (child->id == id || vb_field_by_id(child, id)) {
-            vb_buffer_format(out, "%s%s", out->size ? "." : "", child->name);
-            write_column_path(out, child, id);
-        }
-    }
-}
-
-static const char *usual_name(vb_arena *arena, const vb_partition_field *field,
-                              const vb_schema *schema)
-{
-    static const char *const suffixes[] = {
-        [VB_TRANSFORM_IDENTITY] = "",       [VB_TRANSFORM_BUCKET] = "_bucket",
-        [VB_TRANSFORM_TRUNCATE] = "_trunc", [VB_TRANSFORM_YEAR] = "_year",
-        [VB_TRANSFORM_MONTH] = "_month",    [VB_TRANSFORM_DAY] = "_day",
-        [VB_TRANSFORM_HOUR] = "_hour",      [VB_TRANSFORM_VOID] = "_null",
-    };
-    vb_buffer name = {0};
-    write_column_path(&name, &schema->root, field->source_id);
-    vb_buffer_append_text(&name, suffixes[field->transform.kind]);
-    if (field->transform.width)
-        vb_buffer_format(&name, "_%d", field->transform.width);
-    return vb_buffer_finish(&name, arena);
-}
-
-vb_status vb_partition_field_parse(vb_partition_field *out, vb_arena *arena, const char *text,
-                                   const vb_schema *schema, vb_error *error)
-{
-    const char *transform = "identity";
-    const char *column = text;
-    if (strchr(text, '(') && text[strlen(text) - 1] == ')' &&
-        !vb_field_child(&schema->root, vb_bytes_of_text(text)))
-        VB_TRY(split_call(&transform, &column, arena, text, error));
-    *out = (vb_partition_field){.id = VB_NO_FIELD_ID, .transform = vb_transform_parse(transform)};
-    if (out->transform.kind == VB_TRANSFORM_UNKNOWN)
-        return VB_FAIL(error, VB_INVALID_INPUT,
-                       "cannot partition by %s: give a column, or year(c), month(c), day(c), "
-                       "hour(c), bucket(16, c) or truncate(4, c) of one",
-                       text);
-    VB_TRY_AT(vb_field_resolve(&out->source, &schema->root, column, error), error,
-              "cannot partition by %s", text);
-    if (!vb_transform_accepts(out->transform, out->source))
-        return VB_FAIL(error, VB_INVALID_INPUT, "cannot partition by %s: \"%s\" is of type %s",
-                       text, column, vb_field_type_text(arena, out->source));
-    out->source_id = out->source->id;
-    VB_TRY_ALLOC(out->name = usual_name(arena, out, schema), error);
-    return VB_OK;
-}
-
-void vb_partition_field_write(vb_buffer *out, const vb_partition_field *field,
-                              const vb_schema *schema)
-{
-    vb_transform transform = field->transform;
-    bool is_call = transform.kind != VB_TRANSFORM_IDENTITY;
-    if (transform.width)
-        vb_buffer_format(out, "%.*s(%d, ", (int)strcspn(transform.text, "["), transform.text,
-                         transform.width);
-    else if (is_call)
-        vb_buffer_format(out, "%s(", transform.text);
-    vb_buffer path = {0};
-    write_column_path(&path, &schema->root, field->source_id);
-    vb_buffer_append_bytes(out, path.size ? vb_buffer_view(&path)
-                                          : vb_bytes_of_text(field->source->name));
-    out->failed |= path.failed;
-    vb_buffer_release(&path);
-    vb_buffer_append_text(out, is_call ? ")" : "");
-}
-
 static bool is_period(vb_transform transform)
 {
     return transform.kind >= VB_TRANSFORM_YEAR && transform.kind <= VB_TRANSFORM_HOUR;
@@ -246,6 +141,30 @@ bool vb_partition_spec_is_empty(const vb_partition_spec *spec)
         if (spec->fields[i].transform.kind != VB_TRANSFORM_VOID)
             return false;
     return true;
+}
+
+const vb_partition_field *vb_partition_spec_opaque_field(const vb_partition_spec *spec)
+{
+    for (size_t i = 0; i < spec->field_count; i++) {
+        const vb_partition_field *field = &spec->fields[i];
+        bool is_always_null =
+            field->transform.kind == VB_TRANSFORM_VOID ||
+            (field->source->kind == VB_KIND_UNKNOWN && field->source->id != VB_NO_FIELD_ID);
+        if (spec->type.children[i].kind == VB_KIND_UNKNOWN && !is_always_null)
+            return field;
+    }
+    return NULL;
+}
+
+vb_status vb_partition_spec_check_known(const vb_partition_spec *spec, vb_error *error)
+{
+    const vb_partition_field *field = vb_partition_spec_opaque_field(spec);
+    if (field)
+        return VB_FAIL(error, VB_UNSUPPORTED,
+                       "the partition field \"%s\", %s of column %d, is of an unknown transform or "
+                       "type; rewrite its files with the engine that wrote them",
+                       field->name, field->transform.text, field->source_id);
+    return VB_OK;
 }
 
 static void write_escaped(vb_buffer *out, vb_bytes text)

@@ -58,6 +58,12 @@ vb_status vb_partition_spec_new(vb_partition_spec *out, vb_arena *arena, const c
 /* Whether all rows fall in one partition: it has no fields, or only void ones. */
 bool vb_partition_spec_is_empty(const vb_partition_spec *spec);
 
+/* A field whose values read as null because their type is not known, or NULL if there is none. */
+const vb_partition_field *vb_partition_spec_opaque_field(const vb_partition_spec *spec);
+
+/* Refuses a spec that has such a field, for what must tell partitions apart or write them. */
+vb_status vb_partition_spec_check_known(const vb_partition_spec *spec, vb_error *error);
+
 /* Appends the folders of a partition, such as `ts_day=2026-03-01/tenant=a%2Fb`, with no slash at
  * either end. Each is escaped, and cut to a length that file systems allow. */
 void vb_partition_write_path(vb_buffer *out, const vb_partition_spec *spec, const vb_value *values);

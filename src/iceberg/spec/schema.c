@@ -179,9 +179,9 @@ vb_status vb_schema_default(vb_value *out, vb_arena *arena, const vb_schema *sch
     if (!json || json_is_null(json))
         return VB_OK;
     const vb_field *field = vb_field_by_id(&schema->root, field_id);
-    if (!field || field->kind == VB_KIND_STRUCT)
+    if (!field)
         return VB_OK;
-    if (field->kind > VB_KIND_STRUCT)
+    if (field->kind >= VB_KIND_STRUCT)
         return VB_FAIL(error, VB_UNSUPPORTED,
                        "\"%s\" has a default of type %s, which is not supported", field->name,
                        vb_field_type_text(arena, field));
@@ -209,6 +209,19 @@ bool vb_schema_promotes(const vb_field *from, const vb_field *to)
            (from->kind == VB_KIND_INT && to->kind == VB_KIND_LONG) ||
            (from->kind == VB_KIND_FLOAT && to->kind == VB_KIND_DOUBLE) ||
            vb_field_same_type(from, to);
+}
+
+void vb_schema_write_path(vb_buffer *out, const vb_field *parent, int32_t id)
+{
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const vb_field *child = &parent->children[i];
+        if (child->id == id) {
+            vb_buffer_append_text(out, child->name);
+        } else if (vb_field_by_id(child, id)) {
+            vb_buffer_format(out, "%s.", child->name);
+            vb_schema_write_path(out, child, id);
+        }
+    }
 }
 
 const vb_field *vb_schema_child(const vb_field *parent, int32_t id)

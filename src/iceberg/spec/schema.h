@@ -44,7 +44,7 @@ typedef enum vb_default_kind {
     VB_WRITE_DEFAULT,   /* for rows that a writer gives without it */
 } vb_default_kind;
 
-/* The default of a primitive field; null if it has none. That of a list or map is refused. */
+/* The default of a primitive field; null if it has none. That of a nested one is refused. */
 vb_status vb_schema_default(vb_value *out, vb_arena *arena, const vb_schema *schema,
                             int32_t field_id, vb_default_kind kind, vb_error *error);
 
@@ -55,6 +55,9 @@ vb_status vb_schema_default_to_json(json_t **out, vb_arena *arena, const vb_fiel
 /* The object in the JSON of a struct `type` that describes the struct member with that id, at any
  * depth, or NULL. */
 json_t *vb_schema_find_member(const json_t *type, int32_t field_id);
+
+/* Appends the dotted path of the field with that id below `parent`; nothing if there is none. */
+void vb_schema_write_path(vb_buffer *out, const vb_field *parent, int32_t id);
 
 /* The direct child with that id, or NULL. */
 const vb_field *vb_schema_child(const vb_field *parent, int32_t id);

@@ -7,6 +7,10 @@
 #include "column/calendar.h"
 #include "column/literal.h"
 
+enum {
+    LAST_UNRESERVED_ID = INT32_MAX - 200,
+};
+
 static vb_status check_names(const vb_field *parent, vb_arena *arena, vb_error *error)
 {
     vb_map names = {0};
@@ -73,7 +77,7 @@ static vb_status type_to_json(json_t **out, vb_arena *arena, const vb_field *fie
     }
     /* Siblings are numbered before their children. */
     int32_t id = *last_id;
-    if (!VB_CHECKED_ADD(last_id, id, field->child_count))
+    if (!VB_CHECKED_ADD(last_id, id, field->child_count) || *last_id > LAST_UNRESERVED_ID)
         return VB_FAIL(error, VB_INVALID_INPUT, "the table has run out of field ids");
     for (size_t i = 0; i < field->child_count; i++) {
         const vb_field *child = &field->children[i];

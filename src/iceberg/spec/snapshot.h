@@ -7,6 +7,11 @@
 #define VB_NO_SNAPSHOT INT64_C(-1)
 #define VB_MAIN_BRANCH "main"
 
+static inline const char *vb_branch_or_main(const char *branch)
+{
+    return branch ? branch : VB_MAIN_BRANCH;
+}
+
 /* Immutable, and shared by the versions of a table's metadata that hold it. */
 typedef struct vb_snapshot {
     int64_t id;

@@ -98,7 +98,7 @@ vb_status vb_metadata_resolve(const vb_snapshot **snapshot, const vb_schema **sc
                            "there is no snapshot %" PRId64 "; it may have expired",
                            choice->snapshot_id);
     } else {
-        const char *name = choice->ref ? choice->ref : VB_MAIN_BRANCH;
+        const char *name = vb_branch_or_main(choice->ref);
         *snapshot = vb_metadata_head(metadata, name);
         if (!*snapshot && strcmp(name, VB_MAIN_BRANCH) != 0)
             return VB_FAIL(error, VB_NOT_FOUND, "there is no branch or tag \"%s\"", name);

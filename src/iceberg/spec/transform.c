@@ -141,20 +141,20 @@ static uint32_t hash_value(vb_kind kind, vb_value value)
     return murmur3(vb_bytes_of(&value.integer, sizeof value.integer));
 }
 
-static size_t size_of_characters(vb_bytes text, int32_t count)
+vb_bytes vb_truncate_bytes(vb_kind kind, vb_bytes bytes, size_t length)
 {
-    for (size_t i = 0; i < text.size; i++)
-        if ((text.data[i] & 0xc0) != 0x80 && count-- == 0)
-            return i;
-    return text.size;
+    for (size_t i = 0; i < bytes.size; i++) {
+        bool continues_character = kind == VB_KIND_STRING && (bytes.data[i] & 0xc0) == 0x80;
+        if (!continues_character && length-- == 0)
+            return vb_bytes_of(bytes.data, i);
+    }
+    return bytes;
 }
 
 static vb_value truncate_value(vb_kind kind, vb_value value, int32_t width)
 {
-    if (kind == VB_KIND_STRING) {
-        value.bytes.size = size_of_characters(value.bytes, width);
-    } else if (kind == VB_KIND_BINARY) {
-        value.bytes.size = VB_MIN(value.bytes.size, (size_t)width);
+    if (kind == VB_KIND_STRING || kind == VB_KIND_BINARY) {
+        value.bytes = vb_truncate_bytes(kind, value.bytes, (size_t)width);
     } else if (kind == VB_KIND_DECIMAL) {
         value.decimal -= (value.decimal % width + width) % width;
     } else {

@@ -34,6 +34,9 @@ vb_field vb_transform_result(vb_transform transform, const vb_field *source);
 /* For a transform that accepts `source`. Null gives null. The result may borrow from `value`. */
 vb_value vb_transform_apply(vb_transform transform, const vb_field *source, vb_value value);
 
+/* The first `length` characters of a string, or bytes of anything else. */
+vb_bytes vb_truncate_bytes(vb_kind kind, vb_bytes bytes, size_t length);
+
 /* Whether a <= b implies transform(a) <= transform(b). */
 bool vb_transform_keeps_order(vb_transform transform);
 

@@ -31,14 +31,9 @@ struct vb_bases {
     vb_arena commit_arena;
 };
 
-static const char *branch_or_main(const char *branch)
-{
-    return branch ? branch : VB_MAIN_BRANCH;
-}
-
 static bool is_of_branch(const scan_record *scan, const char *branch)
 {
-    return strcmp(scan->branch, branch_or_main(branch)) == 0;
+    return strcmp(scan->branch, vb_branch_or_main(branch)) == 0;
 }
 
 static void unlist(vb_bases *bases, scan_record *scan)
@@ -172,7 +167,7 @@ static vb_status start_record(watched_stream *self, const vb_scan_note *note, vb
     vb_arena *arena = &scan->shared.arena;
     scan->base =
         (vb_base){note->snapshot_id, .extent = VB_READ_FIRST, .read_at = note->snapshot_id};
-    scan->branch = vb_arena_strdup(arena, branch_or_main(note->branch));
+    scan->branch = vb_arena_strdup(arena, vb_branch_or_main(note->branch));
     VB_TRY_ALLOC(scan->branch, error);
     if (!note->filter || !note->filter->text)
         return VB_OK;

@@ -3,20 +3,19 @@
 #include <inttypes.h>
 
 #include "base/run_arena.h"
+#include "iceberg/scan/deletes.h"
 #include "iceberg/scan/deletion_vector.h"
 #include "iceberg/scan/metadata_columns.h"
 #include "iceberg/write/file_writer.h"
 #include "puffin/writer.h"
 
 enum {
-    PATH_FIELD_ID = INT32_MAX - 101,
-    POSITION_FIELD_ID = INT32_MAX - 102,
     POSITIONS_PER_BATCH = 4096,
 };
 
 static vb_field position_fields[] = {
-    {.name = "file_path", .id = PATH_FIELD_ID, .required = true, .kind = VB_KIND_STRING},
-    {.name = "pos", .id = POSITION_FIELD_ID, .required = true, .kind = VB_KIND_LONG},
+    {.name = "file_path", .id = VB_DELETED_PATH_ID, .required = true, .kind = VB_KIND_STRING},
+    {.name = "pos", .id = VB_DELETED_POSITION_ID, .required = true, .kind = VB_KIND_LONG},
 };
 static const vb_field position_schema = {.id = VB_NO_FIELD_ID,
                                          .required = true,
@@ -37,7 +36,7 @@ bool vb_deletes_only_from(const vb_data_file *deletes, const vb_data_file *file)
         return false;
     if (deletes->referenced_data_file)
         return strcmp(deletes->referenced_data_file, file->path) == 0;
-    const vb_column_metrics *paths = vb_data_file_metrics(deletes, PATH_FIELD_ID);
+    const vb_column_metrics *paths = vb_data_file_metrics(deletes, VB_DELETED_PATH_ID);
     const vb_bytes path = vb_bytes_of_text(file->path);
     return paths && vb_bytes_equal(paths->lower, path) && vb_bytes_equal(paths->upper, path);
 }

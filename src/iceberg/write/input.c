@@ -35,9 +35,8 @@ static vb_status plan_missing(input_plan *plan, vb_field *field, vb_error *error
                        "the column \"%s\" is missing; rows that replace others must be whole",
                        field->name);
     default_value found = {field->id, VB_NULL_VALUE};
-    if (field->kind != VB_KIND_STRUCT)
-        VB_TRY(vb_schema_default(&found.value, plan->arena, plan->schema, field->id,
-                                 VB_WRITE_DEFAULT, error));
+    VB_TRY(vb_schema_default(&found.value, plan->arena, plan->schema, field->id, VB_WRITE_DEFAULT,
+                             error));
     if (found.value.is_null)
         return VB_OK;
     field->required = false;

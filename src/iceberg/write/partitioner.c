@@ -96,9 +96,24 @@ static vb_status number_rows(const uint32_t **out, vb_arena *scratch, vb_partiti
     return VB_OK;
 }
 
+static vb_status group_as_one(vb_grouped_rows *out, vb_arena *scratch, vb_partitioner *partitioner,
+                              const vb_column *rows, vb_error *error)
+{
+    vb_column first;
+    const uint32_t *number;
+    VB_TRY(vb_column_slice(&first, scratch, rows, 0, VB_MIN(rows->length, (size_t)1), error));
+    VB_TRY(number_rows(&number, scratch, partitioner, &first, error));
+    const size_t starts[] = {0, rows->length};
+    *out = (vb_grouped_rows){*rows, vb_arena_copy(scratch, starts, sizeof starts)};
+    VB_TRY_ALLOC(out->starts, error);
+    return VB_OK;
+}
+
 vb_status vb_partitioner_group(vb_grouped_rows *out, vb_arena *scratch, vb_partitioner *partitioner,
                                const vb_column *rows, vb_error *error)
 {
+    if (vb_partition_spec_is_empty(partitioner->spec))
+        return group_as_one(out, scratch, partitioner, rows, error);
     const uint32_t *numbers;
     VB_TRY(number_rows(&numbers, scratch, partitioner, rows, error));
     /* A counting sort, with each count two places on, so that its ends become the starts. */

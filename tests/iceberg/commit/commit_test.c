@@ -201,6 +201,31 @@ static void a_lost_race_reuses_its_manifests_and_leaves_nothing(void **state)
     assert_int_equal(stored_files(), before + 3 + 4);
 }
 
+static vb_status let_rival_win_and_expire(void *context, vb_attempt *attempt, vb_error *error)
+{
+    if (((rival *)context)->prepared)
+        return VB_OK;
+    VB_TRY(let_rival_win(context, attempt, error));
+    json_t *expiry =
+        vb_json_own(&test_arena, json_pack("[{ss s[I]}]", "action", "remove-snapshots",
+                                           "snapshot-ids", (json_int_t)attempt->parent->id));
+    VB_TRY(vb_iceberg_table_swap(load(), expiry, error));
+    return vb_io_remove(attempt->io, attempt->parent->manifest_list, error);
+}
+
+static void a_parent_that_expires_meanwhile_is_only_a_lost_race(void **state)
+{
+    (void)state;
+    vb_iceberg_table *table = create(NULL);
+    write_files(table, "a", "");
+    vb_change *change = change_of(table, "b", "");
+    change->participants =
+        &(vb_participant){let_rival_win_and_expire, NULL, &(rival){.added = "x", .removed = ""}};
+    change->participant_count = 1;
+    ASSERT_OK(commit(table, change));
+    assert_string_equal(live_files(), "abx");
+}
+
 static void a_file_that_the_winner_removed_is_a_conflict(void **state)
 {
     (void)state;
@@ -489,6 +514,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(files_come_and_go_in_each_format_version),
         TEST(a_lost_race_reuses_its_manifests_and_leaves_nothing),
+        TEST(a_parent_that_expires_meanwhile_is_only_a_lost_race),
         TEST(a_file_that_the_winner_removed_is_a_conflict),
         TEST(the_limit_of_retries_is_honoured),
         TEST(deletes_go_with_the_only_file_that_they_apply_to),
