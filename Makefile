@@ -93,7 +93,7 @@ lint: needs-lint
 	@clang-format --dry-run --Werror $(C_FILES) && echo "clang-format: $(words $(C_FILES)) files pass"
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
-	$(BIN)/mypy --strict python/vecberg
+	$(BIN)/mypy
 	$(call configure,build,$(WITH_PYTHON))
 	@scripts/tidy.sh build $(JOBS) $(filter-out %_neon.c,$(filter %.c,$(C_FILES)))
 	clang-tidy --quiet $(filter %_neon.c,$(C_FILES)) -- --target=aarch64-linux-gnu -std=c11 \

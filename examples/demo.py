@@ -42,7 +42,7 @@ def rows(images: np.ndarray, labels: np.ndarray, first_id: int) -> pa.Table:
 def show(hits: vecberg.Hits) -> None:
     print(f"  snapshot {hits.snapshot_id}, index version {hits.index_version}, mode {hits.mode}")
     print(f"  {'id':>7}  {'label':<10}{'distance':>8}")
-    for row in hits.to_arrow().to_pylist():
+    for row in hits:
         print(f"  {row['id']:>7}  {row['label']:<10}{row['_distance']:>8.1f}")
 
 

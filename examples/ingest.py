@@ -6,36 +6,37 @@ It runs a mock Kafka broker in this process, and keeps the table in a temporary 
 
 import math
 import tempfile
+from typing import Any
 
 from confluent_kafka import Producer
 
 import vecberg
 
 SUBJECT = "items-value"
-FIELDS = [
+FIELDS: list[dict[str, Any]] = [
     {"name": "id", "type": "long"},
     {"name": "title", "type": "string"},
     {"name": "emb", "type": {"type": "array", "items": "float"}},
 ]
 
 
-def item_schema(fields):
+def item_schema(fields: list[dict[str, Any]]) -> dict[str, Any]:
     return {"type": "record", "name": "Item", "fields": fields}
 
 
-def embed(text):
+def embed(text: str) -> list[float]:
     """A stand-in for a model: how often each letter comes."""
     counts = [text.lower().count(chr(letter)) for letter in range(ord("a"), ord("z") + 1)]
     return [count / math.hypot(*counts) for count in counts]
 
 
-def main(warehouse):
+def main(warehouse: str) -> None:
     catalog = vecberg.load_catalog(warehouse=warehouse)
     registry = vecberg.load_registry(warehouse=warehouse)
     producer = Producer({"test.mock.num.brokers": 1, "log_level": 3})
     (broker,) = producer.list_topics().brokers.values()
 
-    def produce(*events):
+    def produce(*events: dict[str, Any]) -> None:
         schema = registry.schema(SUBJECT)
         for event in events:
             text = event.get("title") or event["name"]
@@ -43,7 +44,7 @@ def main(warehouse):
             producer.produce("items", value, key=str(event["id"]))
         producer.flush()
 
-    def ingest_and_search(text):
+    def ingest_and_search(text: str) -> None:
         done = vecberg.ingest(
             catalog,
             "shop.items",
@@ -56,7 +57,7 @@ def main(warehouse):
             until_end=True,
         )
         print(f"Ingested {done.messages} events. Nearest to {text!r}:")
-        for row in catalog.load_table("shop.items").search(embed(text), k=2).to_pylist():
+        for row in catalog.load_table("shop.items").search(embed(text), k=2):
             print("   ", row)
 
     registry.register(SUBJECT, item_schema(FIELDS))

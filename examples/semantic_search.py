@@ -46,7 +46,7 @@ class Model:
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        return self._network.run(None, inputs)[0][0].mean(axis=0)
+        return np.asarray(self._network.run(None, inputs)[0][0].mean(axis=0))
 
 
 def functions() -> Iterator[dict[str, str]]:

@@ -29,6 +29,7 @@ typedef struct py_call {
     struct py_call *outer; /* the call on this thread whose callback has made this one */
     int64_t next_signal_check_ms;
     PyObject *interruption; /* what a signal handler raised; it replaces the call's result */
+    char *report;           /* for py_end_with_report */
     vb_error error;
 } py_call;
 

@@ -48,10 +48,9 @@ PY_FUNCTION(list_tables)
     };
     if (!py_parse(call, parameters, 1, 2))
         return NULL;
-    char *json;
     py_begin(call, NULL);
-    vb_status status = vb_catalog_list_tables(&json, catalog, name_space, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(
+        call, vb_catalog_list_tables(&call->report, catalog, name_space, &call->error));
 }
 
 PY_FUNCTION(load_table)
@@ -121,10 +120,9 @@ PY_FUNCTION(drop_table)
     };
     if (!py_parse(call, parameters, 2, 2))
         return NULL;
-    char *json;
     py_begin(call, &options.run);
-    vb_status status = vb_catalog_drop_table(&json, catalog, name, &options, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(
+        call, vb_catalog_drop_table(&call->report, catalog, name, &options, &call->error));
 }
 
 PY_FUNCTION(create_table)

@@ -51,11 +51,12 @@ bool py_to_names(void *out, PyObject *value, py_call *call)
 
 int py_choose(py_call *call, PyObject *value, const char *const *names)
 {
-    const char *given = NULL;
-    if (!py_to_text((void *)&given, value, call))
+    if (!PyUnicode_Check(value)) {
+        fail_type(call, "text", value);
         return -1;
+    }
     for (int i = 0; names[i]; i++) {
-        if (strcmp(given, names[i]) == 0)
+        if (PyUnicode_CompareWithASCIIString(value, names[i]) == 0)
             return i;
     }
     PyObject *listed = PyUnicode_FromFormat("'%s'", names[0]);
@@ -211,6 +212,11 @@ PyObject *py_from_report(char *json)
     PyObject *report = py_from_json(json);
     vb_free(json);
     return report;
+}
+
+PyObject *py_end_with_report(py_call *call, vb_status status)
+{
+    return py_end(call, status) ? py_from_report(call->report) : NULL;
 }
 
 PyObject *py_from_id(int64_t id)

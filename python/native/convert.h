@@ -70,6 +70,9 @@ PyObject *py_from_json(const char *json);
 /* The same, but it takes `json`. */
 PyObject *py_from_report(char *json);
 
+/* Acts as py_end, then takes and parses `call->report`. */
+PyObject *py_end_with_report(py_call *call, vb_status status);
+
 /* None for 0. */
 PyObject *py_from_id(int64_t id);
 

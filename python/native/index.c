@@ -33,10 +33,8 @@ PY_FUNCTION(index_status)
     };
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
-    char *json;
     py_begin(call, NULL);
-    vb_status status = vb_table_index_status(&json, table, &at, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(call, vb_table_index_status(&call->report, table, &at, &call->error));
 }
 
 PY_FUNCTION(drop_index)
@@ -81,10 +79,9 @@ PY_FUNCTION(check_index)
     options.query_count = given.queries ? given.query_count : samples;
     options.dimension = given.dimension;
     options.k = k;
-    char *json;
     py_begin(call, &options.run);
-    vb_status status = vb_table_check_index(&json, table, &options, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(call,
+                              vb_table_check_index(&call->report, table, &options, &call->error));
 }
 
 PY_FUNCTION(optimize)
@@ -102,10 +99,9 @@ PY_FUNCTION(optimize)
     };
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
-    char *json;
     py_begin(call, &options.run);
-    vb_status status = vb_table_optimize(&json, table, &options, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(call,
+                              vb_table_optimize(&call->report, table, &options, &call->error));
 }
 
 PyMethodDef py_index_functions[] = {

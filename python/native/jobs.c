@@ -30,10 +30,9 @@ PY_FUNCTION(plan_job)
     };
     if (!py_parse(call, parameters, 2, 2))
         return NULL;
-    char *json;
     py_begin(call, &options.index.run);
-    vb_status status = vb_table_plan_job(&json, table, &options, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(call,
+                              vb_table_plan_job(&call->report, table, &options, &call->error));
 }
 
 PY_FUNCTION(run_task)

@@ -78,16 +78,6 @@ PY_FUNCTION(remove_ref)
     return py_end_with_none(call, vb_table_remove_ref(table, kind, name, &call->error));
 }
 
-PY_FUNCTION(refs)
-{
-    vb_table *table;
-    const py_parameter parameters[] = {{"table", py_to_table, &table}, {0}};
-    if (!py_parse(call, parameters, 1, 1))
-        return NULL;
-    char *json;
-    return py_check(call, vb_table_refs(&json, table, &call->error)) ? py_from_report(json) : NULL;
-}
-
 PY_FUNCTION(rollback)
 {
     vb_table *table;
@@ -135,10 +125,8 @@ PY_FUNCTION(expire)
     };
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
-    char *json;
     py_begin(call, &options.run);
-    vb_status status = vb_table_expire(&json, table, &options, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(call, vb_table_expire(&call->report, table, &options, &call->error));
 }
 
 PY_FUNCTION(orphans)
@@ -156,15 +144,16 @@ PY_FUNCTION(orphans)
     };
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
-    char *json;
     py_begin(call, &options.run);
-    vb_status status = vb_table_orphans(&json, table, &options, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(call, vb_table_orphans(&call->report, table, &options, &call->error));
 }
 
 PyMethodDef py_life_functions[] = {
-    PY_ENTRY(alter, NULL),      PY_ENTRY(create_ref, NULL),
-    PY_ENTRY(remove_ref, NULL), PY_ENTRY(refs, NULL),
-    PY_ENTRY(rollback, NULL),   PY_ENTRY(expire, NULL),
-    PY_ENTRY(orphans, NULL),    {0},
+    PY_ENTRY(alter, NULL),
+    PY_ENTRY(create_ref, NULL),
+    PY_ENTRY(remove_ref, NULL),
+    PY_ENTRY(rollback, NULL),
+    PY_ENTRY(expire, NULL),
+    PY_ENTRY(orphans, NULL),
+    {0},
 };

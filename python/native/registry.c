@@ -73,10 +73,9 @@ PY_FUNCTION(call_registry)
     };
     if (!py_parse(call, parameters, 3, 5))
         return NULL;
-    char *json;
     py_begin(call, NULL);
-    vb_status status = vb_registry_call(&json, NULL, registry, &request, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(
+        call, vb_registry_call(&call->report, NULL, registry, &request, &call->error));
 }
 
 /* Checks, registers, or sets a consumer. */
@@ -125,10 +124,9 @@ PY_FUNCTION(negotiate)
     };
     if (!py_parse(call, parameters, 1, 1))
         return NULL;
-    char *json;
     py_begin(call, NULL);
-    vb_status status = vb_registry_negotiate(&json, registry, &known, &call->error);
-    return py_end(call, status) ? py_from_report(json) : NULL;
+    return py_end_with_report(call,
+                              vb_registry_negotiate(&call->report, registry, &known, &call->error));
 }
 
 /* `number` is a version of the subject, or with no subject an id. */

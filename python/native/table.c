@@ -74,9 +74,8 @@ static PyObject *report(py_call *call, vb_status (*make)(char **, vb_table *, vb
     vb_table *table = parse_table(call);
     if (!table)
         return NULL;
-    char *json;
     py_begin(call, NULL);
-    return py_end(call, make(&json, table, &call->error)) ? py_from_report(json) : NULL;
+    return py_end_with_report(call, make(&call->report, table, &call->error));
 }
 
 PY_FUNCTION(describe)
@@ -87,6 +86,11 @@ PY_FUNCTION(describe)
 PY_FUNCTION(history)
 {
     return report(call, vb_table_history);
+}
+
+PY_FUNCTION(refs)
+{
+    return report(call, vb_table_refs);
 }
 
 PY_FUNCTION(table_name)
@@ -141,11 +145,8 @@ PY_FUNCTION(scan)
 }
 
 PyMethodDef py_table_functions[] = {
-    PY_ENTRY(describe, NULL),
-    PY_ENTRY(history, NULL),
-    PY_ENTRY(table_name, NULL),
-    PY_ENTRY(table_schema, NULL),
-    PY_ENTRY(refresh, NULL),
-    PY_ENTRY(scan, NULL),
-    {0},
+    PY_ENTRY(describe, NULL),     PY_ENTRY(history, NULL),
+    PY_ENTRY(refs, NULL),         PY_ENTRY(table_name, NULL),
+    PY_ENTRY(table_schema, NULL), PY_ENTRY(refresh, NULL),
+    PY_ENTRY(scan, NULL),         {0},
 };

@@ -1,5 +1,6 @@
 """Rows of a table that are read on demand."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 from vecberg import _html, _native
@@ -23,7 +24,9 @@ class _Pinned(Rows):
         raise NotImplementedError
 
     def _open(self) -> object:
-        return self._unread.pop() if self._unread else self._reopen()
+        with suppress(IndexError):
+            return self._unread.pop()
+        return self._reopen()
 
     def _reopen(self) -> object:
         # An id is the last resort, as it also brings back the columns that its snapshot had.

@@ -203,7 +203,8 @@ class VecbergVectorStore(VectorStore):
         )
         if table.describe()["snapshot_id"] is None:
             table.create_index(metric=self._metric)
-        table.upsert(pa.Table.from_pylist(list(rows.values()), _SCHEMA))
+        write = table.upsert if ids else table.append  # new ids need no look-up
+        write(pa.Table.from_pylist(list(rows.values()), _SCHEMA))
         return row_ids
 
     def delete(

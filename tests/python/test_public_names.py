@@ -1,4 +1,4 @@
-"""Every public name has its types and its docstring. `make lint` checks the types with mypy."""
+"""Every public name has its types and its docstring. `make lint` checks their use in examples."""
 
 import ast
 import importlib
