@@ -8,6 +8,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 from uuid import uuid4
 
@@ -158,8 +159,11 @@ class VecbergVectorStore(VectorStore):
         return self._embedding
 
     def _latest(self) -> Table | None:
+        with suppress(NoSuchTableError):  # it was dropped, and another may have its name
+            if reader := self._reader:
+                return reader.refresh()
         try:
-            self._reader = (self._reader or self._catalog.load_table(self._identifier)).refresh()
+            self._reader = self._catalog.load_table(self._identifier)
         except NoSuchTableError:
             self._reader = None
         return self._reader

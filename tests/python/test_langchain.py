@@ -116,6 +116,13 @@ def test_a_store_sees_other_writers_and_the_past(store, catalog):
     assert store.get_by_ids(["a"])[0].page_content == "ours"
 
 
+def test_a_store_follows_a_table_that_is_made_anew(store, catalog):
+    assert found(store) == "abcd"
+    catalog.purge_table("kb.docs")
+    VecbergVectorStore("kb.docs", MODEL).add_texts(["new"], ids=["n"])
+    assert found(store) == "n"
+
+
 def test_threads_may_add_the_first_documents_at_once(catalog):
     store = VecbergVectorStore("kb.docs", MODEL)
     with ThreadPoolExecutor(4) as threads:
