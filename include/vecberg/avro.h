@@ -47,7 +47,8 @@ VB_API vb_status vb_avsc_breaks(char **json, const vb_avsc *writer, const vb_avs
  * and NaN and the infinities are the strings "NaN", "Infinity" and "-Infinity". */
 typedef enum vb_avro_dialect {
     /* As people write JSON. A union is its value, and takes the first branch that fits, but text
-     * prefers string to bytes and a number double to float; {"$bytes": "..."} is only ever bytes.
+     * prefers string to bytes, a number double to float, and an integer a branch that does not
+     * round it; {"$bytes": "..."} is only ever bytes.
      * Logical types are text, such as "12.50" and "2026-03-01", or else what is stored. */
     VB_AVRO_PLAIN,
     /* The specification's JSON encoding: a union is {"branch": value}, and logical types are what
@@ -59,7 +60,7 @@ typedef enum vb_avro_dialect {
 
 typedef enum vb_framing {
     VB_FRAMING_NONE,
-    VB_FRAMING_CONFLUENT,     /* 0, then the schema's id in four bytes */
+    VB_FRAMING_CONFLUENT, /* 0, then the schema's id in four bytes; also read: 1, then its GUID */
     VB_FRAMING_SINGLE_OBJECT, /* 0xc3 0x01, then its CRC-64-AVRO */
 } vb_framing;
 

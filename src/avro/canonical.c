@@ -206,6 +206,8 @@ static void write_definition(form_writer *writer, const vb_avro_schema *schema, 
         vb_buffer_append_text(out, "\"name\":");
         write_name(out, schema->name);
         vb_buffer_append_u8(out, ',');
+        if (writer->form & VB_AVRO_REREADABLE && depth > 1 && !strchr(schema->name, '.'))
+            vb_buffer_append_text(out, "\"namespace\":\"\",");
     }
     vb_buffer_append_text(out, "\"type\":");
     if (writer->form & (VB_AVRO_AS_PYTHON | VB_AVRO_KEEP_OTHERS))

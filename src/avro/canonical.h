@@ -20,6 +20,8 @@ typedef enum vb_avro_form {
     /* Apache's Python library leaves a primitive that had attributes as an object, defines a fixed
      * again at each use, keeps the type "error", and keeps a field's stray `size` and its like. */
     VB_AVRO_AS_PYTHON = 1 << 6,
+    /* Says where a type has no namespace. Parsed again, it would else get that of its record. */
+    VB_AVRO_REREADABLE = 1 << 7,
 } vb_avro_form;
 
 /* The result is terminated. */

@@ -318,7 +318,7 @@ static vb_status work_out_default(vb_datum *out, size_t *cost, decoding *state,
     VB_TRY_ALLOC(bytes, error);
     VB_TRY(vb_avro_encode(bytes, encoder, field->schema, field->default_value, error));
     vb_avro_plan plan;
-    VB_TRY(vb_avro_resolve(&plan, state->arena, field->schema, field->schema, false, error));
+    VB_TRY(vb_avro_resolve(&plan, state->arena, field->schema, field->schema, 0, error));
     state->cursor = vb_cursor_over(vb_buffer_view(bytes));
     size_t values_left = state->values_left;
     if (!read_value(out, state, &plan.root))
@@ -330,7 +330,7 @@ static vb_status work_out_default(vb_datum *out, size_t *cost, decoding *state,
 vb_status vb_avro_plan_decoding(vb_avro_plan *out, vb_arena *arena, const vb_avro_schema *writer,
                                 const vb_avro_schema *reader, vb_error *error)
 {
-    VB_TRY(vb_avro_resolve(out, arena, writer, reader, false, error));
+    VB_TRY(vb_avro_resolve(out, arena, writer, reader, 0, error));
     vb_avro_encoder encoder = vb_avro_encoder_for(VB_AVRO_DEFAULTS, VB_AVRO_MAX_EMPTY_VALUES);
     decoding state;
     begin(&state, arena, NULL, (vb_cursor){0});

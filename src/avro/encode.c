@@ -249,6 +249,16 @@ static bool has_branch(const vb_avro_schema *choice, vb_avro_type type)
     return false;
 }
 
+static bool would_round(const vb_avro_schema *branch, const vb_avro_json *json)
+{
+    int64_t integer;
+    if ((branch->type != VB_AVRO_FLOAT && branch->type != VB_AVRO_DOUBLE) ||
+        !vb_avro_json_integer(&integer, json))
+        return false;
+    const double stored = branch->type == VB_AVRO_FLOAT ? (float)integer : (double)integer;
+    return stored >= 0x1p63 || (int64_t)stored != integer;
+}
+
 /* A branch is passed over if it would change the value, and another would not. */
 static bool may_be_meant(const encoding *state, const vb_avro_schema *choice,
                          const vb_avro_schema *branch, const vb_avro_json *json)
@@ -260,6 +270,9 @@ static bool may_be_meant(const encoding *state, const vb_avro_schema *choice,
         return true;
     if (marked_bytes(state, json))
         return holds_bytes;
+    if (would_round(branch, json) &&
+        (has_branch(choice, VB_AVRO_LONG) || has_branch(choice, VB_AVRO_INT)))
+        return false;
     if (branch->type == VB_AVRO_FLOAT)
         return !has_branch(choice, VB_AVRO_DOUBLE);
     return branch->type != VB_AVRO_BYTES || branch->logical || !has_branch(choice, VB_AVRO_STRING);

@@ -1,6 +1,7 @@
 #include "avro/resolve.h"
 
 #include "avro/logical.h"
+#include "avro/pairing.h"
 #include "base/map.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 typedef struct resolver {
     vb_arena *arena;
     vb_avro_plan *plan;
-    bool ignore_logical;
+    vb_avro_rules rules;
     vb_map known; /* the parts of each pair of named types */
     int depth;
 } resolver;
@@ -124,7 +125,7 @@ static vb_status resolve_scalar(vb_avro_step *step, resolver *self, const vb_avr
     const vb_avro_schema *writer = step->writer;
     if (writer->count != reader->count)
         return mismatch(step, self, "size", reader, error);
-    if (!self->ignore_logical && !keeps_meaning(writer, reader)) {
+    if (!(self->rules & VB_AVRO_IGNORE_LOGICAL) && !keeps_meaning(writer, reader)) {
         VB_TRY(mismatch(step, self, "logical_type", reader, error));
         if (writer->logical && reader->logical)
             return VB_OK;
@@ -142,22 +143,15 @@ static vb_status resolve_scalar(vb_avro_step *step, resolver *self, const vb_avr
 static vb_status resolve(vb_avro_step *step, resolver *self, const vb_avro_schema *writer,
                          const vb_avro_schema *reader, vb_error *error);
 
-static vb_status index_name(vb_map *map, resolver *self, const char *name, size_t index,
-                            vb_error *error)
-{
-    vb_map_entry *entry = vb_map_entry_for(map, self->arena, vb_bytes_of_text(name));
-    VB_TRY_ALLOC(entry, error);
-    entry->number = (int64_t)index;
-    return VB_OK;
-}
-
 static vb_status resolve_symbols(vb_avro_parts *parts, resolver *self, const vb_avro_schema *writer,
                                  const vb_avro_schema *reader, vb_error *error)
 {
     VB_TRY(spend(self, writer->symbols.count + reader->symbols.count, error));
     vb_map known = {0};
     for (size_t i = 0; i < reader->symbols.count; i++)
-        VB_TRY(index_name(&known, self, reader->symbols.items[i], i, error));
+        VB_TRY_ALLOC(
+            vb_map_entry_for(&known, self->arena, vb_bytes_of_text(reader->symbols.items[i])),
+            error);
     vb_bytes *symbols = VB_NEW_ARRAY(self->arena, vb_bytes, writer->symbols.count);
     VB_TRY_ALLOC(parts->symbols = symbols, error);
     for (size_t i = 0; i < writer->symbols.count; i++) {
@@ -176,54 +170,23 @@ static vb_status resolve_symbols(vb_avro_parts *parts, resolver *self, const vb_
     return VB_OK;
 }
 
-/* Gives the reader's field `target` the writer's field `name`, if there is one and it is free. */
-static vb_avro_step *claim(vb_avro_parts *parts, const vb_map *written, const char *name,
-                           size_t target)
+static size_t count_names(const vb_avro_schema *record)
 {
-    const vb_map_entry *entry = vb_map_find(written, vb_bytes_of_text(name));
-    vb_avro_step *step = entry ? &parts->steps[entry->number] : NULL;
-    if (!step || step->target != UINT32_MAX)
-        return NULL;
-    step->target = (uint32_t)target;
-    return step;
+    size_t count = record->count;
+    for (size_t i = 0; i < record->count; i++)
+        count += record->fields[i].aliases.count;
+    return count;
 }
 
-static vb_status resolve_missing(vb_avro_parts *parts, resolver *self, const vb_avro_field *field,
-                                 size_t target, vb_error *error)
-{
-    vb_avro_problem problem = {"default", "the writer lacks this field, and it has no default",
-                               field->name};
-    VB_TRY_ALLOC(field->default_value ? VB_PUSH(self->arena, &parts->defaulted, target)
-                                      : VB_PUSH(self->arena, &parts->problems, problem),
-                 error);
-    return VB_OK;
-}
-
-/* Names go first, so that an alias never takes a field from the one that bears its name. */
 static vb_status resolve_fields(vb_avro_parts *parts, resolver *self, const vb_avro_schema *writer,
                                 const vb_avro_schema *reader, vb_error *error)
 {
-    VB_TRY(spend(self, writer->count + reader->count, error));
-    vb_map written = {0};
-    for (size_t i = 0; i < writer->count; i++) {
-        VB_TRY(index_name(&written, self, writer->fields[i].name, i, error));
-        parts->steps[i] = (vb_avro_step){
-            .action = VB_AVRO_SKIP, .target = UINT32_MAX, .writer = writer->fields[i].schema};
-    }
-    vb_avro_step **sources = VB_NEW_ARRAY(self->arena, vb_avro_step *, reader->count);
-    VB_TRY_ALLOC(sources, error);
-    for (size_t i = 0; i < reader->count; i++)
-        sources[i] = claim(parts, &written, reader->fields[i].name, i);
-    for (size_t i = 0; i < reader->count; i++) {
-        const vb_avro_field *field = &reader->fields[i];
-        VB_TRY(spend(self, field->aliases.count, error));
-        for (size_t j = 0; j < field->aliases.count && !sources[i]; j++)
-            sources[i] = claim(parts, &written, field->aliases.items[j], i);
-        if (!sources[i])
-            VB_TRY(resolve_missing(parts, self, field, i, error));
-    }
+    const bool as_table = self->rules & VB_AVRO_AS_TABLE;
+    VB_TRY(
+        spend(self, (as_table ? count_names(writer) : writer->count) + count_names(reader), error));
+    VB_TRY(vb_avro_pair_fields(parts, self->arena, writer, as_table, error));
     for (vb_avro_step *step = parts->steps; step < parts->steps + parts->count; step++) {
-        if (step->target != UINT32_MAX)
+        if (step->target != VB_AVRO_UNPAIRED)
             VB_TRY(resolve(step, self, step->writer, reader->fields[step->target].schema, error));
     }
     return VB_OK;
@@ -289,9 +252,9 @@ static vb_status resolve(vb_avro_step *step, resolver *self, const vb_avro_schem
 }
 
 vb_status vb_avro_resolve(vb_avro_plan *out, vb_arena *arena, const vb_avro_schema *writer,
-                          const vb_avro_schema *reader, bool ignore_logical, vb_error *error)
+                          const vb_avro_schema *reader, vb_avro_rules rules, vb_error *error)
 {
     *out = (vb_avro_plan){0};
-    resolver self = {.arena = arena, .plan = out, .ignore_logical = ignore_logical};
+    resolver self = {.arena = arena, .plan = out, .rules = rules};
     return resolve(&out->root, &self, writer, reader, error);
 }

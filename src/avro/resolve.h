@@ -13,7 +13,8 @@ enum {
 };
 
 typedef struct vb_avro_problem {
-    const char *kind; /* "type", "name", "size", "symbol", "default", "branch" or "logical_type" */
+    /* "type", "name", "size", "symbol", "default", "branch", "logical_type" or "column" */
+    const char *kind;
     const char *message;
     const char *field; /* of the record, if the problem is one of its own; else NULL */
 } vb_avro_problem;
@@ -50,10 +51,18 @@ typedef struct vb_avro_plan {
     size_t steps; /* that it took to make */
 } vb_avro_plan;
 
-/* Succeeds also where the schemas do not match, as the data may never go there. `ignore_logical`
- * resolves by the stored types alone, as Java does. The plan borrows from both schemas. */
+typedef enum vb_avro_rules {
+    VB_AVRO_IGNORE_LOGICAL = 1 << 0, /* goes by the stored types alone, as Java does */
+    VB_AVRO_AS_TABLE = 1 << 1,       /* pairs fields as a table finds their columns */
+} vb_avro_rules;
+
+/* The attribute that marks a reader as one that stands for a table, with its format version. */
+#define VB_AVRO_TABLE_MARK "vecberg.table"
+
+/* Succeeds also where the schemas do not match, as the data may never go there. The plan borrows
+ * from both schemas. */
 vb_status vb_avro_resolve(vb_avro_plan *out, vb_arena *arena, const vb_avro_schema *writer,
-                          const vb_avro_schema *reader, bool ignore_logical, vb_error *error);
+                          const vb_avro_schema *reader, vb_avro_rules rules, vb_error *error);
 
 typedef struct vb_avro_break {
     const char *path; /* in the reader, as in `lines[].price`; empty for the whole */

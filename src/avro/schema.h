@@ -79,6 +79,9 @@ vb_status vb_avro_schema_parse(const vb_avro_schema **out, vb_arena *arena, vb_b
 /* As schemas spell them. */
 const char *vb_avro_type_name(vb_avro_type type);
 
+/* VB_AVRO_UNION, which no word stands for, if `name` is no keyword. */
+vb_avro_type vb_avro_type_named(const char *name);
+
 /* The full name if it has one, else that of its type: what tells a union's branches apart. */
 const char *vb_avro_schema_name(const vb_avro_schema *schema);
 
@@ -87,6 +90,9 @@ bool vb_avro_name_is_valid(const char *name, bool dotted);
 
 /* A full name without its namespace. */
 const char *vb_avro_simple_name(const char *name);
+
+/* How many of a union's first `count` branches are not null. */
+size_t vb_avro_count_members(const vb_avro_schema *choice, size_t count);
 
 /* The position of `name`, or `names.count`. */
 size_t vb_avro_find_name(vb_names names, vb_bytes name);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "avro/columns.h"
 #include "avro/container.h"
-#include "ingest/avro_type.h"
 #include "ingest/avro_value.h"
 
 enum {

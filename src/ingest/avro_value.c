@@ -1,8 +1,8 @@
 #include "ingest/avro_value.h"
 
+#include "avro/columns.h"
 #include "avro/logical.h"
 #include "column/utf8.h"
-#include "ingest/avro_type.h"
 
 typedef struct decoding {
     vb_cursor *cursor;

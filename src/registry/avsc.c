@@ -143,6 +143,15 @@ vb_status vb_keys_of_schema(vb_schema_keys *out, vb_arena *arena, const vb_avsc 
     return vb_keys_of_text(out, arena, (const char *)form.data, error);
 }
 
+vb_status vb_avsc_whole(const char **out, vb_arena *arena, const vb_avsc *schema, vb_error *error)
+{
+    vb_bytes form;
+    VB_TRY(vb_avro_canonical(&form, arena, schema->root, VB_AVRO_KEEP_ALL | VB_AVRO_REREADABLE,
+                             error));
+    *out = (const char *)form.data;
+    return VB_OK;
+}
+
 vb_status vb_avsc_meaning(const char **out, vb_arena *arena, const vb_avsc *schema, vb_error *error)
 {
     vb_bytes form;

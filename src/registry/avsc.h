@@ -62,6 +62,9 @@ vb_status vb_keys_of_text(vb_schema_keys *out, vb_arena *arena, const char *cano
 vb_status vb_keys_of_schema(vb_schema_keys *out, vb_arena *arena, const vb_avsc *schema,
                             const vb_canonicalizer *canonicalizer, vb_error *error);
 
+/* A text that stands alone: the schema with all its attributes, and its references written in. */
+vb_status vb_avsc_whole(const char **out, vb_arena *arena, const vb_avsc *schema, vb_error *error);
+
 /* A digest of the canonical form with its logical types: writers that share it decode alike. */
 vb_status vb_avsc_meaning(const char **out, vb_arena *arena, const vb_avsc *schema,
                           vb_error *error);

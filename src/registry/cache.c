@@ -15,7 +15,7 @@ static size_t size_of(const vb_cached *entry)
 
 static vb_cached *set_of(vb_schema_cache *cache, const vb_cached *entry)
 {
-    uint64_t set = vb_random_below(&(vb_random){entry->key}, VB_SCHEMA_CACHE_SLOTS / WAYS);
+    uint64_t set = vb_random_below(&(vb_random){entry->key.number}, VB_SCHEMA_CACHE_SLOTS / WAYS);
     return &cache->slots[set * WAYS];
 }
 
@@ -23,7 +23,8 @@ static vb_cached *set_of(vb_schema_cache *cache, const vb_cached *entry)
 static size_t find(const vb_cached *set, const vb_cached *entry)
 {
     size_t way = 0;
-    while (way < WAYS && (set[way].framing != entry->framing || set[way].key != entry->key))
+    while (way < WAYS && (set[way].key.kind != entry->key.kind ||
+                          memcmp(set[way].key.guid, entry->key.guid, VB_UUID_SIZE) != 0))
         way++;
     return way;
 }

@@ -3,6 +3,7 @@
 #ifndef VB_REGISTRY_CACHE_H
 #define VB_REGISTRY_CACHE_H
 
+#include "avro/frame.h"
 #include "registry/outcome.h"
 
 enum {
@@ -11,8 +12,7 @@ enum {
 };
 
 typedef struct vb_cached {
-    vb_framing framing; /* that uses this kind of key; VB_FRAMING_NONE in an empty slot */
-    uint64_t key;
+    vb_frame key;       /* none in an empty slot */
     vb_outcome outcome; /* never a miss */
     vb_avsc *schema;    /* of a hit */
     int64_t checked_ns; /* when the registry last said so */
@@ -25,7 +25,7 @@ typedef struct vb_schema_cache {
     size_t hand; /* the next slot to give way */
 } vb_schema_cache;
 
-/* Finds `entry` by its framing and key, and gives the caller a reference to any schema. */
+/* Finds `entry` by its key, and gives the caller a reference to any schema. */
 bool vb_schema_cache_get(vb_cached *entry, vb_schema_cache *cache);
 
 /* Adds or replaces it; or with a miss, forgets it. */

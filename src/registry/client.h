@@ -42,6 +42,10 @@ vb_status vb_registry_parse(vb_avsc **out, vb_arena *arena, vb_registry *registr
 vb_status vb_registry_fetch(vb_avsc **out, vb_arena *arena, vb_registry *registry,
                             const char *route, vb_pairs parameters, vb_error *error);
 
+/* As vb_registry_schema_of_id, for the frame of an id or of a GUID. */
+vb_status vb_registry_schema_of_frame(vb_avsc **out, vb_registry *registry, vb_frame frame,
+                                      vb_error *error);
+
 /* Negotiates. A registry that knows no fingerprints is searched through. */
 vb_status vb_registry_find_keys(json_t **out, vb_arena *arena, vb_registry *registry,
                                 const json_t *known, vb_error *error);

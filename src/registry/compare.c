@@ -1,5 +1,6 @@
 #include "registry/compare.h"
 
+#include "avro/columns.h"
 #include "avro/resolve.h"
 #include "base/json.h"
 
@@ -85,13 +86,51 @@ vb_status vb_compare_changes(json_t **out, vb_arena *arena, const vb_avsc *befor
     return vb_json_pack(out, arena, error, "[s]", respelling);
 }
 
+/* `column` is the table's for `field`, or NULL. */
+static vb_status check_typed(const vb_field *field, const vb_field *column, vb_error *error)
+{
+    if (field->kind == VB_KIND_UNKNOWN && !column)
+        return VB_FAIL(error, VB_UNSUPPORTED,
+                       "\"%s\" is always null, which a column can be only in format version 3",
+                       field->name);
+    for (size_t i = 0; i < field->child_count; i++) {
+        const vb_bytes name = vb_bytes_of_text(field->children[i].name);
+        VB_TRY(
+            check_typed(&field->children[i], column ? vb_field_child(column, name) : NULL, error));
+    }
+    return VB_OK;
+}
+
+/* A reader passes over the fields that it lacks, but a table gets columns for them. */
+static vb_status check_has_columns(vb_avro_breaks *breaks, vb_arena *arena, const vb_avsc *writer,
+                                   const vb_avsc *table, int32_t format_version, vb_error *error)
+{
+    vb_field fields, columns;
+    vb_status status = vb_avro_to_columns(&fields, arena, writer->root, error);
+    if (status == VB_OK && format_version < 3)
+        status = vb_avro_to_field(&columns, arena, "", table->root, error);
+    if (status == VB_OK && format_version < 3)
+        status = check_typed(&fields, &columns, error);
+    if (status != VB_UNSUPPORTED)
+        return status;
+    const vb_avro_break found = {"", "column", vb_arena_strdup(arena, error->message)};
+    VB_TRY_ALLOC(found.message && VB_PUSH(arena, breaks, found), error);
+    return VB_OK;
+}
+
 vb_status vb_compare_breaks(json_t **out, vb_arena *arena, const vb_avsc *writer,
                             const vb_avsc *reader, bool ignore_logical, vb_error *error)
 {
     vb_avro_plan plan;
     vb_avro_breaks breaks;
-    VB_TRY(vb_avro_resolve(&plan, arena, writer->root, reader->root, ignore_logical, error));
+    const int32_t format_version = vb_avro_number_attribute(reader->root->json, VB_AVRO_TABLE_MARK);
+    const bool is_table = format_version > 0;
+    const vb_avro_rules rules =
+        (ignore_logical ? VB_AVRO_IGNORE_LOGICAL : 0) | (is_table ? VB_AVRO_AS_TABLE : 0);
+    VB_TRY(vb_avro_resolve(&plan, arena, writer->root, reader->root, rules, error));
     VB_TRY(vb_avro_find_breaks(&breaks, arena, &plan, error));
+    if (is_table)
+        VB_TRY(check_has_columns(&breaks, arena, writer, reader, format_version, error));
     VB_TRY(vb_json_pack(out, arena, error, "[]"));
     for (const vb_avro_break *found = breaks.items; json_array_size(*out) < breaks.count; found++) {
         json_t *item = json_pack("{ss ss ss}", "path", found->path, "kind", found->kind, "message",

@@ -10,7 +10,8 @@
 vb_status vb_compare_changes(json_t **out, vb_arena *arena, const vb_avsc *before,
                              const vb_avsc *after, vb_error *error);
 
-/* {path, kind, message} for all that keeps `reader` from reading `writer`. */
+/* {path, kind, message} for all that keeps `reader` from reading `writer`. A reader with
+ * the mark of a table must also be able to store it. */
 vb_status vb_compare_breaks(json_t **out, vb_arena *arena, const vb_avsc *writer,
                             const vb_avsc *reader, bool ignore_logical, vb_error *error);
 

@@ -45,17 +45,19 @@ vb_status vb_answer_set_consumer(vb_exchange *exchange, vb_error *error)
     const char *name = vb_exchange_parameter(exchange, "consumer");
     vb_subject_settings settings;
     vb_proposed reader;
+    const char *whole;
     vb_avsc *alone;
     VB_TRY(vb_exchange_check_name(exchange, name, error));
     VB_TRY(vb_settings_of_subject(&settings, exchange, error));
     VB_TRY(vb_proposed_read(&reader, exchange, error));
     /* What is stored is what the gate will parse, so that is what is tried here. */
-    VB_TRY(vb_avsc_new(&alone, reader.whole, (vb_names){0}, error));
+    VB_TRY(vb_avsc_whole(&whole, exchange->arena, reader.schema, error));
+    VB_TRY(vb_avsc_new(&alone, whole, (vb_names){0}, error));
     VB_TRY_ALLOC(vb_shared_give(exchange->arena, alone), error);
     VB_TRY(check_reads_latest(exchange, &settings, (vb_party){alone, name}, error));
     VB_TRY(vb_store_change(exchange,
                            VB_SQL(text, exchange->subject, name, VB_DIGITS(vb_clock_now_ms()),
-                                  reader.schema->text, reader.whole),
+                                  reader.schema->text, whole),
                            error));
     return VB_REPLY(exchange, error, "{ss ss}", "subject", exchange->subject, "consumer", name);
 }

@@ -64,6 +64,10 @@ bool vb_exchange_flag(const vb_exchange *exchange, const char *name)
 bool vb_exchange_allows(const vb_exchange *exchange, const char *subject, bool write)
 {
     const vb_registry_request *request = exchange->request;
+    /* The gate must see the subject's versions also for a caller who may only write it. */
+    if (!write && exchange->is_admitted && subject && exchange->subject &&
+        strcmp(subject, exchange->subject) == 0)
+        return true;
     return !request->allows || request->allows(request->context, subject, write);
 }
 
@@ -77,6 +81,20 @@ vb_status vb_exchange_text(const char **out, vb_exchange *exchange, const char *
     if (json_string_length(value) > VB_MAX_REGISTERED_SIZE)
         return VB_REFUSE(exchange, VB_CODE_TOO_LARGE, error, "\"%s\" is over the limit of %d bytes",
                          member, VB_MAX_REGISTERED_SIZE);
+    return VB_OK;
+}
+
+vb_status vb_exchange_refuse_members(vb_exchange *exchange, const char *const *members,
+                                     vb_error *error)
+{
+    for (; *members; members++) {
+        const json_t *value = json_object_get(exchange->body, *members);
+        const bool is_unset = !value || json_is_null(value) || json_is_false(value) ||
+                              (json_is_array(value) && json_array_size(value) == 0);
+        if (!is_unset)
+            return VB_REFUSE(exchange, VB_CODE_NOT_PERMITTED, error, "\"%s\" is not supported",
+                             *members);
+    }
     return VB_OK;
 }
 
@@ -120,7 +138,9 @@ vb_status vb_member_set(json_t *object, const char *key, json_t *value, vb_error
 
 static vb_status read_body(vb_exchange *exchange, vb_error *error)
 {
-    const char *text = exchange->request->body ? exchange->request->body : "{}";
+    const char *text = exchange->request->body;
+    if (!text)
+        return VB_OK;
     if (strlen(text) > VB_MAX_REGISTRY_BODY)
         return VB_REFUSE(exchange, VB_CODE_TOO_LARGE, error,
                          "the request is over the limit of %d bytes", VB_MAX_REGISTRY_BODY);
@@ -145,9 +165,13 @@ static vb_status check_parameters(vb_exchange *exchange, const char *path, vb_er
         if (!vb_exchange_parameter(exchange, name))
             return VB_REFUSE(exchange, VB_CODE_BAD_REQUEST, error, "%s needs a %s", path, name);
     }
+    /* In a query it picks a context, where the same id would be another schema. */
+    const char *subject = vb_exchange_parameter(exchange, "subject");
     if (strstr(path, "{subject}"))
-        exchange->subject = vb_exchange_parameter(exchange, "subject");
-    return exchange->subject ? vb_exchange_check_name(exchange, exchange->subject, error) : VB_OK;
+        exchange->subject = subject;
+    else if (!subject || !*subject)
+        return VB_OK;
+    return vb_exchange_check_name(exchange, subject, error);
 }
 
 static vb_status answer(vb_exchange *exchange, const struct route *route, vb_error *error)
@@ -158,6 +182,7 @@ static vb_status answer(vb_exchange *exchange, const struct route *route, vb_err
         return VB_REFUSE(exchange, VB_CODE_FORBIDDEN, error, "you may not %s %s",
                          writes ? "change" : "read",
                          exchange->subject ? "this subject" : "the registry's settings");
+    exchange->is_admitted = true;
     VB_TRY(read_body(exchange, error));
     if (route->access != OPEN)
         VB_TRY(vb_store_connect(exchange, error));

@@ -52,7 +52,8 @@ typedef struct vb_exchange {
     vb_sql *sql; /* a transaction, while one runs; NULL if the store has not been made */
     const vb_registry_request *request;
     const char *subject; /* of the route, or NULL */
-    json_t *body;        /* an object */
+    bool is_admitted;    /* the caller has the right that the route needs */
+    json_t *body;        /* an object; NULL counts as an empty one */
     json_t *reply;       /* owned by the arena */
     const char *text;    /* a schema that is the reply as it stands, or NULL */
     int code;            /* of a refusal */
@@ -80,6 +81,11 @@ bool vb_exchange_allows(const vb_exchange *exchange, const char *subject, bool w
 /* A string of the body; NULL if it is absent or null. */
 vb_status vb_exchange_text(const char **out, vb_exchange *exchange, const char *member,
                            vb_error *error);
+
+/* Refuses if the body sets any of `members`, which end with NULL: they would change what is stored
+ * or checked, so they cannot be passed over. */
+vb_status vb_exchange_refuse_members(vb_exchange *exchange, const char *const *members,
+                                     vb_error *error);
 
 /* Refuses a subject's or a consumer's name that could not be stored or shown. */
 vb_status vb_exchange_check_name(vb_exchange *exchange, const char *name, vb_error *error);

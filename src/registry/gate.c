@@ -203,14 +203,14 @@ static vb_status add_messages(vb_exchange *exchange, const json_t *breaks, vb_er
 static vb_status find_named_version(json_t **entries, vb_exchange *exchange, vb_error *error)
 {
     const char *version = vb_exchange_parameter(exchange, "version");
-    if (strcmp(version, "latest") == 0)
+    if (vb_version_is_latest(version))
         return vb_entries_of_subject(entries, exchange, false, error);
     json_t *entry;
     VB_TRY(vb_entry_of_version(&entry, exchange, exchange->subject, version, false, error));
     return vb_json_pack(entries, exchange->arena, error, "[O]", entry);
 }
 
-vb_status vb_answer_check(vb_exchange *exchange, vb_error *error)
+static vb_status check(vb_exchange *exchange, vb_error *error)
 {
     vb_proposed proposed;
     vb_subject_settings settings;
@@ -224,4 +224,17 @@ vb_status vb_answer_check(vb_exchange *exchange, vb_error *error)
     VB_TRY(VB_REPLY(exchange, error, "{sb sO*}", "is_compatible", json_array_size(breaks) == 0,
                     "report", vb_exchange_flag(exchange, "report") ? report : NULL));
     return vb_exchange_flag(exchange, "verbose") ? add_messages(exchange, breaks, error) : VB_OK;
+}
+
+/* Confluent tells a verbose caller of an invalid schema as it does of an incompatible one. */
+vb_status vb_answer_check(vb_exchange *exchange, vb_error *error)
+{
+    const vb_status status = check(exchange, error);
+    if (status != VB_INVALID_INPUT || (exchange->code && exchange->code != VB_CODE_BAD_SCHEMA) ||
+        !vb_exchange_flag(exchange, "verbose") || vb_exchange_flag(exchange, "report"))
+        return status;
+    json_t *message = json_string(error->message);
+    if (!message)
+        return status;
+    return VB_REPLY(exchange, error, "{sb s[o]}", "is_compatible", false, "messages", message);
 }

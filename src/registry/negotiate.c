@@ -18,10 +18,13 @@ static vb_instrument negotiation_seconds = {
     .kind = VB_HISTOGRAM,
 };
 
+#define CONFLICT_PREFIX "conflict "
+
 /* Of schemas that decode alike, the latest stands for all. */
 #define SELECT_BY(column)                                                                          \
-    "SELECT MAX(s.id), canonicalizer, canonical, crc64, md5, sha256, meaning FROM vecberg_keys k"  \
-    " JOIN vecberg_schemas s ON s.id = k.schema_id WHERE " column " = $1"                          \
+    "SELECT MAX(s.id), canonicalizer, canonical, crc64, md5, sha256, meaning, (SELECT 1 FROM"      \
+    " vecberg_settings WHERE subject = '' AND name = '" CONFLICT_PREFIX "' || $1)"                 \
+    " FROM vecberg_keys k JOIN vecberg_schemas s ON s.id = k.schema_id WHERE " column " = $1"      \
     " AND canonicalizer IN ($2, $3) GROUP BY 2, 3, 4, 5, 6, 7 ORDER BY 1"
 
 /* The other canonicalizer, once all of its keys are there. */
@@ -31,7 +34,7 @@ static const vb_canonicalizer *second_of(const vb_subject_settings *settings)
                                                                             : NULL;
 }
 
-static vb_status find_candidates(vb_candidates *out, vb_exchange *exchange,
+static vb_status find_candidates(vb_candidates *out, bool *is_blocked, vb_exchange *exchange,
                                  const vb_subject_settings *settings, const vb_negotiation *known,
                                  vb_error *error)
 {
@@ -45,6 +48,7 @@ static vb_status find_candidates(vb_candidates *out, vb_exchange *exchange,
                                  second ? second->name : ""),
                           error));
     *out = (vb_candidates){0};
+    *is_blocked = rows.count && vb_sql_value(&rows, 0, rows.width - 1);
     for (size_t i = 0; i < rows.count; i++) {
         const char *const *row = rows.values.items + i * rows.width;
         vb_candidate found = {
@@ -71,27 +75,24 @@ vb_status vb_alert_of_collisions(vb_exchange *exchange, const char *id, vb_error
 
 static vb_status conflict_name(const char **out, vb_arena *arena, const char *key, vb_error *error)
 {
-    VB_TRY_ALLOC(*out = vb_arena_format(arena, "conflict %s", key), error);
+    VB_TRY_ALLOC(*out = vb_arena_format(arena, CONFLICT_PREFIX "%s", key), error);
     return VB_OK;
 }
 
 /* A client that shows its canonical bytes has proved that the fingerprint is not safe for anyone.
  * Such bytes are easy to make for a CRC, so only one who may change the registry is believed. */
-static vb_status apply_blocks(vb_outcome *outcome, vb_exchange *exchange,
-                              const vb_negotiation *known, const vb_candidates *candidates,
-                              vb_error *error)
+static vb_status block_if_proved(vb_exchange *exchange, const vb_negotiation *known,
+                                 const vb_candidates *candidates, vb_error *error)
 {
-    const char *name, *block;
-    VB_TRY(conflict_name(&name, exchange->arena, vb_negotiation_key(known), error));
-    VB_TRY(vb_setting_get(&block, exchange, NULL, name, error));
-    if (block)
-        *outcome = VB_COLLISION;
-    if (block || !known->canonical || !vb_exchange_allows(exchange, NULL, true))
+    if (!known->canonical || !candidates->count || !vb_exchange_allows(exchange, NULL, true))
         return VB_OK;
-    bool is_registered = candidates->count == 0;
-    for (size_t i = 0; i < candidates->count; i++)
-        is_registered |= strcmp(candidates->items[i].keys.canonical, known->canonical) == 0;
-    return is_registered ? VB_OK : vb_setting_set(exchange, NULL, name, known->canonical, error);
+    for (size_t i = 0; i < candidates->count; i++) {
+        if (strcmp(candidates->items[i].keys.canonical, known->canonical) == 0)
+            return VB_OK;
+    }
+    const char *name;
+    VB_TRY(conflict_name(&name, exchange->arena, vb_negotiation_key(known), error));
+    return vb_setting_set(exchange, NULL, name, known->canonical, error);
 }
 
 vb_status vb_answer_lift_conflict(vb_exchange *exchange, vb_error *error)
@@ -183,11 +184,13 @@ vb_status vb_answer_negotiate(vb_exchange *exchange, vb_error *error)
     vb_negotiation known;
     vb_subject_settings settings;
     vb_candidates candidates;
+    bool is_blocked;
     VB_TRY(vb_negotiation_read(&known, exchange->arena, exchange->body, error));
     VB_TRY(vb_settings_of_subject(&settings, exchange, error));
-    VB_TRY(find_candidates(&candidates, exchange, &settings, &known, error));
-    vb_outcome outcome = vb_outcome_of(&known, &candidates, NULL);
-    VB_TRY(apply_blocks(&outcome, exchange, &known, &candidates, error));
+    VB_TRY(find_candidates(&candidates, &is_blocked, exchange, &settings, &known, error));
+    vb_outcome outcome = is_blocked ? VB_COLLISION : vb_outcome_of(&known, &candidates, NULL);
+    if (!is_blocked)
+        VB_TRY(block_if_proved(exchange, &known, &candidates, error));
     if (second_of(&settings))
         compare_keys(exchange, &settings, &known, &candidates);
     else

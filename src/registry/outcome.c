@@ -52,9 +52,10 @@ vb_status vb_negotiation_read(vb_negotiation *out, vb_arena *arena, const json_t
 {
     *out = (vb_negotiation){0};
     json_int_t length = 0;
-    if (vb_json_unpack(body, error, "{s?s s?s s?s s?I s?s s?s}", "crc64", &out->crc64, "md5",
-                       &out->md5, "sha256", &out->sha256, "length", &length, "canonical",
-                       &out->canonical, "canonicalizer", &out->canonicalizer) != VB_OK ||
+    if ((body &&
+         vb_json_unpack(body, error, "{s?s s?s s?s s?I s?s s?s}", "crc64", &out->crc64, "md5",
+                        &out->md5, "sha256", &out->sha256, "length", &length, "canonical",
+                        &out->canonical, "canonicalizer", &out->canonicalizer) != VB_OK) ||
         length < 0)
         return VB_FAIL(error, VB_INVALID_INPUT, "digests must be strings, and the length a number");
     out->length = (uint64_t)length;

@@ -69,6 +69,8 @@ vb_status vb_proposed_read(vb_proposed *out, vb_exchange *exchange, vb_error *er
     vb_arena *arena = exchange->arena;
     const char *text, *type, *references;
     json_t *entry;
+    VB_TRY(vb_exchange_refuse_members(
+        exchange, (const char *const[]){"schemaTagsToAdd", "schemaTagsToRemove", NULL}, error));
     VB_TRY(vb_exchange_text(&text, exchange, "schema", error));
     VB_TRY(vb_exchange_text(&type, exchange, "schemaType", error));
     VB_TRY(read_references(&out->references, exchange, error));
@@ -80,8 +82,7 @@ vb_status vb_proposed_read(vb_proposed *out, vb_exchange *exchange, vb_error *er
     vb_bytes whole;
     VB_TRY(vb_avro_canonical(&whole, arena, out->schema->root, VB_AVRO_KEEP_ALL, error));
     VB_TRY(vb_stored_json(&references, arena, out->references, error));
-    out->whole = (const char *)whole.data;
-    const char *both = vb_arena_format(arena, "%s%s", references, out->whole);
+    const char *both = vb_arena_format(arena, "%s%s", references, (const char *)whole.data);
     VB_TRY_ALLOC(both && (out->identity = vb_sha256_hex(arena, vb_bytes_of_text(both))), error);
     return VB_OK;
 }
@@ -120,7 +121,7 @@ vb_status vb_answer_look_up(vb_exchange *exchange, vb_error *error)
     vb_proposed proposed;
     VB_TRY(vb_proposed_read(&proposed, exchange, error));
     VB_TRY(vb_proposed_find(&exchange->reply, exchange, &proposed, with_deleted, error));
-    return exchange->reply ? VB_OK
+    return exchange->reply ? vb_entry_format(exchange->reply, exchange, error)
                            : vb_refuse_missing(exchange, exchange->subject, with_deleted,
                                                VB_CODE_NO_SCHEMA, "schema", error);
 }

@@ -6,10 +6,9 @@
 
 typedef struct vb_proposed {
     vb_avsc *schema;
-    json_t *references; /* each with a name, a subject and a number for its version */
-    const char *whole;  /* the schema with all its attributes, and its references written in */
-    const char *identity;
-    json_t *extras; /* those of metadata and ruleSet that were given */
+    json_t *references;   /* each with a name, a subject and a number for its version */
+    const char *identity; /* a digest of the schema with all its attributes, and its references */
+    json_t *extras;       /* those of metadata and ruleSet that were given */
 } vb_proposed;
 
 vb_status vb_proposed_read(vb_proposed *out, vb_exchange *exchange, vb_error *error);

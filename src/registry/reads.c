@@ -1,4 +1,6 @@
 /* The routes that show subjects, versions and schemas. */
+#include <stdlib.h>
+
 #include "registry/versions.h"
 
 enum {
@@ -30,7 +32,8 @@ vb_status vb_answer_find_associations(vb_exchange *exchange, vb_error *error)
 
 static bool with_deleted(const vb_exchange *exchange)
 {
-    return vb_exchange_flag(exchange, "deleted") || vb_exchange_flag(exchange, "deletedOnly");
+    return vb_exchange_flag(exchange, "deleted") || vb_exchange_flag(exchange, "deletedOnly") ||
+           vb_exchange_flag(exchange, "deletedAsNegative");
 }
 
 static const char *least_deleted(const vb_exchange *exchange)
@@ -53,7 +56,7 @@ static json_t *subject_item(const char *const *row)
 
 static json_t *number_item(const char *const *row)
 {
-    return json_integer(vb_positive_number(row[1]));
+    return json_integer(strtoll(row[1], NULL, 10));
 }
 
 static json_t *version_item(const char *const *row)
@@ -100,12 +103,14 @@ vb_status vb_answer_list_subjects(vb_exchange *exchange, vb_error *error)
 
 vb_status vb_answer_list_versions(vb_exchange *exchange, vb_error *error)
 {
-    const char *text = "SELECT subject, version FROM vecberg_versions WHERE subject = $1"
-                       " AND deleted BETWEEN $2 AND $3 ORDER BY version";
+    const char *text = "SELECT subject, CASE WHEN deleted > $4 THEN -version ELSE version END"
+                       " FROM vecberg_versions WHERE subject = $1 AND deleted BETWEEN $2 AND $3"
+                       " ORDER BY version";
     vb_sql_rows rows;
     VB_TRY(vb_store_query(&rows, exchange,
                           VB_SQL(text, exchange->subject, least_deleted(exchange),
-                                 vb_most_deleted(with_deleted(exchange))),
+                                 vb_most_deleted(with_deleted(exchange)),
+                                 vb_most_deleted(!vb_exchange_flag(exchange, "deletedAsNegative"))),
                           error));
     if (!rows.count)
         return vb_refuse_missing(exchange, exchange->subject, with_deleted(exchange),
@@ -113,45 +118,119 @@ vb_status vb_answer_list_versions(vb_exchange *exchange, vb_error *error)
     return reply_list(exchange, &rows, number_item, error);
 }
 
+#define LISTED_VERSIONS                                                                            \
+    " WHERE substr(v.subject, 1, length($1)) = $1 AND v.deleted <= $2 AND ($3 = 'all' OR"          \
+    " v.version = (SELECT MAX(version) FROM vecberg_versions"                                      \
+    " WHERE subject = v.subject AND deleted <= $2)) ORDER BY v.subject, v.version"
+
+/* A page counts only what the caller may read: a short one would pass for the last. */
+static vb_status reply_readable_page(vb_exchange *exchange, const vb_sql_rows *versions,
+                                     size_t offset, size_t limit, vb_error *error)
+{
+    VB_TRY(VB_REPLY(exchange, error, "[]"));
+    for (size_t i = 0, seen = 0; i < versions->count && seen < offset + limit; i++) {
+        const char *subject = vb_sql_value(versions, i, 0);
+        if (!vb_exchange_allows(exchange, subject, false) || seen++ < offset)
+            continue;
+        json_t *found;
+        VB_TRY(vb_entries_find(&found, exchange,
+                               VB_SQL(VB_SELECT_ENTRIES " WHERE v.subject = $1 AND v.version = $2",
+                                      subject, vb_sql_value(versions, i, 1)),
+                               error));
+        VB_TRY_ALLOC(json_array_extend(exchange->reply, found) == 0, error);
+    }
+    return VB_OK;
+}
+
 vb_status vb_answer_list_schemas(vb_exchange *exchange, vb_error *error)
 {
-    const char *text = VB_SELECT_ENTRIES
-        " WHERE substr(v.subject, 1, length($1)) = $1 AND v.deleted <= $2 AND ($3 = 'all' OR"
-        " v.version = (SELECT MAX(version) FROM vecberg_versions"
-        " WHERE subject = v.subject AND deleted <= $2))"
-        " ORDER BY v.subject, v.version LIMIT $4 OFFSET $5";
+    const char *rule_type = vb_exchange_parameter(exchange, "ruleType");
+    if (rule_type && *rule_type)
+        return VB_REFUSE(exchange, VB_CODE_NOT_PERMITTED, error, "ruleType is not supported");
+    const char *prefix = subject_prefix(exchange);
+    const char *deleted = vb_most_deleted(with_deleted(exchange));
+    const char *which = vb_exchange_flag(exchange, "latestOnly") ? "latest" : "all";
     int32_t offset = vb_positive_number(vb_exchange_parameter(exchange, "offset"));
     int32_t limit = vb_positive_number(vb_exchange_parameter(exchange, "limit"));
     limit = limit && limit < MAX_LISTED_SCHEMAS ? limit : MAX_LISTED_SCHEMAS;
-    return vb_entries_find(&exchange->reply, exchange,
-                           VB_SQL(text, subject_prefix(exchange),
-                                  vb_most_deleted(with_deleted(exchange)),
-                                  vb_exchange_flag(exchange, "latestOnly") ? "latest" : "all",
-                                  VB_DIGITS(limit), VB_DIGITS(offset)),
-                           error);
+    if (!exchange->request->allows)
+        return vb_entries_find(&exchange->reply, exchange,
+                               VB_SQL(VB_SELECT_ENTRIES LISTED_VERSIONS " LIMIT $4 OFFSET $5",
+                                      prefix, deleted, which, VB_DIGITS(limit), VB_DIGITS(offset)),
+                               error);
+    vb_sql_rows versions;
+    VB_TRY(
+        vb_store_query(&versions, exchange,
+                       VB_SQL("SELECT v.subject, v.version FROM vecberg_versions v" LISTED_VERSIONS,
+                              prefix, deleted, which),
+                       error));
+    return reply_readable_page(exchange, &versions, (size_t)offset, (size_t)limit, error);
 }
 
 /* ---- Schemas ---- */
+
+#define BY_KEY(by_id, select, rest)                                                                \
+    ((by_id) ? select " WHERE s.id = $1" rest : select " WHERE s.guid = lower($1)" rest)
+#define SELECT_HOLDERS                                                                             \
+    "SELECT v.subject, s.id FROM vecberg_versions v JOIN vecberg_schemas s ON s.id = v.schema_id"
+
+/* Thousands of subjects may hold one schema, so only if the first is hidden are they listed. */
+static vb_status find_holder(json_t **entries, vb_exchange *exchange, bool by_id, const char *key,
+                             vb_error *error)
+{
+    VB_TRY(vb_entries_find(entries, exchange,
+                           VB_SQL(BY_KEY(by_id, VB_SELECT_ENTRIES, " LIMIT 1"), key), error));
+    if (json_array_size(*entries) || !exchange->request->allows)
+        return VB_OK;
+    vb_sql_rows holders;
+    VB_TRY(
+        vb_store_query(&holders, exchange, VB_SQL(BY_KEY(by_id, SELECT_HOLDERS, ""), key), error));
+    for (size_t i = 0; i < holders.count; i++) {
+        const char *subject = vb_sql_value(&holders, i, 0);
+        const char *text = BY_KEY(by_id, VB_SELECT_ENTRIES, " AND v.subject = $2 LIMIT 1");
+        if (vb_exchange_allows(exchange, subject, false))
+            return vb_entries_find(entries, exchange, VB_SQL(text, key, subject), error);
+    }
+    return VB_OK;
+}
 
 /* Messages outlive their versions, so a schema is found by id until it is deleted for good. */
 vb_status vb_answer_get_schema(vb_exchange *exchange, vb_error *error)
 {
     bool by_id = strstr(exchange->request->route, "{id}");
     const char *key = vb_exchange_parameter(exchange, by_id ? "id" : "guid");
-    const char *text = by_id ? VB_SELECT_ENTRIES " WHERE s.id = $1 LIMIT $2"
-                             : VB_SELECT_ENTRIES " WHERE s.guid = lower($1) LIMIT $2";
     json_t *entries;
-    VB_TRY(vb_entries_find(&entries, exchange,
-                           VB_SQL(text, by_id ? VB_DIGITS(vb_positive_number(key)) : key,
-                                  VB_DIGITS(exchange->request->allows ? INT32_MAX : 1)),
-                           error));
+    VB_TRY(find_holder(&entries, exchange, by_id, by_id ? VB_DIGITS(vb_positive_number(key)) : key,
+                       error));
     exchange->reply = json_array_get(entries, 0);
     if (!exchange->reply)
         return VB_REFUSE(exchange, VB_CODE_NO_SCHEMA, error, "there is no schema %s", key);
     json_object_del(exchange->reply, "subject");
     json_object_del(exchange->reply, "version");
     json_object_del(exchange->reply, "deleted");
-    return VB_OK;
+    if (vb_exchange_flag(exchange, "fetchMaxId")) {
+        const char *last;
+        VB_TRY(vb_setting_get(&last, exchange, NULL, "last_id", error));
+        VB_TRY(
+            vb_member_set(exchange->reply, "maxId", json_integer(vb_positive_number(last)), error));
+    }
+    return vb_entry_format(exchange->reply, exchange, error);
+}
+
+static json_t *context_item(const char *const *row)
+{
+    return json_pack("{ss so}", "context", ".", "id", number_item(row));
+}
+
+vb_status vb_answer_list_guid_ids(vb_exchange *exchange, vb_error *error)
+{
+    vb_sql_rows holders;
+    VB_TRY(vb_answer_get_schema(exchange, error));
+    VB_TRY(vb_store_query(&holders, exchange,
+                          VB_SQL(SELECT_HOLDERS " WHERE s.guid = $1 ORDER BY s.id",
+                                 vb_entry_text(exchange->reply, "guid")),
+                          error));
+    return reply_list(exchange, &holders, context_item, error);
 }
 
 vb_status vb_answer_get_schema_text(vb_exchange *exchange, vb_error *error)
@@ -191,6 +270,7 @@ vb_status vb_answer_get_version(vb_exchange *exchange, vb_error *error)
     VB_TRY(vb_entry_of_version(&exchange->reply, exchange, exchange->subject,
                                vb_exchange_parameter(exchange, "version"), with_deleted(exchange),
                                error));
+    VB_TRY(vb_entry_format(exchange->reply, exchange, error));
     return vb_exchange_flag(exchange, "report")
                ? vb_entry_add_details(exchange->reply, exchange, error)
                : VB_OK;
@@ -208,7 +288,8 @@ vb_status vb_answer_list_referrers(vb_exchange *exchange, vb_error *error)
     vb_sql_rows rows;
     VB_TRY(vb_answer_get_version(exchange, error));
     VB_TRY(vb_find_referrers(&rows, exchange,
-                             VB_DIGITS(vb_entry_number(exchange->reply, "version")), false, error));
+                             VB_DIGITS(vb_entry_number(exchange->reply, "version")),
+                             with_deleted(exchange), error));
     return reply_list(exchange, &rows, number_item, error);
 }
 

@@ -15,6 +15,18 @@ static const char *const levels[] = {
 };
 static const char *const modes[] = {"READWRITE", "READONLY", "READONLY_OVERRIDE", "IMPORT", NULL};
 static const char *const logical_rules[] = {"STRICT", "IGNORE", NULL};
+static const char *const unsupported[] = {
+    "alias",
+    "aliasForDeks",
+    "compatibilityGroup",
+    "compatibilityPolicy",
+    "defaultMetadata",
+    "defaultRuleSet",
+    "overrideMetadata",
+    "overrideRuleSet",
+    "validateFields",
+    NULL,
+};
 
 vb_status vb_settings_of_subject(vb_subject_settings *out, vb_exchange *exchange, vb_error *error)
 {
@@ -95,28 +107,13 @@ vb_status vb_answer_get_config(vb_exchange *exchange, vb_error *error)
                     "logicalTypes", settings.logical_types);
 }
 
-/* These would change what is stored or checked, so they cannot be passed over. */
-static vb_status refuse_unsupported(vb_exchange *exchange, vb_error *error)
-{
-    static const char *const members[] = {"alias",           "compatibilityGroup",
-                                          "defaultMetadata", "overrideMetadata",
-                                          "defaultRuleSet",  "overrideRuleSet"};
-    for (size_t i = 0; i < VB_COUNT(members); i++) {
-        const json_t *value = json_object_get(exchange->body, members[i]);
-        if (value && !json_is_null(value))
-            return VB_REFUSE(exchange, VB_CODE_NOT_PERMITTED, error,
-                             "the setting \"%s\" is not supported", members[i]);
-    }
-    return VB_OK;
-}
-
 vb_status vb_answer_set_config(vb_exchange *exchange, vb_error *error)
 {
     vb_subject_settings settings;
     const char *level, *rule;
     const int code = VB_CODE_BAD_LEVEL;
     VB_TRY(vb_check_writable(&settings, exchange, error));
-    VB_TRY(refuse_unsupported(exchange, error));
+    VB_TRY(vb_exchange_refuse_members(exchange, unsupported, error));
     VB_TRY(read_choice(&level, exchange, "compatibility", levels, code, error));
     if (!level)
         VB_TRY(read_choice(&level, exchange, "compatibilityLevel", levels, code, error));

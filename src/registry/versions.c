@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/spelling.h"
+
 enum {
     SUBJECT,
     VERSION,
@@ -68,10 +70,16 @@ vb_status vb_refuse_missing(vb_exchange *exchange, const char *subject, bool wit
     return VB_REFUSE(exchange, code, error, "the subject %s has no such %s", subject, what);
 }
 
+bool vb_version_is_latest(const char *version)
+{
+    return vb_name_matches(vb_bytes_of_text(version), vb_bytes_of_text("latest")) ||
+           strcmp(version, "-1") == 0;
+}
+
 vb_status vb_entry_of_version(json_t **out, vb_exchange *exchange, const char *subject,
                               const char *version, bool with_deleted, vb_error *error)
 {
-    bool is_latest = strcmp(version, "latest") == 0 || strcmp(version, "-1") == 0;
+    bool is_latest = vb_version_is_latest(version);
     if (!is_latest && !vb_positive_number(version))
         return VB_REFUSE(exchange, VB_CODE_BAD_VERSION, error,
                          "a version is a number from 1 to %d, or \"latest\"", INT32_MAX);
@@ -111,6 +119,18 @@ vb_status vb_entry_parse(vb_avsc **out, vb_arena *arena, vb_exchange *exchange, 
                          vb_error *error)
 {
     return vb_avsc_load(out, arena, entry, (vb_version_source){find_for_stored, exchange}, error);
+}
+
+vb_status vb_entry_format(json_t *entry, vb_exchange *exchange, vb_error *error)
+{
+    const char *format = vb_exchange_parameter(exchange, "format");
+    if (!format || !vb_name_matches(vb_bytes_of_text(format), vb_bytes_of_text("resolved")))
+        return VB_OK;
+    vb_avsc *schema;
+    const char *whole;
+    VB_TRY(vb_entry_parse(&schema, exchange->arena, exchange, entry, error));
+    VB_TRY(vb_avsc_whole(&whole, exchange->arena, schema, error));
+    return vb_member_set(entry, "schema", json_string(whole), error);
 }
 
 vb_status vb_entry_add_details(json_t *entry, vb_exchange *exchange, vb_error *error)

@@ -13,6 +13,8 @@
 vb_status vb_entries_find(json_t **out, vb_exchange *exchange, vb_sql_statement statement,
                           vb_error *error);
 
+bool vb_version_is_latest(const char *version);
+
 /* The entry of `version`, which is a number, "latest" or "-1". Refuses if there is none. */
 vb_status vb_entry_of_version(json_t **out, vb_exchange *exchange, const char *subject,
                               const char *version, bool with_deleted, vb_error *error);
@@ -27,6 +29,9 @@ vb_status vb_refuse_missing(vb_exchange *exchange, const char *subject, bool wit
 /* Parses a stored entry. The result belongs to `arena`. */
 vb_status vb_entry_parse(vb_avsc **out, vb_arena *arena, vb_exchange *exchange, const json_t *entry,
                          vb_error *error);
+
+/* Writes its references into its schema, if the request has `format=resolved`. */
+vb_status vb_entry_format(json_t *entry, vb_exchange *exchange, vb_error *error);
 
 /* Adds what only Vecberg keeps: fingerprints, the note, the gate's report and so on. */
 vb_status vb_entry_add_details(json_t *entry, vb_exchange *exchange, vb_error *error);

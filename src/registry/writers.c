@@ -1,6 +1,7 @@
-/* Finding the schema that wrote a message. An id means one schema for ever. A fingerprint may
- * become ambiguous or collide, so what is known of it is checked again from time to time. */
+/* Finding the schema that wrote a message. An id or a GUID means one schema for ever. A fingerprint
+ * may become ambiguous or collide, so what is known of it is checked again from time to time. */
 #include <inttypes.h>
+#include <uuid.h>
 
 #include <vecberg/telemetry.h>
 
@@ -102,9 +103,15 @@ static vb_status check_store_exists(vb_registry *registry, vb_error *error)
 
 static vb_status fetch_id(vb_cached *entry, vb_arena *arena, vb_registry *registry, vb_error *error)
 {
-    VB_MEASURE(&fetches_total, 1, "id", registry->client);
-    vb_status status = vb_registry_fetch(&entry->schema, arena, registry, "/schemas/ids/{id}",
-                                         VB_PAIRS({"id", VB_DIGITS((int32_t)entry->key)}), error);
+    char guid[VB_UUID_TEXT_SIZE];
+    uuid_unparse_lower(entry->key.guid, guid);
+    const bool by_id = entry->key.kind == VB_FRAME_ID;
+    const vb_pair key = {by_id ? "id" : "guid",
+                         by_id ? VB_DIGITS((int32_t)entry->key.number) : guid};
+    VB_MEASURE(&fetches_total, 1, key.key, registry->client);
+    vb_status status = vb_registry_fetch(&entry->schema, arena, registry,
+                                         by_id ? "/schemas/ids/{id}" : "/schemas/guids/{guid}",
+                                         VB_PAIRS(key), error);
     if (status == VB_NOT_FOUND)
         VB_TRY(check_store_exists(registry, error));
     VB_TRY(status);
@@ -113,10 +120,10 @@ static vb_status fetch_id(vb_cached *entry, vb_arena *arena, vb_registry *regist
     return VB_OK;
 }
 
-vb_status vb_registry_schema_of_id(vb_avsc **out, vb_registry *registry, int32_t id,
-                                   vb_error *error)
+vb_status vb_registry_schema_of_frame(vb_avsc **out, vb_registry *registry, vb_frame frame,
+                                      vb_error *error)
 {
-    vb_cached entry = {VB_FRAMING_CONFLUENT, (uint32_t)id, .outcome = VB_HIT};
+    vb_cached entry = {frame, .outcome = VB_HIT};
     vb_status status = VB_OK;
     if (!vb_schema_cache_get(&entry, &registry->cache)) {
         vb_arena arena = {0};
@@ -125,6 +132,13 @@ vb_status vb_registry_schema_of_id(vb_avsc **out, vb_registry *registry, int32_t
     }
     *out = status == VB_OK ? entry.schema : NULL;
     return status;
+}
+
+vb_status vb_registry_schema_of_id(vb_avsc **out, vb_registry *registry, int32_t id,
+                                   vb_error *error)
+{
+    return vb_registry_schema_of_frame(out, registry, vb_frame_of_number(VB_FRAME_ID, (uint32_t)id),
+                                       error);
 }
 
 /* ---- Fingerprints ---- */
@@ -143,7 +157,7 @@ static vb_status confirm_hit(vb_cached *entry, vb_arena *arena, vb_registry *reg
     VB_TRY_ALLOC(vb_shared_give(arena, schema), error);
     VB_TRY(vb_avro_canonical(&form, arena, schema->root, canonicalizer->form, error));
     if (claimed && vb_bytes_equal(form, vb_bytes_of_text(claimed)) &&
-        vb_avro_crc64(form) == entry->key)
+        vb_avro_crc64(form) == entry->key.number)
         entry->schema = vb_shared_retain(schema);
     else
         entry->outcome = VB_COLLISION;
@@ -177,8 +191,8 @@ static vb_status negotiate(vb_cached *entry, vb_arena *arena, vb_registry *regis
 static vb_status refresh(vb_cached *entry, bool is_cached, vb_registry *registry, vb_error *error)
 {
     char hex[17];
-    snprintf(hex, sizeof hex, "%016" PRIx64, entry->key);
-    vb_cached fresh = {entry->framing, entry->key, .checked_ns = vb_clock_steady_ns()};
+    snprintf(hex, sizeof hex, "%016" PRIx64, entry->key.number);
+    vb_cached fresh = {entry->key, .checked_ns = vb_clock_steady_ns()};
     vb_arena arena = {0};
     vb_status status = negotiate(&fresh, &arena, registry, hex, error);
     vb_arena_release(&arena);
@@ -198,7 +212,7 @@ vb_status vb_registry_schema_of_crc64(vb_avsc **out, vb_registry *registry, uint
                                       vb_error *error)
 {
     *out = NULL;
-    vb_cached entry = {VB_FRAMING_SINGLE_OBJECT, crc64, .schema = NULL};
+    vb_cached entry = {vb_frame_of_number(VB_FRAME_CRC64, crc64), .schema = NULL};
     bool is_cached = vb_schema_cache_get(&entry, &registry->cache);
     if (!is_cached || entry.checked_ns <= registry->written_ns ||
         vb_clock_steady_ns() - entry.checked_ns > RECHECK_NS)

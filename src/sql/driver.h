@@ -34,4 +34,7 @@ extern const vb_sql_driver vb_postgres_driver;
 /* Appends a copy of `value`, whose `data` may be NULL, to the call's rows. */
 vb_status vb_sql_call_keep(vb_sql_call *call, vb_bytes value, vb_error *error);
 
+/* False if memory has run out. */
+bool vb_sql_rows_copy(vb_sql_rows *out, vb_arena *arena, const vb_sql_rows *rows);
+
 #endif

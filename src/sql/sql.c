@@ -182,6 +182,19 @@ vb_status vb_sql_call_keep(vb_sql_call *call, vb_bytes value, vb_error *error)
     return VB_OK;
 }
 
+bool vb_sql_rows_copy(vb_sql_rows *out, vb_arena *arena, const vb_sql_rows *rows)
+{
+    const size_t count = rows->values.count;
+    const char **values = VB_NEW_ARRAY(arena, const char *, count);
+    for (size_t i = 0; values && i < count; i++) {
+        const char *value = rows->values.items[i];
+        if (value && !(values[i] = vb_arena_strdup(arena, value)))
+            return false;
+    }
+    *out = (vb_sql_rows){rows->count, rows->width, {values, count, count}};
+    return values != NULL;
+}
+
 static vb_status run(vb_sql *sql, vb_sql_call *call, vb_error *error)
 {
     if (sql->transaction)

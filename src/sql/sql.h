@@ -46,7 +46,8 @@ const char *vb_sql_file(const vb_sql *sql);
 vb_status vb_sql_has_column(bool *out, vb_sql *sql, const char *table, const char *column,
                             vb_error *error);
 
-/* Runs a statement that returns rows; outside a transaction it must change nothing. */
+/* Runs a statement that returns rows; outside a transaction it must change nothing, and its
+ * answer must follow from the database alone. */
 vb_status vb_sql_query(vb_sql_rows *out, vb_arena *arena, vb_sql *sql, vb_sql_statement statement,
                        vb_error *error);
 

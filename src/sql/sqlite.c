@@ -2,10 +2,11 @@
  * and cannot be read from a read-only folder. So a file has it only if its owner has set it. */
 #include <sqlite3.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sql/driver.h"
+#include "sql/sqlite_memo.h"
 
 enum {
     KEPT_STATEMENTS = 64,
@@ -13,6 +14,11 @@ enum {
     BRIEF_WAIT_NS = 200 * 1000,
     LONG_WAIT_NS = 5 * 1000 * 1000,
 };
+
+typedef struct sqlite_connection {
+    sqlite3 *database;
+    vb_sqlite_memo memo;
+} sqlite_connection;
 
 /* SQLite's own handler soon sleeps for 100 ms, and locks are held for about one. */
 static int wait_for_lock(void *context, int earlier_waits)
@@ -59,20 +65,25 @@ static vb_status sqlite_connect(void **out, const char *path, bool create, vb_er
 {
     if (!create && access(path, F_OK) != 0)
         return VB_FAIL_ERRNO(error, "cannot open %s", path);
+    sqlite_connection *self = calloc(1, sizeof *self);
+    VB_TRY_ALLOC(self, error);
     sqlite3 *database;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(path, &database, flags, NULL) == SQLITE_OK && configure(database)) {
-        *out = database;
+        self->database = database;
+        *out = self;
         return VB_OK;
     }
     vb_status status = fail(database, path, false, error);
     sqlite3_close(database);
+    free(self);
     return status;
 }
 
 /* A file that was removed or replaced must be opened again. */
-static bool sqlite_is_alive(void *database)
+static bool sqlite_is_alive(void *connection)
 {
+    sqlite3 *database = ((sqlite_connection *)connection)->database;
     int moved = 0;
     sqlite3_file_control(database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
     return !moved;
@@ -118,7 +129,7 @@ static bool prepare(sqlite3_stmt **out, bool *is_kept, sqlite3 *database, const 
 }
 
 static vb_status run_prepared(sqlite3_stmt **prepared, bool *is_kept, sqlite3 *database,
-                              vb_sql_call *call, vb_error *error)
+                              vb_sqlite_memo *memo, vb_sql_call *call, vb_error *error)
 {
     const char *path = sqlite3_db_filename(database, "main");
     if (!prepare(prepared, is_kept, database, call->statement.text) ||
@@ -126,20 +137,30 @@ static vb_status run_prepared(sqlite3_stmt **prepared, bool *is_kept, sqlite3 *d
         return fail(database, path, false, error);
     int code;
     while ((code = sqlite3_step(*prepared)) == SQLITE_ROW) {
+        if (memo && call->rows->count == 0)
+            vb_sqlite_memo_observe(memo, database);
         if (call->rows)
             VB_TRY(keep_row(call, *prepared, error));
     }
     if (code != SQLITE_DONE)
         return fail(database, path, call->commits, error);
+    if (memo)
+        vb_sqlite_memo_keep(memo, database, call->rows);
     call->changed_rows = sqlite3_changes(database);
     return VB_OK;
 }
 
-static vb_status sqlite_run(void *database, vb_sql_call *call, vb_error *error)
+static vb_status sqlite_run(void *connection, vb_sql_call *call, vb_error *error)
 {
+    sqlite_connection *self = connection;
+    sqlite3 *database = self->database;
+    vb_sqlite_memo *memo = call->rows && sqlite3_get_autocommit(database) ? &self->memo : NULL;
+    const vb_sql_rows *known = memo ? vb_sqlite_memo_find(memo, database, &call->statement) : NULL;
+    if (known)
+        return vb_sql_rows_copy(call->rows, call->arena, known) ? VB_OK : VB_FAIL_MEMORY(error);
     sqlite3_stmt *prepared = NULL;
     bool is_kept = false;
-    vb_status status = run_prepared(&prepared, &is_kept, database, call, error);
+    vb_status status = run_prepared(&prepared, &is_kept, database, memo, call, error);
     if (prepared && is_kept) {
         sqlite3_reset(prepared);
         sqlite3_clear_bindings(prepared);
@@ -149,14 +170,18 @@ static vb_status sqlite_run(void *database, vb_sql_call *call, vb_error *error)
     return status;
 }
 
-static void sqlite_close(void *database, bool inherited)
+static void sqlite_close(void *connection, bool inherited)
 {
+    sqlite_connection *self = connection;
+    sqlite3 *database = self->database;
     /* A checkpoint would trust locks that only the parent holds. */
     if (inherited)
         sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     for (sqlite3_stmt *kept; (kept = sqlite3_next_stmt(database, NULL));)
         sqlite3_finalize(kept);
     sqlite3_close(database);
+    vb_sqlite_memo_release(&self->memo);
+    free(self);
 }
 
 const vb_sql_driver vb_sqlite_driver = {

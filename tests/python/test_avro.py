@@ -125,6 +125,11 @@ def test_a_union_takes_the_branch_that_keeps_the_value():
         assert read_as(schema[::-1], schema[::-1], value) == value
 
 
+def test_a_union_does_not_round_an_integer_that_it_can_hold():
+    for schema, value in [(["double", "long"], 2**53 + 1), (["float", "int"], 2**24 + 1)]:
+        assert read_as(schema, schema, value) == value
+
+
 def test_numpy_vectors_are_arrays():
     vector = np.random.default_rng(1).normal(size=3000).astype(np.float32)
     assert read_as(array("float"), array("float"), vector) == vector.tolist()

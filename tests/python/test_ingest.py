@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.error import HTTPError
 from urllib.request import urlopen
@@ -55,6 +56,27 @@ def test_both_framings_and_several_topics(topic, encode):
     other.send(items(encode, 3, 4), partition=1)
     assert other.ingest().messages == 1
     assert topic.ids() == [0, 1, 2, 3]
+
+
+def test_a_frame_may_come_in_a_header(topic, encode):
+    """The id 0 makes a payload that starts as a frame does."""
+
+    def guid_frame(subject, schema):
+        return b"\1" + uuid.UUID(topic.registry.register(subject, schema).guid).bytes
+
+    def produce(value, key=None, **headers):
+        topic.producer.produce(topic.name, value, key, 0, headers={"trace": b"x"} | headers)
+
+    by_guid, by_id = guid_frame(topic.subject, ITEM), encode(item(0))[:5]
+    for number, frame in enumerate([by_guid, by_id, by_guid]):
+        produce(encode(item(number))[5:], __value_schema_id=frame)
+    produce(None, b"\4", __key_schema_id=guid_frame("key", '"long"'))
+    produce(b"\xff", __value_schema_id=by_guid)
+    topic.send([])
+    topic.ingest(key="id", dead_letters="shop.dead")
+    assert topic.rows() == [item(0), item(1)]
+    assert [row["value"] for row in topic.rows("shop.dead", by="offset")] == [by_guid + b"\xff"]
+    assert topic.registry.decode(by_guid + encode(item(7))[5:]) == item(7)
 
 
 def test_the_latest_message_of_a_key_wins_and_tombstones_delete(topic, encode):

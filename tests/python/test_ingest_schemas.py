@@ -132,6 +132,46 @@ def test_the_gate_refuses_only_what_the_table_could_not_take(topic):
         topic.registry.register(topic.subject, record(**fields, note=optional("long")))
 
 
+BIG_DECIMAL = {"type": "bytes", "logicalType": "big-decimal"}
+WIDE_DECIMAL = {"type": "bytes", "logicalType": "decimal", "precision": 39}
+
+
+@pytest.mark.parametrize(
+    ("fields", "values", "fits"),
+    [
+        ({"next": optional("Item")}, {}, False),
+        ({"sum": optional(BIG_DECIMAL)}, {}, False),
+        ({"parts": optional(array(record("Part", sum=WIDE_DECIMAL)))}, {}, False),
+        ({"cost": "long", "Cost": optional("long")}, {"cost": 1}, False),
+        ({"Cost": array("long")}, {"Cost": [1]}, False),
+        ({"cost": "null"}, {"cost": None}, True),
+        ({"Cost": "long"}, {"Cost": 1}, True),
+        ({"sum": {"of": array("long"), "aliases": ["cost"]}}, {"sum": [1]}, False),
+        ({"sum": {"of": "long", "aliases": ["cost"]}}, {"sum": 1}, True),
+        ({"amount": array("long")}, {"amount": [1]}, False),
+        ({"amount": "long"}, {"amount": 1}, True),
+        ({"price": "long"}, {"price": 1}, False),
+        ({"nothing": "null"}, {"nothing": None}, False),
+        ({"empty": record("Empty")}, {"empty": {}}, False),
+        ({"nothings": array("null")}, {"nothings": [None]}, False),
+    ],
+)
+def test_the_gate_and_the_table_agree(topic, fields, values, fits):
+    """The column `cost` was once `amount`, and before that `price`, which is now another column."""
+    topic.registry.configure(level="none")
+    cost = {"of": "long", "aliases": ["amount", "price"]}
+    topic.send(
+        [topic.writer(record(id="long", cost=cost, price="long"))({"id": 0, "cost": 0, "price": 0})]
+    )
+    topic.ingest()
+    proposed = record(id="long", **fields)
+    passes = not topic.registry.check(topic.subject, proposed).broken_consumers
+    topic.send([topic.writer(proposed, "unguarded")({"id": 1} | values)])
+    is_stored = topic.ingest(dead_letters="shop.dead").dead_letters == 0
+    assert (passes, is_stored) == (fits, fits)
+    assert topic.ids() == [0, 1][: 1 + fits]
+
+
 def test_a_schema_that_does_not_fit_changes_nothing(topic):
     topic.registry.configure(level="none")
     first = topic.writer(record(id="long", v="long"))

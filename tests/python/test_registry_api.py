@@ -5,6 +5,8 @@ import json
 import pytest
 from avro_cases import record
 
+import vecberg
+
 V1 = {"schema": json.dumps(record(id="long"))}
 V2 = {"schema": json.dumps(record(id="long", n=("int", {"default": 0})))}
 BAD = {"schema": json.dumps(record(id="string"))}
@@ -45,7 +47,13 @@ def test_error_codes(server):
         (42204, "PUT", "/mode", {"mode": "SLOW"}),
         (42205, "PUT", "/mode", {"mode": "IMPORT"}),
         (42205, "PUT", "/config", {"defaultRuleSet": {}}),
+        (42205, "PUT", "/config", {"compatibilityPolicy": "LENIENT"}),
         (42205, "POST", "/subjects/s/versions", V2 | {"id": 50}),
+        (42205, "POST", "/subjects/s/versions", V2 | {"schemaTagsToAdd": [{"tags": ["PII"]}]}),
+        (42205, "GET", "/schemas?ruleType=ENCRYPT"),
+        (42208, "GET", "/schemas/ids/1?subject=:.other:s"),
+        (42201, "POST", "/compatibility/subjects/s/versions", {"schema": "{"}),
+        (42201, "POST", "/fingerprints"),
         (400, "POST", "/subjects/s/versions", b"[1"),
         (400, "POST", "/subjects/s/versions", b"{}\0"),
         (405, "PATCH", "/subjects"),
@@ -131,3 +139,31 @@ def test_an_import_keeps_ids_versions_and_guids(server):
     for body in [V1 | {"id": 40}, V1 | {"id": 42, "version": 2}, {"schema": '"int"'}]:
         assert code_of(server, "POST", path, body) == 42205
     assert server("POST", "/subjects/new/versions", {"schema": '"int"'})["id"] == 100_008
+
+
+def test_the_lesser_options_mean_what_they_do_to_confluent(server):
+    guid = server("POST", "/subjects/s/versions", V2)["guid"]
+    assert server("GET", f"/schemas/guids/{guid}/ids") == [{"context": ".", "id": 2}]
+    assert server("GET", "/schemas/ids/1?fetchMaxId=true&subject=s")["maxId"] == 2
+    server("DELETE", "/subjects/s/versions/LATEST")
+    assert server("GET", "/subjects/s/versions?deletedAsNegative=true") == [1, -2]
+    assert server("POST", "/compatibility/subjects/new/versions/-1", V1)["is_compatible"]
+    invalid = server("POST", "/compatibility/subjects/s/versions?verbose=true", {"schema": "{"})
+    assert not invalid["is_compatible"]
+    assert "invalid JSON" in invalid["messages"][0]
+    server("PUT", "/mode", {"mode": "READONLY"})
+    assert server("DELETE", "/mode") == {"mode": "READONLY"}
+    assert server("GET", "/mode") == {"mode": "READWRITE"}
+
+
+def test_a_resolved_schema_stands_alone_and_means_the_same(server):
+    part = {"type": "fixed", "name": "Part", "size": 2}
+    server("POST", "/subjects/part/versions", {"schema": json.dumps(part)})
+    whole = record(a="Part", b="Part") | {"namespace": "shop"}
+    references = [{"name": "Part", "subject": "part", "version": 1}]
+    body = {"schema": json.dumps(whole), "references": references}
+    number = server("POST", "/subjects/whole/versions", body)["id"]
+    stored = server("GET", "/subjects/whole/versions/1?report=true")
+    for path in (f"/schemas/ids/{number}", "/subjects/whole/versions/1"):
+        resolved = server("GET", f"{path}?format=resolved")["schema"]
+        assert vecberg.Schema(resolved).canonical == stored["canonical"]

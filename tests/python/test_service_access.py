@@ -125,6 +125,24 @@ def test_rights_go_by_subject(client):
     team("PUT", "/config", {"compatibility": "NONE"}, status=403)
 
 
+def test_hidden_subjects_neither_shorten_a_page_nor_hide_a_shared_schema(client):
+    admin = client("admin", "--subject", "*", "--rights", "read,write")
+    for subject in ("pay-1", "pay-2", "shop-1", "shop-2", "shop-3"):
+        admin("POST", f"/subjects/{subject}/versions", {"schema": '"int"'})
+    team = client("team", "--subject", "shop-*")
+    page = team("GET", "/schemas?offset=1&limit=2")
+    assert [entry["subject"] for entry in page] == ["shop-2", "shop-3"]
+    assert team("GET", "/schemas/ids/1")["schema"] == '"int"'
+
+
+def test_the_gate_holds_for_a_token_that_may_only_write(client):
+    producer = client("producer", "--subject", "shop-*", "--rights", "write")
+    producer("POST", "/subjects/shop-value/versions", {"schema": '"int"'})
+    producer("POST", "/subjects/shop-value/versions", {"schema": '"string"'}, status=409)
+    producer("PUT", "/subjects/shop-value/consumers/c", {"schema": '"string"'}, status=409)
+    producer("GET", "/subjects/shop-value/versions/1", status=403)
+
+
 def test_tenants_get_k_rows_of_their_own_whatever_others_asked_before(table, client):
     admin, acme = client("admin", "--table", "*"), client("acme", *ACME)
     globex = client("globex", "--table", "a.b", "--where", "tenant = 'globex'")

@@ -99,7 +99,8 @@ static void the_cache_keeps_within_its_memory(void **state)
     vb_schema_cache *cache = VB_NEW(&test_arena, vb_schema_cache);
     vb_avsc *large = parsed(vb_arena_format(&test_arena, "{'type':'int','doc':'%500000s'}", ""));
     for (uint64_t key = 0; key < 3 * VB_SCHEMA_CACHE_SLOTS; key++) {
-        vb_schema_cache_put(cache, &(vb_cached){VB_FRAMING_CONFLUENT, key, .schema = large});
+        vb_schema_cache_put(cache,
+                            &(vb_cached){vb_frame_of_number(VB_FRAME_ID, key), .schema = large});
         assert_true(cache->bytes <= VB_SCHEMA_CACHE_BYTES);
     }
     assert_in_range(large->shared.references, 10, VB_SCHEMA_CACHE_BYTES / 500000);

@@ -20,12 +20,23 @@ class Kafka:
     def __init__(self):
         self.port = free_port()
         self.brokers = f"{HOST}:{self.port}"
-        self.sasl_brokers = f"{HOST}:{free_port()}"
+        self.sasl_brokers = f"{HOST}:{free_port()}"  # over TLS
+        self.certificate = None
         self.admin = None
+
+    def make_key(self, folder):
+        """A file with the key and its certificate, as Kafka takes them."""
+        key, self.certificate = Path(folder, "key.pem"), Path(folder, "certificate.pem")
+        make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+        files = ["-keyout", key, "-out", self.certificate]
+        name = ["-addext", f"subjectAltName=IP:{HOST}"]
+        subprocess.run([*make.split(), *files, *name], check=True, capture_output=True)
+        key.write_text(key.read_text() + self.certificate.read_text())
+        return key
 
     def settings(self, folder):
         controller = f"{HOST}:{free_port()}"
-        listeners = f"PLAINTEXT://{self.brokers},SASL_PLAINTEXT://{self.sasl_brokers}"
+        listeners = f"PLAINTEXT://{self.brokers},SASL_SSL://{self.sasl_brokers}"
         login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
         return {
             "node.id": 1,
@@ -36,10 +47,12 @@ class Kafka:
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"1@{controller}",
             "listener.security.protocol.map": (
-                "PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT"
+                "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT"
             ),
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": self.make_key(folder),
             "sasl.enabled.mechanisms": "PLAIN",
-            "listener.name.sasl_plaintext.plain.sasl.jaas.config": (
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
                 f'{login} user_{self.USER}="{self.PASSWORD}";'
             ),
             "auto.create.topics.enable": "false",

@@ -9,7 +9,7 @@ import time
 import kafka
 import manual
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
@@ -145,28 +145,35 @@ def test_deleted_events_and_unknown_topics_are_errors(cluster, topic):
         topic.ingest(topics="nothing")
 
 
-def test_sasl_settings_pass_through(cluster, topic, cli, tmp_path):
+def test_a_topic_that_was_made_anew_is_noticed(cluster, topic):
+    send_items(topic, [0, 1])
+    topic.ingest()
+    cluster.admin.delete_topics([topic.name])[topic.name].result(120)
+    eventually(lambda: topic.name not in cluster.admin.list_topics(timeout=60).topics)
+    cluster.create_topic(topic.name, 3)
+    topic.producer = Producer({"bootstrap.servers": cluster.brokers})
+    send_items(topic, [2, 3, 4])
+    with pytest.raises(vecberg.ValidationException, match="not the one that the table has read"):
+        topic.ingest()
+    topic.ingest(recover="earliest")
+    assert topic.ingest().messages == 0
+    assert topic.ids() == [0, 1, 2, 3, 4]
+
+
+def test_tls_and_sasl_are_used_and_checked(cluster, topic, cli, tmp_path):
     send_items(topic, [0])
     settings = tmp_path / "kafka.properties"
     settings.write_text(
-        f"# Kafka\nsecurity.protocol = SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n"
+        f"# Kafka\nsasl.mechanism = PLAIN\n"
         f"sasl.username={cluster.USER}\nsasl.password={cluster.PASSWORD}\n"
     )
     topic.brokers = cluster.sasl_brokers
     arguments = topic.arguments("--kafka-file", settings, "--until-end")
+    assert "needs security.protocol" in cli(*arguments, status=1).stderr
+    arguments += ["-X", "security.protocol=SASL_SSL"]
+    assert "certificate verify failed" in cli(*arguments, status=1).stderr
+    arguments += ["-X", f"ssl.ca.location={cluster.certificate}"]
     refused = cli(*arguments, "-X", "sasl.password=wr0ng-word", status=1).stderr
     assert "Authentication failed" in refused
     assert "wr0ng-word" not in refused
     assert cli.json(*arguments)["added_rows"] == 1
-
-
-@pytest.mark.parametrize("page", manual.pages_needing("kafka"))
-def test_the_manual(page, cli, topic):
-    send_items(topic, range(50))
-    stand_ins = {
-        "localhost:9092": topic.brokers,
-        "--topic items": f"--topic {topic.name}",
-        'topics="items"': f'topics="{topic.name}"',
-    }
-    manual.run(page, cli, services=["kafka"], stand_ins=stand_ins)
-    assert topic.ids() == list(range(50))

@@ -98,6 +98,40 @@ static void transactions_take_turns_among_threads_and_forked_processes(void **st
     assert_string_equal(counter(sql), "60");
 }
 
+static size_t count_with_key(vb_sql *sql, const char *key)
+{
+    vb_sql_rows rows;
+    ASSERT_OK(vb_sql_query(&rows, &test_arena, sql, VB_SQL("SELECT n FROM t WHERE k IS $1", key),
+                           &test_error));
+    return rows.count;
+}
+
+static void a_repeated_query_sees_every_commit_in_any_journal_mode(void **state)
+{
+    (void)state;
+    static const char *const modes[] = {"PERSIST", "DELETE", "TRUNCATE", "OFF", "WAL"};
+    vb_sql *reader = open_counter();
+    vb_sql *other;
+    ASSERT_OK(vb_sql_open(&other, &test_arena, test_path("test.db"), &test_error));
+    for (size_t i = 0; i < 2 * VB_COUNT(modes); i++) {
+        vb_sql *writer = i % 2 ? reader : other;
+        const char *before = vb_arena_format(&test_arena, "%zu", i);
+        for (int again = 0; again < 3; again++) {
+            assert_string_equal(counter(reader), before);
+            assert_int_equal(count_with_key(reader, ""), 0);
+        }
+        const char *mode = vb_arena_format(&test_arena, "PRAGMA journal_mode = %s", modes[i / 2]);
+        ASSERT_OK(vb_sql_change(NULL, other, VB_SQL_PLAIN(mode), &test_error));
+        ASSERT_OK(
+            vb_sql_change(NULL, writer, VB_SQL("INSERT INTO t VALUES ($1, 0)", ""), &test_error));
+        assert_int_equal(count_with_key(reader, ""), 1);
+        assert_int_equal(count_with_key(reader, NULL), 0);
+        ASSERT_OK(
+            vb_sql_change(NULL, writer, VB_SQL("DELETE FROM t WHERE k = $1", ""), &test_error));
+        ASSERT_OK(vb_sql_transact(writer, read_then_add, NULL, &test_error));
+    }
+}
+
 static void a_read_creates_no_file(void **state)
 {
     (void)state;
@@ -142,6 +176,7 @@ int main(void)
         TEST(values_stay_text_and_null_stays_null),
         TEST(a_failed_transaction_changes_nothing),
         TEST(transactions_take_turns_among_threads_and_forked_processes),
+        TEST(a_repeated_query_sees_every_commit_in_any_journal_mode),
         TEST(a_read_creates_no_file),
         TEST(another_kind_of_file_is_named),
         TEST(addresses_are_read_as_sqlalchemy_does),

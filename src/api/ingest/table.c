@@ -4,9 +4,9 @@
 #include "api/alter.h"
 #include "api/columns.h"
 #include "api/ingest/ingester.h"
+#include "avro/columns.h"
 #include "column/arrow.h"
 #include "iceberg/spec/update.h"
-#include "ingest/avro_type.h"
 #include "ingest/kafka/fit.h"
 #include "ingest/kafka/reader_schema.h"
 #include "registry/avsc.h"
@@ -93,14 +93,6 @@ static vb_status create(vb_ingester *self, vb_arena *arena, const vb_event_group
 
 /* ---- Evolving ---- */
 
-static vb_status fields_of(vb_field *out, vb_arena *arena, const vb_avro_schema *record,
-                           vb_error *error)
-{
-    if (record->type != VB_AVRO_RECORD)
-        return VB_FAIL(error, VB_UNSUPPORTED, "it is no record");
-    return vb_avro_to_field(out, arena, "", record, error);
-}
-
 typedef struct evolution {
     const vb_avro_schema *record;
     vb_field fields; /* by the latest edit, in its arena */
@@ -113,7 +105,7 @@ static vb_status evolve(void *context, json_t *updates, vb_arena *arena,
     vb_properties changes = {0};
     vb_schema_edit edit;
     vb_field stored;
-    VB_TRY(fields_of(&self->fields, arena, self->record, error));
+    VB_TRY(vb_avro_to_columns(&self->fields, arena, self->record, error));
     VB_TRY(vb_schema_edit_begin(&edit, arena, metadata, error));
     VB_TRY(vb_fit_record(&self->fields, &edit, &changes, self->record, error));
     VB_TRY(vb_columns_for_table(&stored, arena, &self->fields, &(vb_create_options){0},
@@ -169,8 +161,8 @@ vb_status vb_ingester_fit(vb_ingester *self, vb_arena *arena, vb_event_groups *g
     for (size_t i = 0; !self->table && i < groups->count; i++) {
         vb_event_group *group = &groups->items[i];
         if (has_values(group))
-            VB_TRY(blame(fields_of(&group->fields, arena, group->schema, error), self, arena, group,
-                         error));
+            VB_TRY(blame(vb_avro_to_columns(&group->fields, arena, group->schema, error), self,
+                         arena, group, error));
         if (has_values(group))
             VB_TRY(create(self, arena, group, error));
     }
@@ -201,7 +193,7 @@ static vb_status announce_to(vb_ingester *self, vb_arena *arena, const char *sub
     VB_TRY(vb_edit_preview(&draft, &updates, arena, vb_ingester_metadata(self), evolve, &change,
                            error));
     vb_buffer text = {0};
-    vb_reader_schema_write(&text, draft->schema, &change.fields, latest->root);
+    vb_reader_schema_write(&text, draft, &change.fields, latest->root);
     const vb_proposal reader = {subject, .schema = vb_buffer_finish(&text, arena)};
     const char *consumer = vb_arena_format(arena, "table:%s", self->name);
     VB_TRY_ALLOC(reader.schema && consumer, error);

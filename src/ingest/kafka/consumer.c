@@ -24,14 +24,14 @@
     X(rd_kafka_metadata_destroy) X(rd_kafka_new) X(rd_kafka_offsets_for_times) X(rd_kafka_poll)    \
     X(rd_kafka_queue_destroy) X(rd_kafka_queue_new) X(rd_kafka_topic_destroy)                      \
     X(rd_kafka_topic_new) X(rd_kafka_topic_partition_list_add)                                     \
-    X(rd_kafka_topic_partition_list_destroy) X(rd_kafka_topic_partition_list_new) X(rd_kafka_yield)
+    X(rd_kafka_topic_partition_list_destroy) X(rd_kafka_topic_partition_list_new) X(rd_kafka_yield) \
+    X(rd_kafka_header_get_last) X(rd_kafka_message_headers)
 /* clang-format on */
 VB_LIBRARY(kafka, "librdkafka.so.1", FUNCTIONS);
 
 enum {
     TIMEOUT_MS = 3000, /* of one try, during which nothing can stop it */
     PAUSE_MS = 100,    /* as a try during an election fails at once */
-    PATIENCE_MS = 30000,
     LONG_QUEUE_BYTES = 8 << 20,
     WAKE_TIMEOUT_MS = 20,
     SYSLOG_WARNING = 4,
@@ -68,7 +68,7 @@ static void note_trouble(rd_kafka_t *client, int code, const char *reason, void 
 {
     (void)client;
     vb_consumer *self = context;
-    self->is_refused |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
+    self->is_refused |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
     if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
         (void)snprintf(self->trouble, sizeof self->trouble, "%s", reason);
 }
@@ -148,7 +148,7 @@ typedef struct question {
 
 static vb_status ask_patiently(question *asked, vb_consumer *self, vb_error *error)
 {
-    const int64_t deadline_ns = vb_clock_steady_ns() + (int64_t)PATIENCE_MS * 1000000;
+    const int64_t deadline_ns = vb_clock_steady_ns() + (int64_t)VB_KAFKA_PATIENCE_MS * 1000000;
     for (;;) {
         const rd_kafka_resp_err_t code = asked->ask(asked, self);
         if (!code)
@@ -272,10 +272,36 @@ static vb_status judge_error(const rd_kafka_message_t *message, const char *topi
                    message->partition, message->offset, kafka.rd_kafka_err2str(message->err));
 }
 
-static int32_t keep_bytes(vb_buffer *out, const void *data, size_t size)
+/* Confluent's serializers can put the frame in a header. Empty if there is none. */
+static vb_bytes frame_in(const rd_kafka_headers_t *headers, const char *name)
 {
+    const void *data = NULL;
+    size_t size = 0;
+    if (!headers || kafka.rd_kafka_header_get_last(headers, name, &data, &size) || !data)
+        return (vb_bytes){0};
+    return vb_bytes_of(data, size);
+}
+
+static int32_t keep_bytes(vb_buffer *out, vb_bytes frame, const void *data, size_t size)
+{
+    if (!data)
+        return VB_KAFKA_NULL;
+    vb_buffer_append_bytes(out, frame);
     vb_buffer_append(out, data, size);
-    return data ? (int32_t)size : VB_KAFKA_NULL;
+    return (int32_t)(frame.size + size);
+}
+
+static void keep_content(vb_kafka_message *entry, vb_buffer *out, const rd_kafka_message_t *message)
+{
+    rd_kafka_headers_t *headers;
+    if (kafka.rd_kafka_message_headers(message, &headers))
+        headers = NULL;
+    const vb_bytes key_frame = frame_in(headers, "__key_schema_id");
+    entry->timestamp_ms = kafka.rd_kafka_message_timestamp(message, NULL);
+    entry->has_key_header = key_frame.size > 0;
+    entry->key_size = keep_bytes(out, key_frame, message->key, message->key_len);
+    entry->value_size =
+        keep_bytes(out, frame_in(headers, "__value_schema_id"), message->payload, message->len);
 }
 
 static void take_message(rd_kafka_message_t *message, void *context)
@@ -287,9 +313,7 @@ static void take_message(rd_kafka_message_t *message, void *context)
     while ((size_t)entry.topic + 1 < self->names.count && self->topics[entry.topic] != message->rkt)
         entry.topic++;
     if (!message->err) {
-        entry.timestamp_ms = kafka.rd_kafka_message_timestamp(message, NULL);
-        entry.key_size = keep_bytes(bytes, message->key, message->key_len);
-        entry.value_size = keep_bytes(bytes, message->payload, message->len);
+        keep_content(&entry, bytes, message);
     } else if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         entry.offset--;
         entry.value_size = VB_KAFKA_GAP;

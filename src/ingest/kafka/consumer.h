@@ -15,6 +15,10 @@ enum {
     VB_KAFKA_EARLIEST = -2,
 };
 
+enum {
+    VB_KAFKA_PATIENCE_MS = 30000, /* with brokers that do not answer */
+};
+
 typedef struct vb_consumer vb_consumer;
 
 /* It closes with `arena`, and borrows the other arguments. */

@@ -14,11 +14,16 @@ enum {
     VB_RECOVER_LAST_COMMIT = -4,
 };
 
+typedef struct vb_feed_position {
+    int64_t offset;     /* the next to read */
+    vb_kafka_mark mark; /* of the last message before it */
+} vb_feed_position;
+
 typedef struct vb_feed_partition {
-    int64_t origin;  /* where it begins if the table has no record of it */
-    int64_t end;     /* where reading stops, or INT64_MAX */
-    int64_t settled; /* where the pending messages begin */
-    int64_t next;    /* where they end */
+    int64_t origin;           /* where it begins if the table has no record of it */
+    int64_t end;              /* where reading stops, or INT64_MAX */
+    vb_feed_position settled; /* where the pending messages begin */
+    vb_feed_position next;    /* where they end */
 } vb_feed_partition;
 
 typedef struct vb_feed_topic {
@@ -45,6 +50,16 @@ typedef struct vb_feed {
     vb_consumer *consumer;
     vb_feed_topic *topics;
 } vb_feed;
+
+static inline size_t vb_feed_topic_count(const vb_feed *feed)
+{
+    return feed->topics ? feed->options->topics.count : 0;
+}
+
+static inline const char *vb_feed_topic_name(const vb_feed *feed, size_t topic)
+{
+    return feed->options->topics.items[topic];
+}
 
 void vb_feed_release(vb_feed *feed);
 

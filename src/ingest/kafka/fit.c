@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "ingest/avro_type.h"
 #include "vector/definition.h"
 
 #define ALIASES_KEY "vecberg.ingest.aliases.%d"
@@ -43,15 +42,20 @@ const vb_avro_schema *vb_fit_without_null(const vb_avro_schema *schema)
     return is_optional ? vb_fit_child(schema, 0) : schema;
 }
 
-/* ---- Earlier names, each with a space after it ---- */
+/* ---- Earlier names ---- */
 
-static const char *aliases_of(const fitting *fit, const vb_field *column)
+const char *vb_fit_aliases(const vb_properties *properties, const vb_field *column)
 {
     char key[64];
     (void)snprintf(key, sizeof key, ALIASES_KEY, column->id);
-    const char *changed = vb_properties_get(fit->changes, key);
-    const char *text = changed ? changed : vb_properties_get(&fit->edit->metadata->properties, key);
+    const char *text = vb_properties_get(properties, key);
     return text ? text : "";
+}
+
+static const char *aliases_of(const fitting *fit, const vb_field *column)
+{
+    const char *changed = vb_fit_aliases(fit->changes, column);
+    return *changed ? changed : vb_fit_aliases(&fit->edit->metadata->properties, column);
 }
 
 static bool has_alias(const fitting *fit, const vb_field *column, const char *name)

@@ -16,6 +16,9 @@
 vb_status vb_fit_record(vb_field *fields, vb_schema_edit *edit, vb_properties *changes,
                         const vb_avro_schema *record, vb_error *error);
 
+/* A column's earlier names, each with a space after it. */
+const char *vb_fit_aliases(const vb_properties *properties, const vb_field *column);
+
 /* What a field's values are, leaving null aside: a union only if it has several members. */
 const vb_avro_schema *vb_fit_without_null(const vb_avro_schema *schema);
 

@@ -15,15 +15,14 @@ static vb_bytes framed_bytes(const vb_kafka_messages *messages, size_t message, 
     return is_tombstone ? vb_kafka_key(messages, message) : vb_kafka_value(messages, message);
 }
 
-static vb_bytes frame_of(vb_bytes bytes)
+/* A binary key may start with 1 by chance, and no serializer puts a GUID there. */
+static vb_bytes frame_of(const vb_kafka_messages *messages, size_t message, bool is_tombstone)
 {
-    size_t size = 0;
-    if (bytes.size >= VB_CONFLUENT_FRAME_SIZE && bytes.data[0] == 0)
-        size = VB_CONFLUENT_FRAME_SIZE;
-    else if (bytes.size >= VB_SINGLE_OBJECT_FRAME_SIZE && bytes.data[0] == 0xc3 &&
-             bytes.data[1] == 1)
-        size = VB_SINGLE_OBJECT_FRAME_SIZE;
-    return vb_bytes_of(bytes.data, size);
+    const vb_bytes bytes = framed_bytes(messages, message, is_tombstone);
+    const vb_frame_kind kind = vb_frame_read(bytes).kind;
+    const bool is_chance =
+        kind == VB_FRAME_GUID && is_tombstone && !vb_kafka_at(messages, message)->has_key_header;
+    return vb_bytes_of(bytes.data, is_chance ? 0 : vb_frame_size(kind));
 }
 
 static vb_status find_group(vb_event_group **out, sorting *self, bool is_tombstone, vb_bytes frame,
@@ -32,7 +31,7 @@ static vb_status find_group(vb_event_group **out, sorting *self, bool is_tombsto
     vb_map_entry *place = vb_map_entry_for(&self->places[is_tombstone], self->arena, frame);
     VB_TRY_ALLOC(place, error);
     if (!place->number) {
-        vb_event_group added = {is_tombstone, .frame_size = frame.size};
+        vb_event_group added = {is_tombstone, .frame = vb_frame_read(frame).kind};
         if (frame.size || !is_tombstone)
             VB_TRY(self->find(self->context, &added, self->arena, frame, error));
         VB_TRY_ALLOC(VB_PUSH(self->arena, self->groups, added), error);
@@ -54,10 +53,11 @@ vb_status vb_group_events(vb_event_groups *out, vb_arena *arena, const vb_kafka_
         if (size == VB_KAFKA_GAP)
             continue;
         const bool is_tombstone = size == VB_KAFKA_NULL;
-        const vb_bytes frame = frame_of(framed_bytes(messages, i, is_tombstone));
-        if (!group || group->is_tombstones != is_tombstone || !vb_bytes_equal(frame, last_frame))
-            VB_TRY(find_group(&group, &self, is_tombstone, frame, error));
-        last_frame = frame;
+        if (!group || is_tombstone || group->is_tombstones || !last_frame.size ||
+            !vb_bytes_starts_with(vb_kafka_value(messages, i), last_frame)) {
+            last_frame = frame_of(messages, i, is_tombstone);
+            VB_TRY(find_group(&group, &self, is_tombstone, last_frame, error));
+        }
         VB_TRY_ALLOC(VB_PUSH(arena, &group->messages, (uint32_t)i), error);
     }
     return VB_OK;
@@ -67,7 +67,6 @@ vb_bytes vb_group_payload(const vb_event_group *group, const vb_kafka_messages *
                           size_t message)
 {
     const vb_bytes bytes = framed_bytes(messages, message, group->is_tombstones);
-    if (group->frame_size == 0)
-        return bytes;
-    return vb_bytes_of(bytes.data + group->frame_size, bytes.size - group->frame_size);
+    const size_t skipped = vb_frame_size(group->frame);
+    return skipped ? vb_bytes_of(bytes.data + skipped, bytes.size - skipped) : bytes;
 }

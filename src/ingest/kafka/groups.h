@@ -2,17 +2,13 @@
 #ifndef VB_INGEST_KAFKA_GROUPS_H
 #define VB_INGEST_KAFKA_GROUPS_H
 
+#include "avro/frame.h"
 #include "avro/schema.h"
 #include "ingest/kafka/messages.h"
 
-enum {
-    VB_CONFLUENT_FRAME_SIZE = 5,
-    VB_SINGLE_OBJECT_FRAME_SIZE = 10,
-};
-
 typedef struct vb_event_group {
     bool is_tombstones;           /* their keys are what is decoded */
-    size_t frame_size;            /* before each value; 0 if there is no frame */
+    vb_frame_kind frame;          /* before each value */
     const vb_avro_schema *schema; /* NULL if there is no frame, or it is refused */
     const char *refusal;          /* why none of them can be stored, or NULL */
     vb_field fields;              /* what they are decoded into; for the caller to set */

@@ -20,13 +20,29 @@ typedef struct vb_kafka_message {
     int32_t partition;
     int32_t key_size;
     int32_t value_size;
+    /* A frame that came in a header is put before its key or value, as if it had come there. */
+    bool has_key_header;
 } vb_kafka_message;
+
+/* What a message is known again by. */
+typedef struct vb_kafka_mark {
+    int64_t offset; /* negative if there is no mark */
+    int64_t timestamp_ms;
+} vb_kafka_mark;
+
+#define VB_KAFKA_NO_MARK ((vb_kafka_mark){-1, -1})
 
 /* All zero is empty. */
 typedef struct vb_kafka_messages {
     vb_buffer entries;
     vb_buffer bytes;
 } vb_kafka_messages;
+
+static inline void vb_kafka_release(vb_kafka_messages *messages)
+{
+    vb_buffer_release(&messages->entries);
+    vb_buffer_release(&messages->bytes);
+}
 
 static inline size_t vb_kafka_count(const vb_kafka_messages *messages)
 {

@@ -7,6 +7,22 @@ enum {
     RECORD_VERSION = 1,
 };
 
+/* Records of earlier versions of Vecberg have none. */
+static vb_kafka_mark mark_of(const json_t *json)
+{
+    json_int_t offset, timestamp_ms;
+    if (!json || json_unpack((json_t *)json, "[II]", &offset, &timestamp_ms) != 0)
+        return VB_KAFKA_NO_MARK;
+    return (vb_kafka_mark){offset, timestamp_ms};
+}
+
+static json_t *json_of_mark(vb_kafka_mark mark)
+{
+    return mark.offset < 0
+               ? json_null()
+               : json_pack("[II]", (json_int_t)mark.offset, (json_int_t)mark.timestamp_ms);
+}
+
 /* `since` is the sequence number of the table's first ingest of the topic. */
 static vb_status parse(vb_offset_record *out, int64_t *since, vb_arena *arena, const char *text,
                        vb_error *error)
@@ -21,9 +37,11 @@ static vb_status parse(vb_offset_record *out, int64_t *since, vb_arena *arena, c
                               .commits = json_integer_value(json_object_get(json, "commits")),
                               .count = json_array_size(offsets)};
     VB_TRY_ALLOC(out->offsets = VB_NEW_ARRAY(arena, int64_t, out->count), error);
+    VB_TRY_ALLOC(out->marks = VB_NEW_ARRAY(arena, vb_kafka_mark, out->count), error);
     bool is_sound = out->cluster && json_is_array(offsets) && out->commits < INT64_MAX;
     for (size_t i = 0; is_sound && i < out->count; i++) {
         out->offsets[i] = json_integer_value(json_array_get(offsets, i));
+        out->marks[i] = mark_of(json_array_get(json_object_get(json, "marks"), i));
         is_sound = json_is_integer(json_array_get(offsets, i)) && out->offsets[i] >= 0;
     }
     return is_sound ? VB_OK : VB_FAIL(error, VB_CORRUPT, "they are damaged");
@@ -76,12 +94,15 @@ vb_status vb_offsets_write(vb_offset_record *record, vb_attempt *attempt, const 
                   "the offsets in the property %s", property_key);
 
     json_t *json;
-    VB_TRY(vb_json_pack(&json, arena, error, "{si ss sI sI s[]}", "version", RECORD_VERSION,
+    VB_TRY(vb_json_pack(&json, arena, error, "{si ss sI sI s[] s[]}", "version", RECORD_VERSION,
                         "cluster", record->cluster, "since", (json_int_t)since, "commits",
-                        (json_int_t)record->commits, "offsets"));
+                        (json_int_t)record->commits, "offsets", "marks"));
     json_t *offsets = json_object_get(json, "offsets");
+    json_t *marks = json_object_get(json, "marks");
     for (size_t i = 0; i < record->count; i++)
-        VB_TRY_ALLOC(json_array_append_new(offsets, json_integer(record->offsets[i])) == 0, error);
+        VB_TRY_ALLOC(json_array_append_new(offsets, json_integer(record->offsets[i])) == 0 &&
+                         json_array_append_new(marks, json_of_mark(record->marks[i])) == 0,
+                     error);
     vb_buffer written = {0};
     vb_json_write(&written, json);
     const char *text = record->text = vb_buffer_finish(&written, arena);

@@ -5,14 +5,16 @@
 #define VB_INGEST_KAFKA_OFFSETS_H
 
 #include "iceberg/commit/commit.h"
+#include "ingest/kafka/messages.h"
 
 typedef struct vb_offset_record {
     const char *text; /* as stored; empty if there is none */
     /* The summary is gone. This is the property, which is ahead if the table was rolled back. */
     bool is_cut;
     const char *cluster;
-    int64_t commits;  /* that have written it */
-    int64_t *offsets; /* the next to read in each partition */
+    int64_t commits;      /* that have written it */
+    int64_t *offsets;     /* the next to read in each partition */
+    vb_kafka_mark *marks; /* of the last message that was read in each */
     size_t count;
 } vb_offset_record;
 

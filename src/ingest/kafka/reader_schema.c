@@ -1,6 +1,7 @@
 #include "ingest/kafka/reader_schema.h"
 
 #include "avro/logical.h"
+#include "avro/resolve.h"
 #include "ingest/kafka/fit.h"
 
 /* A column, and what the subject's latest version has for it, if anything. */
@@ -11,7 +12,7 @@ typedef struct place {
     bool can_widen; /* a table cannot change the items of a map, or of a list in a list */
 } place;
 
-static void write_type(vb_buffer *out, const vb_schema *table, place at);
+static void write_type(vb_buffer *out, const vb_metadata *table, place at);
 
 static place child_of(place at, size_t index)
 {
@@ -22,6 +23,8 @@ static place child_of(place at, size_t index)
     for (size_t i = 0; at.field && i < at.field->child_count; i++) {
         if (is_struct ? strcmp(at.field->children[i].name, child.column->name) != 0 : i != index)
             continue;
+        if (at.field->children[i].kind == VB_KIND_UNKNOWN) /* as good as dropped */
+            break;
         child.field = &at.field->children[i];
         child.avro = vb_fit_without_null(vb_fit_child(at.avro, i));
     }
@@ -43,11 +46,10 @@ static bool is_union(place at)
 
 static bool has_type(place at)
 {
-    return at.column->kind != VB_KIND_UNKNOWN && at.column->kind != VB_KIND_UNSUPPORTED &&
-           !(at.avro && at.avro->type == VB_AVRO_NULL);
+    return at.column->kind != VB_KIND_UNKNOWN && at.column->kind != VB_KIND_UNSUPPORTED;
 }
 
-static void write_choice(vb_buffer *out, const vb_schema *table, place at, bool is_optional)
+static void write_choice(vb_buffer *out, const vb_metadata *table, place at, bool is_optional)
 {
     vb_buffer_append_text(out, is_optional ? "[\"null\"" : "[");
     const char *comma = is_optional ? "," : "";
@@ -63,7 +65,7 @@ static void write_choice(vb_buffer *out, const vb_schema *table, place at, bool 
     vb_buffer_append_text(out, "]");
 }
 
-static void write_value(vb_buffer *out, const vb_schema *table, place at, bool is_optional)
+static void write_value(vb_buffer *out, const vb_metadata *table, place at, bool is_optional)
 {
     /* A key or an item that the events leave optional is checked in each of them. */
     is_optional |= at.field && !at.field->required;
@@ -73,9 +75,28 @@ static void write_value(vb_buffer *out, const vb_schema *table, place at, bool i
         write_type(out, table, at);
 }
 
-static void write_record(vb_buffer *out, const vb_schema *table, place at)
+/* Events may come under the column's name, and under any that it has had. */
+static void write_aliases(vb_buffer *out, const vb_metadata *table, const vb_field *column,
+                          const char *name)
+{
+    const char *opening = ",\"aliases\":[", *before = opening;
+    if (strcmp(column->name, name) != 0 && vb_avro_name_is_valid(column->name, false)) {
+        vb_buffer_format(out, "%s\"%s\"", before, column->name);
+        before = ",";
+    }
+    for (const char *at = vb_fit_aliases(&table->properties, column), *end; (end = strchr(at, ' '));
+         at = end + 1, before = ",") {
+        vb_buffer_append_text(out, before);
+        vb_avro_json_write_string(out, vb_bytes_of(at, (size_t)(end - at)));
+    }
+    vb_buffer_append(out, "]", before != opening);
+}
+
+static void write_record(vb_buffer *out, const vb_metadata *table, place at)
 {
     begin_named(out, "record", at);
+    if (at.column == &table->schema->root)
+        vb_buffer_format(out, ",\"" VB_AVRO_TABLE_MARK "\":%d", (int)table->format_version);
     vb_buffer_append_text(out, ",\"fields\":[");
     const char *comma = "";
     for (size_t i = 0; i < at.column->child_count; i++) {
@@ -85,8 +106,10 @@ static void write_record(vb_buffer *out, const vb_schema *table, place at)
                                : child.column->name;
         if (!vb_avro_name_is_valid(name, false) || !has_type(child))
             continue;
-        const bool is_optional = !vb_schema_holds_key(table, child.column);
-        vb_buffer_format(out, "%s{\"name\":\"%s\",\"type\":", comma, name);
+        const bool is_optional = !vb_schema_holds_key(table->schema, child.column);
+        vb_buffer_format(out, "%s{\"name\":\"%s\"", comma, name);
+        write_aliases(out, table, child.column, name);
+        vb_buffer_append_text(out, ",\"type\":");
         write_value(out, table, child, is_optional);
         vb_buffer_append_text(out, is_optional ? ",\"default\":null}" : "}");
         comma = ",";
@@ -130,7 +153,7 @@ static void write_scalar(vb_buffer *out, place at)
     vb_buffer_append_text(out, "}");
 }
 
-static void write_type(vb_buffer *out, const vb_schema *table, place at)
+static void write_type(vb_buffer *out, const vb_metadata *table, place at)
 {
     const vb_kind kind = at.column->kind;
     if (kind == VB_KIND_STRUCT) {
@@ -150,8 +173,8 @@ static void write_type(vb_buffer *out, const vb_schema *table, place at)
     }
 }
 
-void vb_reader_schema_write(vb_buffer *out, const vb_schema *table, const vb_field *fields,
+void vb_reader_schema_write(vb_buffer *out, const vb_metadata *table, const vb_field *fields,
                             const vb_avro_schema *record)
 {
-    write_record(out, table, (place){&table->root, fields, record, true});
+    write_record(out, table, (place){&table->schema->root, fields, record, true});
 }

@@ -2,10 +2,10 @@
  * slice that fails is halved until its faults stand alone. */
 #include "ingest/kafka/rows.h"
 
+#include "avro/columns.h"
 #include "base/run.h"
 #include "column/utf8.h"
 #include "iceberg/write/input.h"
-#include "ingest/avro_type.h"
 #include "ingest/avro_value.h"
 #include "vector/check.h"
 
@@ -87,7 +87,7 @@ vb_status vb_events_fit_key(vb_event_group *group, vb_arena *arena, const vb_eve
 static bool is_bare(const vb_event_group *group)
 {
     return !group->schema ||
-           (group->schema->type == VB_AVRO_BYTES && group->frame_size == VB_CONFLUENT_FRAME_SIZE);
+           (group->schema->type == VB_AVRO_BYTES && group->frame != VB_FRAME_CRC64);
 }
 
 static vb_status append_bare(vb_builder *key, const slice *part, size_t message, vb_error *error)

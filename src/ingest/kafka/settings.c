@@ -71,6 +71,20 @@ static vb_status add_file(vb_pair_list *out, vb_arena *arena, const char *path, 
     return VB_OK;
 }
 
+/* librdkafka would ignore these, and read the events in the clear. */
+static vb_status check_protocol(vb_pairs settings, vb_error *error)
+{
+    for (size_t i = 0; !vb_pairs_get(settings, "security.protocol") && i < settings.count; i++) {
+        const char *key = settings.items[i].key;
+        if (strncmp(key, "ssl.", strlen("ssl.")) == 0 ||
+            strncmp(key, "sasl.", strlen("sasl.")) == 0)
+            return VB_FAIL(error, VB_INVALID_INPUT,
+                           "the Kafka setting %s needs security.protocol, such as SSL or SASL_SSL",
+                           key);
+    }
+    return VB_OK;
+}
+
 vb_status vb_kafka_settings(vb_pair_list *out, vb_arena *arena, const vb_kafka_options *options,
                             vb_error *error)
 {
@@ -83,7 +97,8 @@ vb_status vb_kafka_settings(vb_pair_list *out, vb_arena *arena, const vb_kafka_o
     VB_TRY_ALLOC(vb_pair_list_add(out, arena, VB_PAIRS({"bootstrap.servers", options->brokers})) &&
                      vb_pair_list_add(out, arena, (vb_pairs){FIXED, VB_COUNT(FIXED)}),
                  error);
-    if (!vb_pairs_get(vb_pair_list_view(out), "bootstrap.servers"))
+    const vb_pairs all = vb_pair_list_view(out);
+    if (!vb_pairs_get(all, "bootstrap.servers") && !vb_pairs_get(all, "metadata.broker.list"))
         return VB_FAIL(error, VB_INVALID_INPUT, "name the Kafka brokers, as in localhost:9092");
-    return VB_OK;
+    return check_protocol(all, error);
 }

@@ -1,6 +1,6 @@
 /* The columns that hold the values of an Avro schema. */
-#ifndef VB_INGEST_AVRO_TYPE_H
-#define VB_INGEST_AVRO_TYPE_H
+#ifndef VB_AVRO_COLUMNS_H
+#define VB_AVRO_COLUMNS_H
 
 #include "avro/schema.h"
 
@@ -11,7 +11,9 @@
 vb_status vb_avro_to_field(vb_field *out, vb_arena *arena, const char *name,
                            const vb_avro_schema *schema, vb_error *error);
 
-/* How many of a union's first `count` branches are not null. */
-size_t vb_avro_count_members(const vb_avro_schema *choice, size_t count);
+/* The same for the rows of a table. Also refuses what is no record, and a record in which no field
+ * has a type, since no data file could hold it. */
+vb_status vb_avro_to_columns(vb_field *out, vb_arena *arena, const vb_avro_schema *schema,
+                             vb_error *error);
 
 #endif

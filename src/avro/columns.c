@@ -1,4 +1,4 @@
-#include "ingest/avro_type.h"
+#include "avro/columns.h"
 
 #include "avro/logical.h"
 
@@ -15,14 +15,6 @@ typedef struct mapping {
 
 static vb_status map_field(vb_field *out, mapping *map, const char *name,
                            const vb_avro_schema *schema, vb_error *error);
-
-size_t vb_avro_count_members(const vb_avro_schema *choice, size_t count)
-{
-    size_t members = 0;
-    for (size_t i = 0; i < count; i++)
-        members += choice->branches[i]->type != VB_AVRO_NULL;
-    return members;
-}
 
 static vb_status nest(vb_field *field, mapping *map, vb_kind kind, size_t count, vb_error *error)
 {
@@ -113,4 +105,26 @@ vb_status vb_avro_to_field(vb_field *out, vb_arena *arena, const char *name,
                            const vb_avro_schema *schema, vb_error *error)
 {
     return map_field(out, &(mapping){.arena = arena}, name, schema, error);
+}
+
+static vb_status check_not_hollow(const vb_field *field, vb_error *error)
+{
+    bool is_hollow = field->kind == VB_KIND_STRUCT;
+    for (size_t i = 0; i < field->child_count; i++) {
+        VB_TRY(check_not_hollow(&field->children[i], error));
+        is_hollow &= field->children[i].kind == VB_KIND_UNKNOWN;
+    }
+    if (is_hollow)
+        return VB_FAIL(error, VB_UNSUPPORTED, "the record in \"%s\" has no field that has a type",
+                       field->name);
+    return VB_OK;
+}
+
+vb_status vb_avro_to_columns(vb_field *out, vb_arena *arena, const vb_avro_schema *schema,
+                             vb_error *error)
+{
+    if (schema->type != VB_AVRO_RECORD)
+        return VB_FAIL(error, VB_UNSUPPORTED, "it is no record");
+    VB_TRY(vb_avro_to_field(out, arena, "", schema, error));
+    return check_not_hollow(out, error);
 }
