@@ -6,9 +6,16 @@ WITH_PYTHON := -DVECBERG_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 WITH_ASAN := -DVECBERG_SANITIZE=address,undefined
 WITH_TSAN := -DVECBERG_SANITIZE=thread
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
+PYTEST := $(BIN)/pytest -p xdist --numprocesses $(JOBS) --dist loadfile
+WITH_SERVICES := PATH="$$PATH:$(CURDIR)/.venv/conda/bin"
 C_FILES = $(shell find include src server cli python tests examples bench -name '*.[ch]')
 PACKAGE_FILES = pyproject.toml CMakeLists.txt \
 	$(shell find cmake include src server cli python -name __pycache__ -prune -o -print)
+
+# Several builds have the same flags, and through ccache they share one compilation.
+export CC
+export CMAKE_C_COMPILER_LAUNCHER ?= ccache
+export CCACHE_BASEDIR ?= $(CURDIR)
 
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
@@ -21,10 +28,10 @@ build: needs-build
 
 test: build needs-test .venv/installed
 	$(CTEST) build
-	$(BIN)/pytest tests/python tests/scripts
+	$(PYTEST) tests/python tests/scripts
 
 test-services: needs-test needs-services .venv/installed
-	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/pytest tests/services
+	$(WITH_SERVICES) $(BIN)/pytest tests/services
 
 test-sanitizers: needs-build needs-test .venv/installed
 	$(call compile,build-asan,$(WITH_ASAN))
@@ -38,6 +45,21 @@ test-sanitizers: needs-build needs-test .venv/installed
 .PHONY: test-arm
 test-arm: needs-arm
 	scripts/test-arm.sh
+
+.PHONY: wheel deb test-install test-fresh-debian
+wheel: needs-package
+	PATH="$(CURDIR)/$(BIN):$$PATH" scripts/wheel.sh
+
+deb: needs-package
+	cmake -S . -B build-deb -G Ninja --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_ARGS)
+	cmake --build build-deb --parallel $(JOBS) --target package
+	mkdir -p dist && rm -f dist/*.deb && mv build-deb/*.deb dist
+
+test-install: build wheel deb needs-test needs-services needs-install .venv/installed
+	$(WITH_SERVICES) $(BIN)/pytest tests/install --ignore tests/install/test_fresh_debian.py
+
+test-fresh-debian: wheel deb needs-test needs-services needs-install .venv/installed
+	$(WITH_SERVICES) $(BIN)/pytest tests/install/test_fresh_debian.py
 
 demo: needs-demo .venv/installed
 	$(BIN)/python examples/demo.py
@@ -55,7 +77,7 @@ bench-cold bench-filtered bench-life bench-scale: bench-%: needs-bench .venv/ins
 	$(BEST_BLAS) $(BIN)/python bench/$*.py
 
 bench-storage: needs-bench needs-services .venv/installed
-	PATH="$$PATH:$(CURDIR)/.venv/conda/bin" $(BIN)/python bench/storage.py
+	$(WITH_SERVICES) $(BIN)/python bench/storage.py
 
 bench-ingest: needs-test needs-services .venv/installed
 	$(BIN)/python bench/ingest.py $(if $(QUICK),--quick)
@@ -105,11 +127,11 @@ format: needs-lint
 	$(BIN)/ruff format
 
 clean:
-	rm -rf build build-asan build-tsan build-arm .venv
+	rm -rf build build-*/ dist .venv
 
 needs-%:
 	@scripts/install.sh build $*
 
 .venv/installed: $(PACKAGE_FILES) | needs-build
-	$(BIN)/pip install .
+	SKBUILD_BUILD_DIR=build-python $(BIN)/pip install .
 	@touch $@

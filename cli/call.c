@@ -27,6 +27,14 @@ const cli_value *cli_get(const cli_call *call, const cli_option *option)
     return &absent;
 }
 
+size_t cli_count_given(const cli_call *call)
+{
+    size_t count = 0;
+    for (const cli_option *const *option = call->command->options; *option; option++)
+        count += cli_get(call, *option)->given;
+    return count;
+}
+
 const char *cli_operand(const cli_call *call, size_t index)
 {
     return index < call->operands.count ? call->operands.items[index] : NULL;
@@ -39,14 +47,20 @@ vb_names cli_operands_from(const cli_call *call, size_t index)
     return (vb_names){call->operands.items + index, call->operands.count - index};
 }
 
-vb_status cli_open_catalog(cli_call *call, vb_error *error)
+vb_catalog_options cli_catalog_options(vb_pair *warehouse, const cli_call *call)
 {
-    const vb_pair warehouse = {"warehouse", cli_get(call, &cli_warehouse_option)->text};
-    const vb_catalog_options options = {
+    *warehouse = (vb_pair){"warehouse", cli_get(call, &cli_warehouse_option)->text};
+    return (vb_catalog_options){
         .name = cli_get(call, &cli_catalog_option)->text,
-        .properties = {&warehouse, warehouse.value ? 1 : 0},
+        .properties = {warehouse, warehouse->value ? 1 : 0},
         .cache_bytes = (cli_run(call).memory_limit + 1) / 2,
     };
+}
+
+vb_status cli_open_catalog(cli_call *call, vb_error *error)
+{
+    vb_pair warehouse;
+    const vb_catalog_options options = cli_catalog_options(&warehouse, call);
     return vb_catalog_open(&call->catalog, &options, error);
 }
 

@@ -15,6 +15,7 @@ struct cli_call {
     const cli_option *options[CLI_MAX_OPTIONS];
     cli_value values[CLI_MAX_OPTIONS];
     size_t option_count;
+    const cli_option *lacks_value; /* the option that the words ended with, if it needs one */
 
     /* These choose the exit status of a failure. */
     bool misused;
@@ -28,11 +29,18 @@ struct cli_call {
     vb_param *params;
 };
 
-/* Fills a zeroed call, which borrows from `arguments`. There is no command if none was named. */
-vb_status cli_parse(cli_call *call, int count, char **arguments, vb_error *error);
+/* Fills a zeroed call, which borrows from `words` and splits lists in place. There is no command if
+ * none was named. */
+vb_status cli_parse(cli_call *call, vb_names words, vb_error *error);
+
+/* The same for the start of a line: it does not count the operands. */
+vb_status cli_read_words(cli_call *call, vb_names words, vb_error *error);
 void cli_call_release(cli_call *call);
 
 const cli_value *cli_get(const cli_call *call, const cli_option *option);
+
+/* How many of the command's own options were given. */
+size_t cli_count_given(const cli_call *call);
 
 /* NULL if it was left out. */
 const char *cli_operand(const cli_call *call, size_t index);
@@ -41,6 +49,9 @@ vb_names cli_operands_from(const cli_call *call, size_t index);
 /* Fails as wrong usage: `return CLI_MISUSE(call, error, "...");` */
 #define CLI_MISUSE(call, error, ...)                                                               \
     ((call)->misused = true, CLI_FAIL(error, VB_INVALID_INPUT, __VA_ARGS__))
+
+/* By the global options. The result borrows `warehouse`, which it fills. */
+vb_catalog_options cli_catalog_options(vb_pair *warehouse, const cli_call *call);
 
 /* Sets `call->catalog`, by the global options. */
 vb_status cli_open_catalog(cli_call *call, vb_error *error);

@@ -28,10 +28,25 @@ typedef struct cli_command {
 #include "commands.def"
 #undef CLI_COMMAND
 
+enum {
+#define CLI_COMMAND(name) CLI_PLACE_OF_##name,
+#include "commands.def"
+#undef CLI_COMMAND
+    CLI_COMMAND_COUNT
+};
+
 /* In the order of the help, ending with NULL. */
 extern const cli_command *const cli_commands[];
 
 /* Whether the command's first word is `group`, and another follows. */
 bool cli_command_in_group(const cli_command *command, const char *group);
+
+typedef struct cli_operand_form {
+    char placeholder[CLI_MAX_NAME]; /* without brackets and dots */
+    bool is_optional;
+} cli_operand_form;
+
+/* What the command takes as its operand number `index`. False if it takes none there. */
+bool cli_command_operand(cli_operand_form *out, const cli_command *command, size_t index);
 
 #endif

@@ -10,7 +10,7 @@ enum {
     SUMMARY_COLUMN = 24,
 };
 
-static const char *const first_steps[] = {
+const char *const cli_first_steps[] = {
     "create shop.items --from day1.parquet --vector emb --key id",
     "index create shop.items emb --metric cosine",
     "search shop.items --query q.npy -k 5 --select id,title",
@@ -35,17 +35,24 @@ static void print_wrapped(FILE *out, int column, int margin, const char *text)
     fputc('\n', out);
 }
 
-static void print_option(FILE *out, const cli_option *option)
+cli_usage cli_option_usage(const cli_option *option)
 {
-    bool has_long_name = option->name[1] != '\0';
-    int column = fprintf(out, "  ");
-    if (option->letter)
-        column += fprintf(out, "-%c%s", option->letter, has_long_name ? ", " : "");
-    if (has_long_name)
-        column += fprintf(out, "--%s", option->name);
-    if (option->placeholder)
-        column += fprintf(out, " %s%s", option->placeholder, option->kind > CLI_NAMES ? "..." : "");
-    print_wrapped(out, column, OPTION_HELP_COLUMN, option->help);
+    char letter[sizeof "-x, "] = "";
+    if (option->letter && option->name[1])
+        snprintf(letter, sizeof letter, "-%c, ", option->letter);
+    cli_usage usage;
+    snprintf(usage.text, sizeof usage.text, "%s%s%s%s%s%s", letter, cli_option_dashes(option),
+             option->name, option->placeholder ? " " : "",
+             option->placeholder ? option->placeholder : "", option->kind > CLI_NAMES ? "..." : "");
+    return usage;
+}
+
+cli_usage cli_command_usage(const cli_command *command)
+{
+    cli_usage usage;
+    snprintf(usage.text, sizeof usage.text, "vecberg %s %s%s[OPTIONS]", command->name,
+             command->operands, *command->operands ? " " : "");
+    return usage;
 }
 
 static void print_options(FILE *out, const char *title, const cli_option *const *options)
@@ -54,7 +61,8 @@ static void print_options(FILE *out, const char *title, const cli_option *const 
         return;
     fprintf(out, "\n%s:\n", title);
     for (; *options; options++)
-        print_option(out, *options);
+        print_wrapped(out, fprintf(out, "  %s", cli_option_usage(*options).text),
+                      OPTION_HELP_COLUMN, (*options)->help);
 }
 
 static void print_examples(FILE *out, const char *const *examples)
@@ -66,8 +74,7 @@ static void print_examples(FILE *out, const char *const *examples)
 
 static void print_command(FILE *out, const cli_command *command)
 {
-    fprintf(out, "%s.\n\nUsage: vecberg %s %s%s[OPTIONS]\n", command->summary, command->name,
-            command->operands, *command->operands ? " " : "");
+    fprintf(out, "%s.\n\nUsage: %s\n", command->summary, cli_command_usage(command).text);
     if (command->details) {
         fputc('\n', out);
         print_wrapped(out, 0, 0, command->details);
@@ -99,7 +106,7 @@ void cli_print_help(FILE *out, const cli_call *call)
         fputs("Vector search in place over Apache Iceberg tables.\n\n", out);
         print_commands(out, NULL);
         print_options(out, "Global options", cli_global_options);
-        print_examples(out, first_steps);
+        print_examples(out, cli_first_steps);
     }
     fputs("\nRun 'vecberg COMMAND --help' for a command's options and examples.\n", out);
 }

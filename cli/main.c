@@ -79,7 +79,8 @@ int main(int count, char **arguments)
     keep_freed_memory();
     cli_call call = {0};
     vb_error error;
-    vb_status status = cli_parse(&call, count, arguments, &error);
+    const vb_names words = {(const char *const *)arguments + 1, (size_t)count - 1};
+    vb_status status = cli_parse(&call, words, &error);
     if (status == VB_OK)
         status = run(&call, &error);
     int exit_status = status == VB_OK ? STATUS_DONE : explain(&call, &error);

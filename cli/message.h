@@ -2,12 +2,12 @@
 #ifndef CLI_MESSAGE_H
 #define CLI_MESSAGE_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include <vecberg/error.h>
 
 #define CLI_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
-#define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 void cli_error_set(vb_error *error, vb_status status, const char *format, ...) CLI_PRINTF(3);
 
@@ -20,6 +20,9 @@ void cli_error_set(vb_error *error, vb_status status, const char *format, ...) C
         if (cli_try_status != VB_OK)                                                               \
             return cli_try_status;                                                                 \
     } while (0)
+
+/* Whether a terminal would act on any of its characters. */
+bool cli_has_controls(const char *text);
 
 /* Prints one line. Messages quote data, so control characters in it are replaced. */
 void cli_print_line(FILE *out, const char *format, ...) CLI_PRINTF(2);

@@ -63,7 +63,7 @@ static bool parse_size(int64_t *out, const char *text)
     return true;
 }
 
-static bool parse_choice(int64_t *out, const char *choices, const char *text)
+bool cli_parse_choice(int64_t *out, const char *choices, const char *text)
 {
     for (*out = 0; *choices; ++*out) {
         size_t length = strcspn(choices, "|");
@@ -100,9 +100,14 @@ static vb_status add_pair(vb_pairs *pairs, char *text, vb_error *error)
     return VB_OK;
 }
 
-static const char *dashes(const cli_option *option)
+const char *cli_option_dashes(const cli_option *option)
 {
     return option->name[1] ? "--" : "-";
+}
+
+bool cli_option_repeats(const cli_option *option)
+{
+    return option->kind >= CLI_NAMES;
 }
 
 static vb_status expect(bool holds, const char *wanted, const cli_option *option, const char *text,
@@ -110,7 +115,7 @@ static vb_status expect(bool holds, const char *wanted, const cli_option *option
 {
     if (holds)
         return VB_OK;
-    return CLI_FAIL(error, VB_INVALID_INPUT, "%s%s takes %s, not \"%s\"", dashes(option),
+    return CLI_FAIL(error, VB_INVALID_INPUT, "%s%s takes %s, not \"%s\"", cli_option_dashes(option),
                     option->name, wanted, text);
 }
 
@@ -126,8 +131,8 @@ static vb_status read_integer(int64_t *out, const cli_option *option, const char
 vb_status cli_value_add(cli_value *value, const cli_option *option, char *text, vb_error *error)
 {
     /* Letting the last one win would drop a filter or a snapshot without a word. */
-    if (value->given && option->kind != CLI_FLAG && option->kind < CLI_NAMES)
-        return CLI_FAIL(error, VB_INVALID_INPUT, "%s%s is given twice", dashes(option),
+    if (value->given && option->kind != CLI_FLAG && !cli_option_repeats(option))
+        return CLI_FAIL(error, VB_INVALID_INPUT, "%s%s is given twice", cli_option_dashes(option),
                         option->name);
     value->given = true;
     value->text = text;
@@ -139,8 +144,8 @@ vb_status cli_value_add(cli_value *value, const cli_option *option, char *text, 
     case CLI_PATH:
         return expect(*text, option->placeholder, option, text, error);
     case CLI_CHOICE:
-        return expect(parse_choice(&value->integer, option->placeholder, text), option->placeholder,
-                      option, text, error);
+        return expect(cli_parse_choice(&value->integer, option->placeholder, text),
+                      option->placeholder, option, text, error);
     case CLI_INTEGER:
         return read_integer(&value->integer, option, text, error);
     case CLI_NUMBER:

@@ -1,14 +1,13 @@
 /* Words are read in order. Only the global options are known until the command has been named. */
 #include <getopt.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shared_options.h"
-#include "suggest.h"
 
 enum {
     OPERAND = 1,      /* what getopt_long returns for one, when it reads in order */
     FIRST_LONG = 256, /* and for the first long option; the others follow */
-    MAX_NAME = 128,
 };
 
 typedef struct parser {
@@ -34,13 +33,28 @@ static void allow_options(parser *self, const cli_option *const *options)
     }
 }
 
-static vb_status fail_unknown(const char *what, const char *dashes, const cli_suggestion *name,
-                              vb_error *error)
+static vb_status fail_unknown(const char *what, const char *dashes, const char *typed,
+                              vb_names known, vb_error *error)
 {
-    if (!name->best)
-        return CLI_FAIL(error, VB_INVALID_INPUT, "unknown %s \"%s%s\"", what, dashes, name->typed);
+    const char *meant = vb_nearest_name(typed, known);
+    if (!meant)
+        return CLI_FAIL(error, VB_INVALID_INPUT, "unknown %s \"%s%s\"", what, dashes, typed);
     return CLI_FAIL(error, VB_INVALID_INPUT, "unknown %s \"%s%s\"; did you mean \"%s%s\"?", what,
-                    dashes, name->typed, dashes, name->best);
+                    dashes, typed, dashes, meant);
+}
+
+/* The names of groups count too, so that `indx create` is not taken for `index drop`. */
+static vb_status fail_unknown_command(const char *typed, vb_error *error)
+{
+    char first_words[CLI_COMMAND_COUNT][CLI_MAX_NAME];
+    const char *known[2 * CLI_COMMAND_COUNT];
+    for (size_t i = 0; i < CLI_COMMAND_COUNT; i++) {
+        const char *name = cli_commands[i]->name;
+        snprintf(first_words[i], sizeof first_words[i], "%.*s", (int)strcspn(name, " "), name);
+        known[2 * i] = first_words[i];
+        known[2 * i + 1] = name;
+    }
+    return fail_unknown("command", "", typed, CLI_NAMES_OF(known), error);
 }
 
 static vb_status read_command_word(parser *self, const char *word, vb_error *error)
@@ -52,10 +66,9 @@ static vb_status read_command_word(parser *self, const char *word, vb_error *err
         return VB_OK;
     }
 
-    char name[MAX_NAME];
+    char name[CLI_MAX_NAME];
     snprintf(name, sizeof name, "%s%s%s", call->group ? call->group : "", call->group ? " " : "",
              word);
-    cli_suggestion suggestion = {.typed = name};
     for (const cli_command *const *command = cli_commands; *command; command++) {
         if (strcmp((*command)->name, name) == 0) {
             call->command = *command;
@@ -66,9 +79,8 @@ static vb_status read_command_word(parser *self, const char *word, vb_error *err
             call->group = word;
             return VB_OK;
         }
-        cli_suggestion_offer(&suggestion, (*command)->name);
     }
-    return fail_unknown("command", "", &suggestion, error);
+    return fail_unknown_command(name, error);
 }
 
 static vb_status read_operand(parser *self, const char *word, vb_error *error)
@@ -93,17 +105,17 @@ static bool some_command_takes(const char *name)
  * meaning, when an option is added. */
 static vb_status check_long_name(const cli_call *call, const char *word, vb_error *error)
 {
-    char name[MAX_NAME];
+    char name[CLI_MAX_NAME];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
-    cli_suggestion suggestion = {.typed = name};
+    const char *known[CLI_MAX_OPTIONS];
     for (size_t i = 0; i < call->option_count; i++) {
-        if (strcmp(call->options[i]->name, name) == 0)
+        known[i] = call->options[i]->name;
+        if (strcmp(known[i], name) == 0)
             return VB_OK;
-        cli_suggestion_offer(&suggestion, call->options[i]->name);
     }
     if (!call->command && some_command_takes(name))
         return CLI_FAIL(error, VB_INVALID_INPUT, "--%s goes after the command", name);
-    return fail_unknown("option", "--", &suggestion, error);
+    return fail_unknown("option", "--", name, (vb_names){known, call->option_count}, error);
 }
 
 static vb_status read_option(cli_call *call, int code, const char *word, vb_error *error)
@@ -111,59 +123,73 @@ static vb_status read_option(cli_call *call, int code, const char *word, vb_erro
     bool is_long = word[1] == '-';
     if (is_long)
         CLI_TRY(check_long_name(call, word, error));
+    const int found = code == ':' ? optopt : code;
     for (size_t i = 0; i < call->option_count; i++) {
-        if (code == FIRST_LONG + (int)i || code == call->options[i]->letter)
+        if (found != FIRST_LONG + (int)i && found != call->options[i]->letter)
+            continue;
+        if (code != ':')
             return cli_value_add(&call->values[i], call->options[i], optarg, error);
-    }
-    if (code == ':')
+        call->lacks_value = call->options[i];
         return CLI_FAIL(error, VB_INVALID_INPUT, "%s needs a value", word);
+    }
     if (is_long)
         return CLI_FAIL(error, VB_INVALID_INPUT, "%.*s takes no value", (int)strcspn(word, "="),
                         word);
     return CLI_FAIL(error, VB_INVALID_INPUT, "unknown option \"%s\"", word);
 }
 
-static vb_status check_operands(const cli_call *call, vb_error *error)
-{
-    size_t index = 0;
-    for (const char *name = call->command->operands; *name; index++) {
-        size_t length = strcspn(name, " ");
-        if (*name != '[' && index >= call->operands.count)
-            return CLI_FAIL(error, VB_INVALID_INPUT, "%s needs %.*s", call->command->name,
-                            (int)strcspn(name, " ."), name);
-        if (memchr(name, '.', length))
-            return VB_OK;
-        name += length + (name[length] == ' ');
-    }
-    if (index < call->operands.count)
-        return CLI_FAIL(error, VB_INVALID_INPUT, "unexpected \"%s\"", cli_operand(call, index));
-    return VB_OK;
-}
-
-static vb_status read_words(parser *self, int count, char **arguments, vb_error *error)
-{
-    for (;;) {
-        const char *word = arguments[optind];
-        int code = getopt_long(count, arguments, self->letters, self->longs, NULL);
-        if (code == -1)
-            break;
-        CLI_TRY(code == OPERAND ? read_operand(self, optarg, error)
-                                : read_option(self->call, code, word, error));
-    }
-    while (optind < count) /* those after `--` */
-        CLI_TRY(read_operand(self, arguments[optind++], error));
-
-    const cli_call *call = self->call;
-    if (cli_get(call, &cli_help_option)->given || cli_get(call, &cli_version_option)->given)
-        return VB_OK;
-    return call->command ? check_operands(call, error) : VB_OK;
-}
-
-vb_status cli_parse(cli_call *call, int count, char **arguments, vb_error *error)
+/* `arguments` are as those of main: after a program's name, and ending with NULL. */
+static vb_status read_arguments(cli_call *call, int count, char **arguments, vb_error *error)
 {
     parser self = {.call = call, .letters = "-:"};
     allow_options(&self, cli_global_options);
-    vb_status status = read_words(&self, count, arguments, error);
+    optind = 0; /* starts afresh, at the first word */
+    for (;;) {
+        const char *word = arguments[optind ? optind : 1];
+        int code = getopt_long(count, arguments, self.letters, self.longs, NULL);
+        if (code == -1)
+            break;
+        CLI_TRY(code == OPERAND ? read_operand(&self, optarg, error)
+                                : read_option(call, code, word, error));
+    }
+    while (optind < count) /* those after `--` */
+        CLI_TRY(read_operand(&self, arguments[optind++], error));
+    return VB_OK;
+}
+
+vb_status cli_read_words(cli_call *call, vb_names words, vb_error *error)
+{
+    char **arguments = calloc(words.count + 2, sizeof *arguments);
+    if (!arguments)
+        return CLI_FAIL_MEMORY(error);
+    arguments[0] = "vecberg";
+    memcpy(arguments + 1, words.items, words.count * sizeof *arguments);
+    vb_status status = read_arguments(call, (int)words.count + 1, arguments, error);
+    free(arguments);
+    return status;
+}
+
+static vb_status check_operands(const cli_call *call, vb_error *error)
+{
+    if (!call->command || cli_get(call, &cli_help_option)->given ||
+        cli_get(call, &cli_version_option)->given)
+        return VB_OK;
+    cli_operand_form form;
+    for (size_t i = 0; i < call->operands.count; i++) {
+        if (!cli_command_operand(&form, call->command, i))
+            return CLI_FAIL(error, VB_INVALID_INPUT, "unexpected \"%s\"", cli_operand(call, i));
+    }
+    if (cli_command_operand(&form, call->command, call->operands.count) && !form.is_optional)
+        return CLI_FAIL(error, VB_INVALID_INPUT, "%s needs %s", call->command->name,
+                        form.placeholder);
+    return VB_OK;
+}
+
+vb_status cli_parse(cli_call *call, vb_names words, vb_error *error)
+{
+    vb_status status = cli_read_words(call, words, error);
+    if (status == VB_OK)
+        status = check_operands(call, error);
     call->misused = status == VB_INVALID_INPUT;
     return status;
 }

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "message.h"
+#include "option.h"
 
 enum {
     FIRST_DRAW_MS = 300,

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "output.h"
-#include "shared_options.h"
 
 enum {
     MAX_FILE_SIZE = 8 << 20,
@@ -15,6 +14,7 @@ const cli_option cli_registry_option = {
     .name = "registry",
     .kind = CLI_TEXT,
     .placeholder = "PLACE",
+    .suggestions = "FILE",
     .help = "A file, a postgresql:// address or a URL (default: registry.db in the warehouse)",
 };
 const cli_option cli_reference_option = {
@@ -28,11 +28,10 @@ vb_status cli_open_registry(cli_call *call, vb_error *error)
 {
     if (call->registry)
         return VB_OK;
-    const vb_pair warehouse = {"warehouse", cli_get(call, &cli_warehouse_option)->text};
+    vb_pair warehouse;
     const vb_registry_options options = {
         .address = cli_get(call, &cli_registry_option)->text,
-        .catalog = {.name = cli_get(call, &cli_catalog_option)->text,
-                    .properties = {&warehouse, warehouse.value ? 1 : 0}},
+        .catalog = cli_catalog_options(&warehouse, call),
         .token = getenv("VECBERG_REGISTRY_TOKEN"),
         .client = getenv("VECBERG_CLIENT"),
     };
@@ -95,8 +94,7 @@ vb_status cli_read_schema(cli_call *call, const char *path, vb_names references,
 /* Takes `json`. */
 static vb_status parse_answer(json_t **out, char *json, vb_error *error)
 {
-    *out = json_loads(json, JSON_DECODE_ANY, NULL);
-    vb_free(json);
+    *out = cli_parse_report(json);
     return *out ? VB_OK : CLI_FAIL_MEMORY(error);
 }
 
@@ -145,11 +143,4 @@ vb_status cli_ask(json_t **out, cli_call *call, const char *method, const char *
         status = vb_registry_call(&json, NULL, call->registry, &request, error);
     free(text);
     return status == VB_OK ? parse_answer(out, json, error) : status;
-}
-
-vb_status cli_print_answer(const cli_call *call, json_t *report, vb_names columns, vb_error *error)
-{
-    vb_status status = cli_print_json(call, report, columns, error);
-    json_decref(report);
-    return status;
 }

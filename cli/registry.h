@@ -30,7 +30,4 @@ vb_status cli_ask(json_t **out, cli_call *call, const char *method, const char *
     ((vb_pairs){(const vb_pair[]){__VA_ARGS__},                                                    \
                 sizeof((const vb_pair[]){__VA_ARGS__}) / sizeof(vb_pair)})
 
-/* As cli_print_json, but takes `report`. */
-vb_status cli_print_answer(const cli_call *call, json_t *report, vb_names columns, vb_error *error);
-
 #endif

@@ -68,7 +68,7 @@ const cli_option cli_snapshot_option = {
 const cli_option cli_ref_option = {
     .name = "ref",
     .kind = CLI_TEXT,
-    .placeholder = "NAME",
+    .placeholder = "REF",
     .help = "Read this branch or tag",
 };
 const cli_option cli_as_of_option = {
@@ -90,7 +90,7 @@ vb_read_at cli_read_at(const cli_call *call)
 const cli_option cli_branch_option = {
     .name = "branch",
     .kind = CLI_TEXT,
-    .placeholder = "NAME",
+    .placeholder = "BRANCH",
     .help = "Commit to this branch (default: main)",
 };
 const cli_option cli_snapshot_property_option = {

@@ -18,7 +18,8 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
   zlib
 )
 
-# Loaded at their first use (see src/base/library.h), so only their headers are needed here.
+# Loaded at their first use (see src/base/library.h), so only their headers are needed here. No tool
+# sees that they are used: bundle.cmake and debian.cmake name them again.
 pkg_check_modules(LOADED REQUIRED libcurl>=7.85 libmicrohttpd>=0.9.75 libpq rdkafka>=2.0)
 
 add_library(vecberg_dependencies INTERFACE)

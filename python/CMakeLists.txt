@@ -11,9 +11,7 @@ target_link_options(vecberg_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(vecberg_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so
                                                 LIBRARY_OUTPUT_DIRECTORY ${package})
 
-if(SKBUILD)
-  install(TARGETS vecberg_python DESTINATION vecberg COMPONENT wheel)
-else()
+if(NOT SKBUILD)
   # Links to the sources make this folder a PYTHONPATH that is never stale.
   file(GLOB modules CONFIGURE_DEPENDS LIST_DIRECTORIES false vecberg/*)
   file(MAKE_DIRECTORY ${package})

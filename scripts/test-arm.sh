@@ -17,12 +17,21 @@ if [[ ! -d $out/usr ]]; then
 fi
 
 libraries=$out/usr/lib/aarch64-linux-gnu
-cc=(aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Wconversion -Werror -fno-math-errno
-    -D_GNU_SOURCE -DTEST_SOURCE_DIR="\"$PWD\"" -Iinclude -Isrc -Itests -isystem "$out/usr/include")
-"${cc[@]}" -r -o "$out/ann.o" src/ann/*.c src/ann/kernels/kernels{,_plain,_neon}.c \
-    src/base/{arena,bits,buffer,checksum,error,run}.c tests/support/test.c
+cc=(ccache aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Wconversion -Werror -fno-math-errno
+    -D_GNU_SOURCE -Iinclude -Isrc -Itests -isystem "$out/usr/include")
 # The tests of recall would take many minutes; those of segments check it once.
-for source in tests/ann/{kernels,exact,format,segment}_test.c; do
-    "${cc[@]}" -o "$out/test" "$source" "$out/ann.o" -L"$libraries" -lcmocka -ldeflate -lxxhash -lm
+tests=(tests/ann/{kernels,exact,format,segment}_test.c)
+
+# From an archive the linker takes only what is used, so the rest needs no libraries.
+rm -rf "$out/objects"
+mkdir -p "$out"/objects/{src/{base,ann/kernels},tests/{ann,support}}
+printf '%s\n' src/{ann,ann/kernels,base}/*.c tests/support/test.c "${tests[@]}" | grep -v _avx |
+    xargs --max-procs="$(nproc)" -I{} \
+        "${cc[@]}" -DTEST_SOURCE_DIR="\"$PWD\"" -c {} -o "$out/objects/{}.o"
+find "$out"/objects/{src,tests/support} -name '*.o' -exec ar qcs "$out/objects/engine.a" {} +
+
+for test in "${tests[@]}"; do
+    "${cc[@]}" -o "$out/test" "$out/objects/$test.o" "$out/objects/engine.a" \
+        -L"$libraries" -lcmocka -ldeflate -lxxhash -lm
     qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$libraries" "$out/test"
 done

@@ -4,7 +4,6 @@ add_library(vecberg_server STATIC ${sources})
 target_include_directories(vecberg_server PUBLIC .)
 target_link_libraries(vecberg_server PUBLIC vecberg_static)
 
-# The assembler includes these files, which the compiler's own list of dependencies misses.
 file(GLOB assets CONFIGURE_DEPENDS assets/*)
 set_source_files_properties(assets.c PROPERTIES
   OBJECT_DEPENDS "${assets}"

@@ -1,18 +1,13 @@
 /* The files that are built into the program: the OpenAPI document and the console. */
 #include <string.h>
 
+#include "embed.h"
 #include "route.h"
 
-/* Defines `name` as the terminated text of a file in assets/. */
-#define ASSET(name, file)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" SERVER_ASSETS "/" file "\"\n"           \
-            ".byte 0\n.popsection");                                                               \
-    extern const char(name)[] __attribute__((visibility("hidden")))
-
-ASSET(server_openapi_json, "openapi.json");
-ASSET(server_console_html, "console.html");
-ASSET(server_console_css, "console.css");
-ASSET(server_console_js, "console.js");
+SERVER_EMBED(server_openapi_json, SERVER_ASSETS "/openapi.json");
+SERVER_EMBED(server_console_html, SERVER_ASSETS "/console.html");
+SERVER_EMBED(server_console_css, SERVER_ASSETS "/console.css");
+SERVER_EMBED(server_console_js, SERVER_ASSETS "/console.js");
 
 static vb_status send_asset(server_request *request, const char *text, const char *type,
                             vb_error *error)

@@ -30,5 +30,6 @@ add_library(vecberg SHARED $<TARGET_OBJECTS:vecberg_objects>)
 target_include_directories(vecberg PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(vecberg PRIVATE vecberg_dependencies)
-set_target_properties(vecberg PROPERTIES VERSION ${PROJECT_VERSION}
-                                         SOVERSION ${PROJECT_VERSION_MAJOR})
+# Option structs grow from one minor version to the next, so each has its own ABI.
+set_target_properties(vecberg PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -100,11 +100,7 @@ static vb_status check_options(cli_call *call, vb_error *error)
 {
     if (cli_get(call, &key_option)->given && cli_get(call, &no_key_option)->given)
         return CLI_MISUSE(call, error, "give either --key or --no-key");
-    for (const cli_option *const *option = call->command->options; *option; option++) {
-        if (cli_get(call, *option)->given)
-            return VB_OK;
-    }
-    return CLI_MISUSE(call, error, "say what is to change");
+    return cli_count_given(call) ? VB_OK : CLI_MISUSE(call, error, "say what is to change");
 }
 
 static vb_status alter_with(cli_call *call, vb_vector_column *vectors, vb_error *error)

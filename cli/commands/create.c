@@ -3,7 +3,6 @@
 #include "input.h"
 #include "new_table.h"
 #include "output.h"
-#include "shared_options.h"
 
 static const cli_option from_option = {
     .name = "from",
@@ -28,18 +27,15 @@ static vb_status print_created(cli_call *call, vb_error *error)
 {
     char *json;
     CLI_TRY(vb_table_describe(&json, call->table, error));
-    json_t *table = json_loads(json, 0, NULL);
-    vb_free(json);
+    json_t *table = cli_parse_report(json);
     if (!table)
         return CLI_FAIL_MEMORY(error);
 
-    vb_commit_result commit = {
+    const vb_commit_result commit = {
+        .snapshot_id = cli_json_get_id(table, "snapshot_id"),
         .added_rows = json_integer_value(json_object_get(table, "rows")),
         .added_files = json_integer_value(json_object_get(table, "files")),
     };
-    const char *snapshot_id = json_string_value(json_object_get(table, "snapshot_id"));
-    if (snapshot_id)
-        cli_parse_integer(&commit.snapshot_id, snapshot_id);
     json_decref(table);
     return cli_print_commit(call, &commit, error, "Created %s with %" PRId64 " row%s",
                             vb_table_name(call->table), commit.added_rows,

@@ -21,10 +21,9 @@ static vb_status describe(cli_call *call, vb_error *error)
     CLI_TRY(cli_open_table(call, error));
     char *json;
     CLI_TRY(vb_table_describe(&json, call->table, error));
-    json_t *table = json_loads(json, JSON_ALLOW_NUL, NULL);
+    json_t *table = cli_parse_report(json);
     vb_status status = print_description(call, table, error);
     json_decref(table);
-    vb_free(json);
     return status;
 }
 

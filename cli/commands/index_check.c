@@ -67,10 +67,9 @@ static vb_status index_check(cli_call *call, vb_error *error)
     vb_status status = measure(&json, &queries, call, error);
     cli_queries_release(&queries);
     CLI_TRY(status);
-    json_t *groups = json_loads(json, JSON_ALLOW_NUL, NULL);
+    json_t *groups = cli_parse_report(json);
     status = judge(call, groups, error);
     json_decref(groups);
-    vb_free(json);
     return status;
 }
 

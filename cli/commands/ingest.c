@@ -34,19 +34,20 @@ static const cli_option kafka_file_option = {
 };
 static const cli_option until_end_option = {
     .name = "until-end",
-    .kind = CLI_FLAG,
     .help = "Stop at the offsets that are last now",
 };
 static const cli_option start_option = {
     .name = "start",
     .kind = CLI_TEXT,
     .placeholder = "WHERE",
+    .suggestions = "earliest|latest",
     .help = "For partitions with no recorded offset: earliest (default), latest or a time",
 };
 static const cli_option recover_option = {
     .name = "recover",
     .kind = CLI_TEXT,
     .placeholder = "WHERE",
+    .suggestions = "earliest|latest|last-commit",
     .help = "For partitions whose offsets are lost: as --start, or last-commit",
 };
 static const cli_option mode_option = {
@@ -59,6 +60,7 @@ static const cli_option index_option = {
     .name = "index",
     .kind = CLI_TEXT,
     .placeholder = "METRIC",
+    .suggestions = "l2|cosine|dot",
     .help = "Index the vector columns that have no index, by l2, cosine or dot",
 };
 static const cli_option subject_option = {

@@ -1,8 +1,5 @@
-#include <stdlib.h>
-
 #include "filter.h"
 #include "output.h"
-#include "progress.h"
 #include "search_options.h"
 #include "shared_options.h"
 
@@ -35,17 +32,15 @@ static const cli_option right_select_option = {
 
 static void remark_provenance(char *json)
 {
-    json_t *report = json_loads(json, 0, NULL);
+    json_t *report = cli_parse_report(json);
     const json_t *reasons = json_object_get(report, "reasons");
-    const char *snapshot = json_string_value(json_object_get(report, "right_snapshot_id"));
     if (report)
-        cli_remark_provenance(snapshot ? strtoll(snapshot, NULL, 10) : 0,
+        cli_remark_provenance(cli_json_get_id(report, "right_snapshot_id"),
                               json_integer_value(json_object_get(report, "index_version")),
-                              json_string_value(json_object_get(report, "mode")));
+                              cli_json_text(report, "mode"));
     for (size_t i = 0; i < json_array_size(reasons); i++)
         cli_remark("  %s", json_string_value(json_array_get(reasons, i)));
     json_decref(report);
-    vb_free(json);
 }
 
 static vb_status join_with(vb_table *other, cli_call *call, vb_error *error)

@@ -39,14 +39,6 @@ static const cli_option min_snapshots_option = {
 
 static const char *const kind_names[] = {[VB_BRANCH] = "branch", [VB_TAG] = "tag"};
 
-static size_t count_options(const cli_call *call)
-{
-    size_t count = 0;
-    for (const cli_option *const *option = call->command->options; *option; option++)
-        count += cli_get(call, *option)->given;
-    return count;
-}
-
 static vb_status list_refs(cli_call *call, vb_ref_kind kind, vb_error *error)
 {
     static const char *const columns[] = {
@@ -54,17 +46,14 @@ static vb_status list_refs(cli_call *call, vb_ref_kind kind, vb_error *error)
         "max_ref_age_ms", "max_snapshot_age_ms", "min_snapshots_to_keep"};
     char *json;
     CLI_TRY(vb_table_refs(&json, call->table, error));
-    json_t *refs = json_loads(json, 0, NULL);
-    vb_free(json);
+    json_t *refs = cli_parse_report(json);
     for (size_t i = json_array_size(refs); i-- > 0;) {
-        const char *type = json_string_value(json_object_get(json_array_get(refs, i), "type"));
+        const char *type = cli_json_text(json_array_get(refs, i), "type");
         if (strcmp(type, kind_names[kind]) != 0)
             json_array_remove(refs, i);
     }
     const vb_names shown = {columns, CLI_COUNT(columns) - (kind == VB_TAG ? 2 : 0)};
-    vb_status status = cli_print_json(call, refs, shown, error);
-    json_decref(refs);
-    return status;
+    return cli_print_answer(call, refs, shown, error);
 }
 
 static json_t *report_ref(const cli_call *call, int64_t snapshot_id)
@@ -93,9 +82,9 @@ static vb_status manage(cli_call *call, vb_ref_kind kind, vb_error *error)
 {
     const char *name = cli_operand(call, 1);
     bool deletes = cli_get(call, &delete_option)->given;
-    if (!name && count_options(call))
+    if (!name && cli_count_given(call))
         return CLI_MISUSE(call, error, "name the %s", kind_names[kind]);
-    if (deletes && count_options(call) > 1)
+    if (deletes && cli_count_given(call) > 1)
         return CLI_MISUSE(call, error, "--delete goes with no other option");
     CLI_TRY(cli_open_table(call, error));
     if (!name)
@@ -119,10 +108,11 @@ static vb_status tag(cli_call *call, vb_error *error)
 
 const cli_command cli_branch_command = {
     .name = "branch",
-    .operands = "TABLE [NAME]",
+    .operands = "TABLE [BRANCH]",
     .summary = "List, create, move or remove branches",
-    .details = "Without NAME it lists them. A branch starts at the current snapshot unless another "
-               "is given. Write to it with --branch, and read it with --ref.",
+    .details =
+        "Without BRANCH it lists them. A branch starts at the current snapshot unless another "
+        "is given. Write to it with --branch, and read it with --ref.",
     .options =
         CLI_OPTIONS(CLI_READ_AT_OPTIONS, &fast_forward_option, &replace_option, &delete_option,
                     &max_ref_age_option, &max_snapshot_age_option, &min_snapshots_option),

@@ -6,7 +6,7 @@
 static const cli_option branch_option = {
     .name = "branch",
     .kind = CLI_TEXT,
-    .placeholder = "NAME",
+    .placeholder = "BRANCH",
     .help = "The branch to move (default: main)",
 };
 static const cli_option force_option = {

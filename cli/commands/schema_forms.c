@@ -24,21 +24,15 @@ static vb_status read_fingerprints(json_t **out, cli_call *call, vb_error *error
     char *json;
     CLI_TRY(vb_avsc_fingerprints(&json, call->schema, cli_get(call, &canonicalizer_option)->text,
                                  error));
-    *out = json_loads(json, 0, NULL);
-    vb_free(json);
+    *out = cli_parse_report(json);
     return *out ? VB_OK : CLI_FAIL_MEMORY(error);
-}
-
-static const char *text_of(const json_t *report, const char *member)
-{
-    return json_string_value(json_object_get(report, member));
 }
 
 static vb_status canonical(cli_call *call, vb_error *error)
 {
     json_t *report;
     CLI_TRY(read_fingerprints(&report, call, error));
-    puts(text_of(report, "canonical"));
+    puts(cli_json_text(report, "canonical"));
     json_decref(report);
     return VB_OK;
 }
@@ -89,7 +83,7 @@ static vb_status tell_outcome(const cli_call *call, char *json, vb_error *error)
 {
     static const char *const columns[] = {"outcome", "id", "ids", "canonicalizer"};
     json_t *report = json_loads(json, 0, NULL);
-    const char *outcome = text_of(report, "outcome");
+    const char *outcome = cli_json_text(report, "outcome");
     vb_status status = cli_print_report(call, json, CLI_NAMES_OF(columns), error);
     if (status == VB_OK && (!outcome || strcmp(outcome, "hit") != 0))
         status = CLI_FAIL(error, VB_CONFLICT, "messages with this fingerprint cannot be decoded");
@@ -108,7 +102,7 @@ static vb_status negotiate(cli_call *call, vb_error *error)
         .md5 = cli_get(call, &md5_option)->text,
         .sha256 = cli_get(call, &sha256_option)->text,
         .length = (uint64_t)cli_get(call, &length_option)->integer,
-        .canonical = text_of(own, "canonical"),
+        .canonical = cli_json_text(own, "canonical"),
         .canonicalizer = cli_get(call, &canonicalizer_option)->text,
     };
     char *json;

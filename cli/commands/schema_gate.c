@@ -3,7 +3,6 @@
 
 #include "output.h"
 #include "registry.h"
-#include "shared_options.h"
 
 static vb_status run_gate(char **json, cli_call *call, vb_proposal *proposal, vb_error *error)
 {
@@ -14,7 +13,7 @@ static vb_status check(cli_call *call, vb_error *error)
 {
     json_t *report;
     CLI_TRY(cli_propose(&report, call, cli_operand(call, 1), run_gate, error));
-    const char *verdict = json_string_value(json_object_get(report, "verdict"));
+    const char *verdict = cli_json_text(report, "verdict");
     bool passes = verdict && strcmp(verdict, "incompatible") != 0;
     CLI_TRY(cli_print_answer(call, report, (vb_names){0}, error));
     return passes ? VB_OK

@@ -71,7 +71,7 @@ static vb_status show(cli_call *call, vb_error *error)
     json_t *entry;
     CLI_TRY(
         get_version(&entry, call, cli_operand(call, 1) ? cli_operand(call, 1) : "latest", error));
-    const char *text = json_string_value(json_object_get(entry, "schema"));
+    const char *text = cli_json_text(entry, "schema");
     if (!text || cli_get(call, &cli_format_option)->given)
         return cli_print_answer(call, entry, (vb_names){0}, error);
     /* JSON lets a string hold the C1 controls, on which a terminal would act. */
@@ -101,6 +101,8 @@ static const cli_option level_option = {
     .name = "level",
     .kind = CLI_TEXT,
     .placeholder = "LEVEL",
+    .suggestions = "none|backward|forward|full|backward_transitive|forward_transitive|"
+                   "full_transitive",
     .help = "none, backward, forward or full; the last three also with _transitive",
 };
 static const cli_option logical_types_option = {
@@ -190,7 +192,7 @@ static vb_status take_step(cli_call *call, const char *step, const char *target,
         json_decref(answer);
         return VB_OK;
     }
-    return CLI_MISUSE(call, error, "STEP is status, prepare, switch, rollback or finish");
+    return CLI_MISUSE(call, error, "the step is status, prepare, switch, rollback or finish");
 }
 
 static vb_status migrate(cli_call *call, vb_error *error)
@@ -208,7 +210,7 @@ static vb_status migrate(cli_call *call, vb_error *error)
 
 const cli_command cli_schema_migrate_command = {
     .name = "schema migrate",
-    .operands = "[STEP]",
+    .operands = "[status|prepare|switch|rollback|finish]",
     .summary = "Change the canonicalizer while the registry serves",
     .details =
         "prepare computes the new keys, and from then on both kinds are read. status compares "

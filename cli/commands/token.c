@@ -11,6 +11,7 @@ static const cli_option table_option = {
     .name = "table",
     .kind = CLI_NAMES,
     .placeholder = "PATTERNS",
+    .suggestions = "TABLE",
     .help = "Tables that it may reach, as in shop.items or 'shop.*'",
 };
 static const cli_option subject_option = {
@@ -23,6 +24,7 @@ static const cli_option rights_option = {
     .name = "rights",
     .kind = CLI_NAMES,
     .placeholder = "RIGHTS",
+    .suggestions = "read|write|manage",
     .help = "Any of read, write and manage (default: read)",
 };
 static const cli_option where_option = {

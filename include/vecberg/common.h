@@ -31,7 +31,7 @@ VB_API void vb_free(void *memory);
 
 VB_API const char *vb_version(void);
 
-/* The kernels in use: "plain", "avx2" or "avx512". VECBERG_SIMD can force a lower one. */
+/* The kernels in use: "plain", "avx2", "avx512" or "neon". VECBERG_SIMD can force a lower one. */
 VB_API const char *vb_simd(void);
 
 #ifdef __cplusplus

@@ -33,8 +33,7 @@ typedef struct vb_input_options {
      * columns that neither these nor `schema` name are inferred from all of their values. */
     vb_pairs types;
     vb_names vector_columns;
-    bool
-        same_columns; /* refuse a file that lacks a column of another, and not fill it with nulls */
+    bool same_columns; /* a column that only some files have is refused, not filled with nulls */
     vb_text_options text;
     vb_run run; /* progress is reported only until the call returns */
 } vb_input_options;

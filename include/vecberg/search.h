@@ -10,15 +10,15 @@
 extern "C" {
 #endif
 
-/* The rows that a search found. Immutable, and independent of the table handle. */
+/* The rows that a search found. Threads may share them, and they outlive the table handle. */
 typedef struct vb_hits vb_hits;
 
 typedef struct vb_search_options {
     const float *queries; /* `query_count` vectors of `dimension` floats, one after another */
     size_t query_count;
     size_t dimension;
-    const char
-        *like; /* instead of queries: a filter that picks the row whose vector is the query */
+    /* Instead of queries: a filter that picks the row whose vector is the query. */
+    const char *like;
     vb_filter filter; /* its parameters serve `like` too */
     bool explain;
     bool batch;         /* adds the column `_query`; implied unless there is exactly one query */

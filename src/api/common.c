@@ -1,8 +1,9 @@
 #include <stdlib.h>
 
-#include <vecberg/common.h>
+#include <vecberg/spelling.h>
 
 #include "ann/metric.h"
+#include "base/spelling.h"
 
 void vb_free(void *memory)
 {
@@ -17,4 +18,12 @@ const char *vb_version(void)
 const char *vb_simd(void)
 {
     return vb_simd_name();
+}
+
+const char *vb_nearest_name(const char *typed, vb_names known)
+{
+    vb_spelling spelling = {.typed = vb_bytes_of_text(typed)};
+    for (size_t i = 0; i < known.count; i++)
+        vb_spelling_offer(&spelling, known.items[i]);
+    return spelling.nearest;
 }

@@ -36,4 +36,8 @@ typedef struct vb_library {
 /* Costs nothing once it has succeeded. The library is never unloaded. */
 vb_status vb_library_load(vb_library *library, vb_error *error);
 
+/* The file of certificate authorities to give them. NULL if they are the system's own, which know
+ * it; those in a wheel know only where the machine that built them had it. */
+const char *vb_library_authorities(void);
+
 #endif

@@ -166,7 +166,8 @@ static bool set_options(CURL *handle, const vb_http_options *options)
                           (long)vb_divide_up((size_t)options->stall_timeout_ms, 1000));
     return set_text(handle, CURLOPT_USERAGENT, "vecberg/" VB_VERSION) &&
            set_text(handle, CURLOPT_PROXY, options->proxy) &&
-           set_text(handle, CURLOPT_CAINFO, options->ca_file) &&
+           set_text(handle, CURLOPT_CAINFO,
+                    options->ca_file ? options->ca_file : vb_library_authorities()) &&
            set_text(handle, CURLOPT_SSLCERT, options->certificate_file) &&
            set_text(handle, CURLOPT_SSLKEY, options->key_file);
 }

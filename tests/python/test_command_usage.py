@@ -1,5 +1,6 @@
 """What the command does before it touches a table."""
 
+import re
 import shlex
 
 import pytest
@@ -37,6 +38,8 @@ def test_a_group_alone_lists_its_commands(cli):
     [
         ("serach a.b", 'did you mean "search"?'),
         ("index stauts a.b", 'did you mean "index status"?'),
+        ("indx create a.b", 'did you mean "index"?'),
+        ("status a.b", 'did you mean "index status"?'),
         ("scan a.b --limti 3", 'did you mean "--limit"?'),
         ("scan a.b --sel id", 'did you mean "--select"?'),
         ("--limit 3 scan a.b", "--limit goes after the command"),
@@ -63,6 +66,81 @@ def test_wrong_usage_is_explained(cli, warehouse, typed, message):
     assert message in result.stderr
     assert result.stdout == ""
     assert not warehouse.exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("scan shop.itmes", "shop.items"),
+        ("drop shop.item", "shop.items"),
+        ("join shop.items shp.items", "shop.items"),
+        ("scan shop.items --select tilte", '"title"'),
+        ("scan shop.items --where tit='a'", '"title"'),
+        ("search shop.items --like id=1 --column embb", '"emb"'),
+        ("index create shop.items embb", '"emb"'),
+        ("update shop.items --all --set titel='a'", '"title"'),
+        ("alter shop.items --partition day(st)", '"ts"'),
+    ],
+)
+def test_a_slip_in_a_name_gets_a_suggestion(cli, items, typed, meant):
+    assert f"did you mean {meant}?" in cli(*typed.split(), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("in", "ingest index"),
+        ("index ", "create status check drop"),
+        ("help --format csv sea", "search"),
+        ("scan --l", "--limit"),
+        ("scan --limit 3 --l", ""),
+        ("scan ", "shop.items"),
+        ("scan --warehouse elsewhere ", ""),
+        ("join shop.items s", "shop.items"),
+        ("index create shop.items e", "emb"),
+        ("scan shop.items --select id,t", "id,title id,ts"),
+        ("scan shop.items --format j", "json jsonl"),
+        ("scan shop.items --format=c", "--format=csv"),
+        ("scan shop.items --ref ", "main"),
+        ("scan shop.items -n ", ""),
+        ("token add a --rights read,w", "read,write"),
+        ("schema migrate s", "status switch"),
+    ],
+)
+def test_completion_offers_what_may_come_next(cli, items, typed, offered):
+    kind, *lines = cli("completion", "bash", "--", *typed.split(" ")).stdout.splitlines()
+    assert kind.startswith("words")
+    assert [line.split("\t")[0] for line in lines] == offered.split()
+
+
+@pytest.mark.parametrize(
+    ("typed", "settled"),
+    [
+        ("append a.b one.csv t", ""),
+        ("search a.b -q ", ""),
+        ("--warehouse=la", "--warehouse="),
+        ("append a.b --vectors emb=e", "emb="),
+    ],
+)
+def test_completion_leaves_files_to_the_shell(cli, typed, settled):
+    assert cli("completion", "bash", "--", *typed.split(" ")).stdout == f"files\t{settled}\n"
+
+
+def test_completion_leaves_out_names_with_control_characters(cli, items):
+    cli("alter", "shop.items", "--add", "tint\n\x1b[2J=int")
+    offered = cli("completion", "bash", "--", "scan", "shop.items", "--select", "ti").stdout
+    assert offered == "words\t\ntitle\n"
+
+
+def test_completion_and_the_man_page_know_every_command_and_option(cli):
+    page = cli("manual").stdout.replace("\\-", "-")
+    for words in commands(cli):
+        listed = set(re.findall(r"^  (?:-\w, )?(-[\w-]+)", cli(*words, "--help").stdout, re.M))
+        offered = cli("completion", "bash", "--", *words, "-").stdout
+        assert set(re.findall(r"^-[\w-]+", offered, re.M)) == listed
+        section = page.split(f".SS vecberg {' '.join(words)} ")[1].split(".SS")[0]
+        described = page.split(".SH COMMANDS")[0] + section
+        assert set(re.findall(r"^\\fB(?:-\w, )?(-[\w-]+)", described, re.M)) == listed
 
 
 def test_messages_carry_no_control_sequences(cli):

@@ -115,6 +115,26 @@ vb_status vb_iceberg_catalog_list(vb_name_list *out, vb_arena *arena, vb_iceberg
     return VB_OK;
 }
 
+static void suggest_table(vb_arena *arena, vb_iceberg_catalog *catalog,
+                          const vb_table_identifier *name, vb_error *error)
+{
+    vb_name_list names;
+    vb_error ignored;
+    const char *space = catalog->functions->lists_slowly ? name->space : NULL;
+    if (vb_iceberg_catalog_list(&names, arena, catalog, space, &ignored) != VB_OK)
+        return;
+    vb_spelling spelling = {.typed = vb_bytes_of_text(name->full)};
+    for (size_t i = 0; i < names.count; i++)
+        vb_spelling_offer(&spelling, names.items[i]);
+    const char *warehouse = vb_properties_get(&catalog->properties, "warehouse");
+    if (spelling.nearest)
+        vb_error_set(error, VB_NO_SUCH_TABLE, "there is no table %s; did you mean %s?", name->full,
+                     spelling.nearest);
+    else if (!names.count && !space && warehouse)
+        vb_error_set(error, VB_NO_SUCH_TABLE, "there is no table %s, nor any other in %s",
+                     name->full, warehouse);
+}
+
 vb_status vb_iceberg_catalog_drop(vb_iceberg_catalog *catalog, const char *name, vb_error *error)
 {
     vb_arena arena = {0};
@@ -122,6 +142,8 @@ vb_status vb_iceberg_catalog_drop(vb_iceberg_catalog *catalog, const char *name,
     vb_status status = parse_name(&parsed, &arena, name, error);
     if (status == VB_OK)
         status = catalog->functions->drop(catalog, &parsed, error);
+    if (status == VB_NO_SUCH_TABLE)
+        suggest_table(&arena, catalog, &parsed, error);
     vb_arena_release(&arena);
     return status;
 }
@@ -182,25 +204,6 @@ vb_status vb_iceberg_table_register(vb_iceberg_table **out, vb_iceberg_catalog *
     return hand_over(out, table, status);
 }
 
-static void suggest_table(vb_iceberg_table *table, vb_error *error)
-{
-    vb_name_list names;
-    vb_error ignored;
-    const char *space = table->catalog->functions->lists_slowly ? table->name.space : NULL;
-    if (vb_iceberg_catalog_list(&names, &table->arena, table->catalog, space, &ignored) != VB_OK)
-        return;
-    vb_spelling spelling = {.typed = vb_bytes_of_text(table->name.full)};
-    for (size_t i = 0; i < names.count; i++)
-        vb_spelling_offer(&spelling, names.items[i]);
-    const char *warehouse = vb_properties_get(&table->catalog->properties, "warehouse");
-    if (spelling.nearest)
-        vb_error_set(error, VB_NO_SUCH_TABLE, "there is no table %s; did you mean %s?",
-                     table->name.full, spelling.nearest);
-    else if (!names.count && !space && warehouse)
-        vb_error_set(error, VB_NO_SUCH_TABLE, "there is no table %s, nor any other in %s",
-                     table->name.full, warehouse);
-}
-
 vb_status vb_iceberg_table_load(vb_iceberg_table **out, vb_iceberg_catalog *catalog,
                                 const char *name, vb_error *error)
 {
@@ -208,7 +211,7 @@ vb_status vb_iceberg_table_load(vb_iceberg_table **out, vb_iceberg_catalog *cata
     VB_TRY(new_table(&table, catalog, name, error));
     vb_status status = catalog->functions->load(table, error);
     if (status == VB_NO_SUCH_TABLE)
-        suggest_table(table, error);
+        suggest_table(&table->arena, catalog, &table->name, error);
     return hand_over(out, table, status);
 }
 

@@ -1,5 +1,6 @@
 #include "ingest/kafka/settings.h"
 
+#include "base/library.h"
 #include "ingest/form.h"
 #include "ingest/input.h"
 
@@ -85,6 +86,16 @@ static vb_status check_protocol(vb_pairs settings, vb_error *error)
     return VB_OK;
 }
 
+/* librdkafka would trust them beside any that the user has named. */
+static vb_status add_authorities(vb_pair_list *out, vb_arena *arena, vb_error *error)
+{
+    const vb_pairs given = vb_pair_list_view(out);
+    const char *file = vb_library_authorities();
+    if (!file || vb_pairs_get(given, "ssl.ca.location") || vb_pairs_get(given, "ssl.ca.pem"))
+        return VB_OK;
+    return add(out, arena, (vb_pair){"ssl.ca.location", file}, error);
+}
+
 vb_status vb_kafka_settings(vb_pair_list *out, vb_arena *arena, const vb_kafka_options *options,
                             vb_error *error)
 {
@@ -100,5 +111,6 @@ vb_status vb_kafka_settings(vb_pair_list *out, vb_arena *arena, const vb_kafka_o
     const vb_pairs all = vb_pair_list_view(out);
     if (!vb_pairs_get(all, "bootstrap.servers") && !vb_pairs_get(all, "metadata.broker.list"))
         return VB_FAIL(error, VB_INVALID_INPUT, "name the Kafka brokers, as in localhost:9092");
-    return check_protocol(all, error);
+    VB_TRY(check_protocol(all, error));
+    return add_authorities(out, arena, error);
 }
