@@ -177,3 +177,15 @@ def test_tls_and_sasl_are_used_and_checked(cluster, topic, cli, tmp_path):
     assert "Authentication failed" in refused
     assert "wr0ng-word" not in refused
     assert cli.json(*arguments)["added_rows"] == 1
+
+
+@pytest.mark.parametrize("page", manual.pages_needing("kafka"))
+def test_the_manual(page, cli, topic):
+    send_items(topic, range(50))
+    stand_ins = {
+        "localhost:9092": topic.brokers,
+        "--topic items": f"--topic {topic.name}",
+        'topics="items"': f'topics="{topic.name}"',
+    }
+    manual.run(page, cli, services=["kafka"], stand_ins=stand_ins)
+    assert topic.ids() == list(range(50))
