@@ -14,6 +14,8 @@
 
 enum {
     FAST_LEVEL = 1,
+    SMALL_PAGE = 40 << 10,
+    SMALL_HASH_LOG = 12,
     FIRST_GUESS_RATIO = 4,
     SMALLEST_GUESS = 4096,
 };
@@ -140,7 +142,11 @@ static outcome pack_zstd(uint8_t *out, size_t *size, vb_bytes input)
     ZSTD_CCtx *context = vb_spares_take(&pool);
     if (!context && !(context = ZSTD_createCCtx()))
         return NO_MEMORY;
-    *size = ZSTD_compressCCtx(context, out, *size, input.data, input.size, FAST_LEVEL);
+    ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
+    /* A small page and this table of matches fit the first cache together. 0 is the default. */
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, input.size <= SMALL_PAGE ? SMALL_HASH_LOG : 0);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, FAST_LEVEL);
+    *size = ZSTD_compress2(context, out, *size, input.data, input.size);
     ZSTD_freeCCtx(vb_spares_keep(&pool, context));
     return zstd_outcome(*size);
 }

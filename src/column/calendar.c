@@ -174,7 +174,7 @@ static uint64_t read_three_pairs(bool *bad, const uint8_t *text, const char *zer
 
 /* The way that programs write a date and time, without a branch for each character. Takes nothing
  * unless it is that. */
-static bool read_usual_timestamp(vb_int128 *out, vb_cursor *text)
+static bool read_usual_timestamp(int64_t *seconds, vb_cursor *text)
 {
     const size_t size = strlen("2026-12-22T09:30:00");
     const uint8_t *at = text->next;
@@ -191,8 +191,7 @@ static bool read_usual_timestamp(vb_int128 *out, vb_cursor *text)
     if (bad || !exists(date) || hour > 23 || minute > 59 || second > 59)
         return false;
     vb_cursor_take(text, size);
-    *out = (vb_int128)vb_date_to_days(date) * DAY +
-           (hour * HOUR + minute * MINUTE + second * SECOND + read_fraction(text));
+    *seconds = ((vb_date_to_days(date) * 24 + hour) * 60 + minute) * 60 + second;
     return true;
 }
 
@@ -218,9 +217,18 @@ static int64_t read_zone(vb_cursor *text)
 __attribute__((flatten)) const char *vb_temporal_parse(int64_t *out, vb_kind kind, vb_bytes text)
 {
     vb_cursor cursor = vb_cursor_over(text);
-    vb_int128 nanoseconds = 0;
-    bool has_time = kind != VB_KIND_TIME && read_usual_timestamp(&nanoseconds, &cursor);
-    if (!has_time) {
+    int64_t seconds = 0;
+    bool has_time = kind != VB_KIND_TIME && read_usual_timestamp(&seconds, &cursor);
+    bool is_whole = kind == VB_KIND_TIMESTAMPTZ ? cursor.left == 1 && *cursor.next == 'Z'
+                                                : kind == VB_KIND_TIMESTAMP && cursor.left == 0;
+    if (has_time && is_whole) {
+        *out = seconds * (SECOND / MICROSECOND);
+        return NULL;
+    }
+    vb_int128 nanoseconds;
+    if (has_time) {
+        nanoseconds = (vb_int128)seconds * SECOND + read_fraction(&cursor);
+    } else {
         nanoseconds = kind == VB_KIND_TIME ? 0 : (vb_int128)read_days(&cursor) * DAY;
         has_time = kind == VB_KIND_TIME || take_one_of(&cursor, "Tt ");
         nanoseconds += has_time ? read_time_of_day(&cursor) : 0;

@@ -18,7 +18,8 @@ typedef struct plan {
 
 bool vb_field_is_pandas_index(const vb_field *field)
 {
-    return vb_bytes_starts_with(vb_bytes_of_text(field->name), vb_bytes_of_text("__index_level_"));
+    return (field->kind == VB_KIND_INT || field->kind == VB_KIND_LONG) &&
+           vb_bytes_starts_with(vb_bytes_of_text(field->name), vb_bytes_of_text("__index_level_"));
 }
 
 static vb_status make_plan(plan *step, vb_arena *arena, const vb_field *from, vb_error *error);

@@ -4,7 +4,8 @@
 
 #include "column/batch.h"
 
-/* Whether a column holds the unnamed index of a pandas frame, which is no part of its data. */
+/* Whether a column holds the row numbers of a pandas frame, which are no part of its data. An
+ * unnamed index of any other type is. */
 bool vb_field_is_pandas_index(const vb_field *field);
 
 /* Converts `column` to the type of `field` wherever no value changes, except that doubles round to

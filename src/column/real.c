@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
+#include "column/digits.h"
 #include "column/field.h"
 
 enum {
@@ -28,15 +29,34 @@ typedef struct scientific {
     int exponent;
 } scientific;
 
-static uint64_t power_of_five(int exponent)
-{
-    /* 10^n is 5^n × 2^n, and exact in the table. */
-    int tabled = VB_MIN(exponent, MAX_EXACT_POWER);
-    uint64_t power = (uint64_t)(int64_t)(powers_of_ten[tabled] / (1 << tabled));
-    for (; tabled < exponent; tabled++)
-        power *= 5;
-    return power;
-}
+static const uint64_t powers_of_five[MAX_POWER_OF_FIVE + 1] = {1,
+                                                               5,
+                                                               25,
+                                                               125,
+                                                               625,
+                                                               3125,
+                                                               15625,
+                                                               78125,
+                                                               390625,
+                                                               1953125,
+                                                               9765625,
+                                                               48828125,
+                                                               244140625,
+                                                               1220703125,
+                                                               6103515625,
+                                                               30517578125,
+                                                               152587890625,
+                                                               762939453125,
+                                                               3814697265625,
+                                                               19073486328125,
+                                                               95367431640625,
+                                                               476837158203125,
+                                                               2384185791015625,
+                                                               11920928955078125,
+                                                               59604644775390625,
+                                                               298023223876953125,
+                                                               1490116119384765625,
+                                                               7450580596923828125};
 
 static double power_of_two(int exponent)
 {
@@ -50,7 +70,7 @@ static double power_of_two(int exponent)
  * records any remainder, so that converting it rounds as the exact value would. */
 static double divide_exactly(uint64_t digits, int places)
 {
-    uint64_t divisor = power_of_five(places);
+    uint64_t divisor = powers_of_five[places];
     int digits_shift = __builtin_clzll(digits);
     int divisor_shift = __builtin_clzll(divisor);
     vb_uint128 dividend = (vb_uint128)(digits << digits_shift) << 62;
@@ -61,11 +81,12 @@ static double divide_exactly(uint64_t digits, int places)
 }
 
 /* The nearest double, if one rounding can give it. */
-static bool convert_quickly(double *out, scientific number)
+static inline bool convert_quickly(double *out, scientific number)
 {
     int places = -number.exponent;
-    if (number.digits <= 1ULL << DBL_MANT_DIG && places >= -MAX_EXACT_POWER &&
-        places <= MAX_EXACT_POWER) {
+    /* Numbers that are written in full lie on both sides of 2^53, where a branch would guess. */
+    uint64_t limit = places > 0 ? 100000000000000U : 1ULL << DBL_MANT_DIG;
+    if (number.digits <= limit && places >= -MAX_EXACT_POWER && places <= MAX_EXACT_POWER) {
         double digits = (double)(int64_t)number.digits;
         *out = places > 0 ? digits / powers_of_ten[places] : digits * powers_of_ten[-places];
         return true;
@@ -91,25 +112,7 @@ static bool convert_slowly(double *out, vb_bytes text)
 
 static bool is_digit(const uint8_t *next, const uint8_t *end)
 {
-    return next < end && (unsigned)(*next - '0') <= 9;
-}
-
-/* Adds digits to `number`, which wraps if there are too many. Takes eight at a time if it can. */
-static inline const uint8_t *scan_digits(uint64_t *number, const uint8_t *next, const uint8_t *end)
-{
-    const uint64_t each = 0x0101010101010101U;
-    for (uint64_t word = 0; end - next >= 8; next += 8) {
-        memcpy(&word, next, sizeof word);
-        word ^= each * '0';
-        if ((word | (word + each * 6)) & (each * 0xf0))
-            break;
-        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-        *number = *number * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
-    }
-    for (; is_digit(next, end); next++)
-        *number = *number * 10 + (*next - (unsigned)'0');
-    return next;
+    return next < end && vb_is_digit(*next);
 }
 
 static const uint8_t *scan_exponent(int *out, const uint8_t *start, const uint8_t *end)
@@ -142,14 +145,16 @@ static size_t scan_word(double *out, vb_bytes text)
 static size_t scan_magnitude(double *out, vb_bytes text)
 {
     const uint8_t *end = text.data + text.size;
-    const uint8_t *next = text.data;
     scientific number = {0};
-    for (; is_digit(next, end); next++)
-        number.digits = number.digits * 10 + (*next - (unsigned)'0');
+    const uint8_t *next = text.data;
+    if (text.size > 1 && next[1] == '.' && vb_is_digit(*next)) /* as in every vector */
+        number.digits = *next++ - (unsigned)'0';
+    else
+        next = vb_scan_digits(&number.digits, next, end);
     size_t digit_count = (size_t)(next - text.data);
     if (next < end && *next == '.') {
         const uint8_t *fraction = next + 1;
-        next = scan_digits(&number.digits, fraction, end);
+        next = vb_scan_digits(&number.digits, fraction, end);
         digit_count += (size_t)(next - fraction);
         number.exponent = -(int)VB_MIN(next - fraction, MAX_EXPONENT);
     }

@@ -9,8 +9,7 @@
 #include "ingest/number_list.h"
 
 enum {
-    MAX_SAFE_DIGITS = 18, /* that always fit a long */
-    RUN_LENGTH = 256,     /* of the values of a vector that are gathered before they are appended */
+    RUN_LENGTH = 256, /* of the values of a vector that are gathered before they are appended */
 };
 
 static double exact_limit(vb_kind kind)
@@ -33,44 +32,6 @@ static bool means_null(vb_bytes text)
 {
     return text.size == 0 || vb_is_absent_word(text) ||
            vb_name_matches(text, vb_bytes_of_text("nan"));
-}
-
-/* vb_builder_append_raw, without a call while there are no nulls. */
-static inline void append_raw(vb_builder *builder, const void *value, size_t size)
-{
-    if (builder->null_count) {
-        vb_builder_append_raw(builder, value, 1);
-    } else {
-        vb_buffer_append(&builder->values, value, size);
-        builder->length++;
-    }
-}
-
-/* The commonest cells of all. False if `text` needs a closer look. */
-static inline bool append_plain_number(vb_builder *builder, vb_bytes text)
-{
-    vb_kind kind = builder->field->kind;
-    if (vb_kind_is_real(kind)) {
-        double real = 0;
-        if (!text.size || vb_real_scan(&real, text) != text.size ||
-            !(fabs(real) < exact_limit(kind)))
-            return false;
-        if (kind == VB_KIND_FLOAT)
-            append_raw(builder, &(float){(float)real}, sizeof(float));
-        else
-            append_raw(builder, &real, sizeof real);
-        return true;
-    }
-    if (kind != VB_KIND_LONG || text.size == 0 || text.size > MAX_SAFE_DIGITS)
-        return false;
-    int64_t integer = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (!vb_is_digit(text.data[i]))
-            return false;
-        integer = integer * 10 + (text.data[i] - '0');
-    }
-    append_raw(builder, &integer, sizeof integer);
-    return true;
 }
 
 static vb_status append_primitive(vb_builder *builder, vb_arena *scratch, vb_bytes text,
@@ -164,8 +125,6 @@ static vb_status append_nested(vb_builder *builder, vb_arena *scratch, vb_bytes 
 vb_status vb_append_text(vb_builder *builder, vb_arena *scratch, vb_bytes text, vb_error *error)
 {
     vb_kind kind = builder->field->kind;
-    if (append_plain_number(builder, text))
-        return VB_OK;
     if (kind != VB_KIND_STRING)
         return (vb_kind_is_nested(kind) ? append_nested : append_primitive)(builder, scratch,
                                                                             vb_trim(text), error);
@@ -177,7 +136,8 @@ vb_status vb_append_text(vb_builder *builder, vb_arena *scratch, vb_bytes text, 
     return VB_OK;
 }
 
-void vb_append_row_end(vb_builder *builder)
+/* Ends the row of a struct, with nulls for the children that were given nothing. */
+static void end_struct(vb_builder *builder)
 {
     for (size_t i = 0; i < builder->field->child_count; i++)
         if (builder->children[i].length == builder->length)
@@ -240,7 +200,7 @@ static vb_status append_members(vb_builder *builder, vb_arena *scratch, const vb
         VB_TRY_AT(vb_append_json(child, scratch, member, error), error, "\"%s\"",
                   vb_excerpt_of(member->key).text);
     }
-    vb_append_row_end(builder);
+    end_struct(builder);
     return VB_OK;
 }
 

@@ -15,7 +15,4 @@ vb_status vb_append_text(vb_builder *builder, vb_arena *scratch, vb_bytes text, 
 vb_status vb_append_json(vb_builder *builder, vb_arena *scratch, const vb_avro_json *json,
                          vb_error *error);
 
-/* Ends the row of a struct, with nulls for the children that were given nothing. */
-void vb_append_row_end(vb_builder *builder);
-
 #endif

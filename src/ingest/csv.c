@@ -2,15 +2,19 @@
 
 #include "column/utf8.h"
 #include "ingest/append.h"
+#include "ingest/cells.h"
 #include "ingest/csv_header.h"
 #include "ingest/form.h"
 #include "ingest/infer.h"
 
 enum {
     MAX_NUMBER_SIZE = 64,
+    BLOCK_CELLS = 2048,
+    FEWEST_BLOCK_ROWS = 16,
 };
 
 _Static_assert((int)VB_PIECE_PADDING >= VB_CSV_BLOCK_SIZE, "records are split a block at a time");
+_Static_assert((int)VB_PIECE_PADDING >= VB_CELL_PADDING, "cells are read past their end");
 
 typedef struct csv_syntax {
     vb_syntax syntax;
@@ -18,28 +22,23 @@ typedef struct csv_syntax {
     bool decimal_comma;
 } csv_syntax;
 
-/* Goes through the records of a piece. */
+/* Goes through the records of a piece, a block at a time, and through each block by columns. */
 typedef struct csv_walk {
-    const vb_csv_header *header;
+    const csv_syntax *csv;
     vb_piece *piece;
+    vb_survey **surveys;   /* for each column; NULL if it has no name */
+    vb_builder **builders; /* the same, unless this is a survey */
     uint8_t *next;
     vb_csv_record record; /* has no cells at the end */
+    vb_bytes *cells;      /* of the block, by rows */
+    uint32_t starts[VB_MAX_CELLS];
+    size_t row_count;
 } csv_walk;
-
-static vb_status start_walk(csv_walk *out, const csv_syntax *csv, vb_piece *piece, vb_error *error)
-{
-    size_t count = csv->header.count;
-    *out =
-        (csv_walk){&csv->header, piece, piece->text,
-                   .record = {VB_NEW_ARRAY(&piece->scratch, vb_bytes, count), .capacity = count}};
-    VB_TRY_ALLOC(out->record.cells, error);
-    return VB_OK;
-}
 
 /* Passes records that are blank. */
 static vb_status next_record(csv_walk *walk, vb_error *error)
 {
-    const vb_csv_header *header = walk->header;
+    const vb_csv_header *header = &walk->csv->header;
     vb_csv_record *record = &walk->record;
     const uint8_t *end = walk->piece->text + walk->piece->size;
     for (record->used = 0; record->used == 0 && walk->next < end;) {
@@ -56,11 +55,18 @@ static vb_status next_record(csv_walk *walk, vb_error *error)
                        : "; quote cells that hold the separator, and skip lines above the header");
 }
 
-/* A first column with no name is the index that pandas and R write. */
+/* A first column with no name may hold the row numbers that pandas and R write. */
 static vb_status check_unnamed(size_t column, vb_bytes cell, vb_error *error)
 {
-    if (column == 0 || vb_trim(cell).size == 0)
+    cell = vb_trim(cell);
+    if (cell.size == 0 ||
+        (column == 0 && vb_form_of_plain_number(cell, cell.size) == VB_FORM_INTEGER))
         return VB_OK;
+    if (column == 0)
+        return VB_FAIL(
+            error, VB_INVALID_INPUT,
+            "the first column has no name, but holds \"%s\" and not row numbers; name it",
+            vb_excerpt_of(cell).text);
     return VB_FAIL(error, VB_INVALID_INPUT,
                    "column %zu has a value but no name; name it, or skip lines above the header",
                    column + 1);
@@ -91,30 +97,6 @@ static vb_status survey_columns(vb_survey ***out, vb_arena *arena, vb_survey *su
         if (header->names[i].size)
             VB_TRY(vb_survey_child(&(*out)[i], survey, header->names[i], error));
     return VB_OK;
-}
-
-static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece *piece,
-                              vb_error *error)
-{
-    const csv_syntax *csv = (const csv_syntax *)syntax;
-    vb_survey **columns = NULL;
-    csv_walk walk;
-    VB_TRY(survey_columns(&columns, &piece->scratch, out, &csv->header, error));
-    VB_TRY(start_walk(&walk, csv, piece, error));
-    for (;;) {
-        VB_TRY(next_record(&walk, error));
-        if (walk.record.used == 0)
-            return VB_OK;
-        for (size_t i = 0; i < csv->header.count; i++) {
-            uint8_t room[MAX_NUMBER_SIZE];
-            vb_bytes cell = walk.record.cells[i];
-            if (columns[i] && !vb_infer_needs_text(columns[i]))
-                continue;
-            cell = csv->decimal_comma ? with_decimal_point(room, cell) : cell;
-            VB_TRY(columns[i] ? vb_infer_text(columns[i], cell, error)
-                              : check_unnamed(i, cell, error));
-        }
-    }
 }
 
 /* A column with no name has no builder. */
@@ -158,29 +140,105 @@ static vb_status append_cell(vb_builder *column, const csv_syntax *csv, vb_arena
     return vb_append_text(column, scratch, cell, error);
 }
 
+static vb_status take_cell(csv_walk *walk, size_t column, vb_bytes cell, vb_error *error)
+{
+    const csv_syntax *csv = walk->csv;
+    uint8_t room[MAX_NUMBER_SIZE];
+    if (csv->header.names[column].size == 0)
+        return check_unnamed(column, cell, error);
+    if (walk->surveys)
+        return vb_infer_text(walk->surveys[column],
+                             csv->decimal_comma ? with_decimal_point(room, cell) : cell, error);
+    VB_TRY_AT(append_cell(walk->builders[column], csv, &walk->piece->scratch, cell, error), error,
+              "\"%s\"", vb_excerpt_of(csv->header.names[column]).text);
+    return VB_OK;
+}
+
+/* Takes the cells from `row` on that need no closer look, and tells how many. */
+static size_t take_usual_cells(csv_walk *walk, size_t column, size_t row)
+{
+    const vb_csv_header *header = &walk->csv->header;
+    vb_cells cells = {walk->cells + row * header->count + column, header->count,
+                      walk->row_count - row};
+    vb_survey *survey = walk->surveys ? walk->surveys[column] : NULL;
+    if (survey && !vb_infer_needs_text(survey))
+        return cells.count;
+    if (walk->csv->decimal_comma || header->names[column].size == 0)
+        return 0;
+    return survey ? vb_cells_infer(&survey->forms, cells)
+                  : vb_cells_append(walk->builders[column], cells);
+}
+
+/* On failure the block ends before the row that failed. */
+static vb_status take_column(csv_walk *walk, size_t column, vb_error *error)
+{
+    for (size_t row = 0; row < walk->row_count; row++) {
+        row += take_usual_cells(walk, column, row);
+        if (row < walk->row_count &&
+            take_cell(walk, column, walk->cells[row * walk->record.capacity + column], error) !=
+                VB_OK) {
+            walk->piece->place = walk->starts[row];
+            walk->row_count = row;
+            return vb_failure(error);
+        }
+    }
+    return VB_OK;
+}
+
+static vb_status split_block(csv_walk *walk, size_t most_rows, vb_error *error)
+{
+    for (walk->row_count = 0; walk->row_count < most_rows; walk->row_count++) {
+        walk->record.cells = walk->cells + walk->row_count * walk->record.capacity;
+        VB_TRY(next_record(walk, error));
+        if (walk->record.used == 0)
+            break;
+        walk->starts[walk->row_count] = (uint32_t)walk->piece->place;
+    }
+    return VB_OK;
+}
+
+/* After a failure, the rows before it are still looked at, so that the first is reported. */
+static vb_status walk_piece(csv_walk *walk, vb_error *error)
+{
+    vb_piece *piece = walk->piece;
+    const size_t width = walk->record.capacity = walk->csv->header.count;
+    const size_t most_rows = VB_CLAMP(BLOCK_CELLS / width, FEWEST_BLOCK_ROWS, VB_MAX_CELLS);
+    walk->cells = vb_arena_alloc(&piece->scratch, most_rows * width, sizeof *walk->cells);
+    VB_TRY_ALLOC(walk->cells, error);
+    for (walk->next = piece->text; walk->next < piece->text + piece->size;) {
+        vb_status status = split_block(walk, most_rows, error);
+        for (size_t column = 0; column < width; column++) {
+            if (take_column(walk, column, error) != VB_OK)
+                status = vb_failure(error);
+        }
+        VB_TRY(status);
+        vb_buffer_append(&piece->record_starts, walk->starts, walk->row_count * sizeof(uint32_t));
+    }
+    return VB_OK;
+}
+
+static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece *piece,
+                              vb_error *error)
+{
+    const csv_syntax *csv = (const csv_syntax *)syntax;
+    csv_walk walk = {.csv = csv, .piece = piece};
+    VB_TRY(survey_columns(&walk.surveys, &piece->scratch, out, &csv->header, error));
+    return walk_piece(&walk, error);
+}
+
 static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece *piece,
                              vb_error *error)
 {
     const csv_syntax *csv = (const csv_syntax *)syntax;
-    vb_builder **columns = NULL;
-    csv_walk walk;
-    VB_TRY(find_builders(&columns, &piece->scratch, out, &csv->header, error));
-    VB_TRY(start_walk(&walk, csv, piece, error));
-    for (;;) {
-        VB_TRY(next_record(&walk, error));
-        if (walk.record.used == 0)
-            return VB_OK;
-        vb_piece_begin_row(piece, piece->place);
-        for (size_t i = 0; i < csv->header.count; i++) {
-            vb_bytes cell = walk.record.cells[i];
-            if (!columns[i])
-                VB_TRY(check_unnamed(i, cell, error));
-            else
-                VB_TRY_AT(append_cell(columns[i], csv, &piece->scratch, cell, error), error,
-                          "\"%s\"", vb_excerpt_of(csv->header.names[i]).text);
-        }
-        vb_append_row_end(out);
+    csv_walk walk = {.csv = csv, .piece = piece};
+    VB_TRY(find_builders(&walk.builders, &piece->scratch, out, &csv->header, error));
+    VB_TRY(walk_piece(&walk, error));
+    out->length = piece->record_starts.size / sizeof(uint32_t);
+    for (size_t i = 0; i < out->field->child_count; i++) {
+        while (out->children[i].length < out->length) /* a column that only other files have */
+            vb_builder_append_null(&out->children[i]);
     }
+    return VB_OK;
 }
 
 static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)

@@ -7,6 +7,8 @@
 
 #include "base/arithmetic.h"
 
+#define PZSTD_MAGIC "P*M\x18" /* the skippable frame that it writes first */
+
 enum {
     PACKED_READ_SIZE = 1 << 17,
     GZIP_WINDOW_BITS = MAX_WBITS + 16,
@@ -88,20 +90,24 @@ static vb_status append_unpacked(vb_buffer *out, vb_decoder *decoder, size_t siz
     return VB_OK;
 }
 
-static vb_status append_converted(vb_buffer *out, vb_decoder *decoder, size_t size, vb_error *error)
+static vb_status append_converted(bool *has_more, vb_buffer *out, vb_decoder *decoder, size_t size,
+                                  vb_error *error)
 {
     vb_buffer *pending = &decoder->pending;
     size_t held = pending->size;
     VB_TRY(append_unpacked(pending, decoder, size, error));
-    bool has_more = pending->size > held;
-    size_t room = pending->size * MAX_GROWTH;
+    *has_more = pending->size > held;
+    size_t room = (pending->size + MAX_MARK_SIZE) * MAX_GROWTH;
     VB_TRY_ALLOC(vb_buffer_reserve(out, room), error);
     char *from = (char *)pending->data;
     char *to = (char *)out->data + out->size;
     if (iconv(decoder->converter, &from, &pending->size, &to, &room) == (size_t)-1 &&
-        (errno == EILSEQ || !has_more))
+        (errno == EILSEQ || !*has_more))
         return VB_FAIL(error, VB_INVALID_INPUT, "%s is cut short, or is not %s text",
                        decoder->input->name, decoder->encoding);
+    /* Some converters hold a letter back, in case an accent follows. */
+    if (!*has_more)
+        iconv(decoder->converter, NULL, NULL, &to, &room);
     out->size = (size_t)((uint8_t *)to - out->data);
     memmove(pending->data, from, pending->size);
     return VB_OK;
@@ -109,8 +115,11 @@ static vb_status append_converted(vb_buffer *out, vb_decoder *decoder, size_t si
 
 vb_status vb_decoder_read(vb_buffer *out, vb_decoder *decoder, size_t size, vb_error *error)
 {
+    const size_t held = out->size;
+    for (bool has_more = true; decoder->encoding && has_more && out->size == held;)
+        VB_TRY(append_converted(&has_more, out, decoder, size, error));
     if (decoder->encoding)
-        return append_converted(out, decoder, size, error);
+        return VB_OK;
     vb_buffer_append_bytes(out, vb_buffer_view(&decoder->pending));
     decoder->pending.size = 0;
     return append_unpacked(out, decoder, size, error);
@@ -139,7 +148,7 @@ static vb_status find_codec(vb_decoder *decoder, vb_error *error)
     if (starts_with(start, "\x1f\x8b"))
         VB_TRY_ALLOC(decoder->is_gzip = inflateInit2(&decoder->gzip, GZIP_WINDOW_BITS) == Z_OK,
                      error);
-    else if (starts_with(start, "\x28\xb5\x2f\xfd"))
+    else if (starts_with(start, "\x28\xb5\x2f\xfd") || starts_with(start, PZSTD_MAGIC))
         VB_TRY_ALLOC(decoder->zstd = ZSTD_createDStream(), error);
     else
         return VB_OK;

@@ -10,7 +10,6 @@
 
 enum {
     UNSIGNED_DIGITS = 20,
-    SAFE_WHOLE_DIGITS = 12, /* leave a double room for any amount's cents */
     MAX_CHECKED_DIGITS = 64,
 };
 
@@ -57,22 +56,6 @@ bool vb_real_keeps_digits(double real, vb_bytes text)
            memcmp(given, kept, count) == 0;
 }
 
-static inline size_t count_digits(vb_bytes text, size_t from)
-{
-    const uint64_t each = 0x0101010101010101U;
-    size_t end = from;
-    for (uint64_t word = 0; text.size - end >= sizeof word; end += sizeof word) {
-        memcpy(&word, text.data + end, sizeof word);
-        word ^= each * '0';
-        word = (word | (word + each * 6)) & (each * 0xf0);
-        if (word)
-            return end - from + (size_t)__builtin_ctzll(word) / 8;
-    }
-    while (end < text.size && vb_is_digit(text.data[end]))
-        end++;
-    return end - from;
-}
-
 static unsigned form_of_integer(vb_bytes text, size_t digits)
 {
     if (digits <= DBL_DIG)
@@ -91,38 +74,18 @@ static unsigned form_of_real(vb_bytes text, size_t whole_digits)
     if (!isfinite(real))
         return VB_FORM_NOT_FINITE;
     char digits[MAX_CHECKED_DIGITS];
-    bool surely_kept = whole_digits <= SAFE_WHOLE_DIGITS && isnormal(real) &&
+    bool surely_kept = whole_digits <= VB_SAFE_WHOLE_DIGITS && isnormal(real) &&
                        significant_digits(digits, text) <= DBL_DECIMAL_DIG;
     return surely_kept || vb_real_keeps_digits(real, text) ? VB_FORM_REAL : VB_FORM_TEXT;
 }
 
-/* The forms of most numbers, found in one pass. 0 if `text` needs a closer look. */
-static inline unsigned form_of_plain_number(vb_bytes text)
-{
-    size_t sign = text.data[0] == '-';
-    size_t whole = count_digits(text, sign);
-    size_t point = sign + whole;
-    if (whole == 0 || whole > SAFE_WHOLE_DIGITS || (whole > 1 && text.data[sign] == '0'))
-        return 0;
-    if (point == text.size)
-        return VB_FORM_INTEGER;
-    if (text.data[point] != '.' || point + 1 + count_digits(text, point + 1) != text.size)
-        return 0;
-    size_t digits = text.size - sign - 1;
-    for (size_t at = sign; digits > DBL_DECIMAL_DIG && at < SAFE_WHOLE_DIGITS &&
-                           (text.data[at] == '0' || text.data[at] == '.');
-         at++)
-        digits -= text.data[at] == '0';
-    return digits <= DBL_DECIMAL_DIG ? VB_FORM_REAL : 0;
-}
-
 unsigned vb_form_of_number(vb_bytes text)
 {
-    unsigned form = form_of_plain_number(text);
+    unsigned form = vb_form_of_plain_number(text, text.size);
     if (form)
         return form;
     size_t sign = text.data[0] == '-';
-    size_t whole = count_digits(text, sign);
+    size_t whole = vb_count_digits(text, sign);
     if (whole > 1 && text.data[sign] == '0')
         return VB_FORM_TEXT;
     return whole && sign + whole == text.size ? form_of_integer(text, whole)
@@ -154,7 +117,7 @@ unsigned vb_form_of_string(vb_bytes text)
 /* Programs that write an exponent give it a sign, or the number a point. */
 static bool could_be_a_code(vb_bytes text)
 {
-    size_t whole = count_digits(text, 0);
+    size_t whole = vb_count_digits(text, 0);
     return text.data[0] == '+' ||
            (whole && whole + 1 < text.size && (text.data[whole] | 0x20) == 'e' &&
             vb_is_digit(text.data[whole + 1]));
@@ -163,7 +126,7 @@ static bool could_be_a_code(vb_bytes text)
 unsigned vb_form_of(vb_bytes text)
 {
     static const char *const booleans[] = {"true", "false"};
-    unsigned form = form_of_plain_number(text);
+    unsigned form = vb_form_of_plain_number(text, text.size);
     if (form)
         return form;
     if (is_one_of(text, booleans, VB_COUNT(booleans)))

@@ -2,6 +2,9 @@
 #ifndef VB_INGEST_FORM_H
 #define VB_INGEST_FORM_H
 
+#include <float.h>
+
+#include "column/digits.h"
 #include "column/field.h"
 
 /* A value has one form. A column has the union of its values' forms. */
@@ -22,11 +25,6 @@ enum {
         VB_FORM_INTEGER | VB_FORM_LONG | VB_FORM_UNSIGNED | VB_FORM_REAL | VB_FORM_NOT_FINITE,
 };
 
-static inline bool vb_is_digit(uint8_t byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static inline bool vb_is_space(uint8_t byte)
 {
     return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r');
@@ -41,6 +39,32 @@ static inline vb_bytes vb_trim(vb_bytes text)
     while (text.size && vb_is_space(text.data[0]))
         text = vb_bytes_of(text.data + 1, text.size - 1);
     return text;
+}
+
+enum {
+    VB_SAFE_WHOLE_DIGITS = 12, /* leave a double room for any amount's cents */
+};
+
+/* The forms of most numbers, found in one pass; 0 if it needs a closer look. The number is the
+ * first `size` bytes of `text`, and there is at least one. */
+static inline unsigned vb_form_of_plain_number(vb_bytes text, size_t size)
+{
+    size_t sign = text.data[0] == '-';
+    size_t whole = vb_count_digits(text, sign);
+    size_t point = sign + whole;
+    if (whole == 0 || whole > VB_SAFE_WHOLE_DIGITS || ((whole > 1) & (text.data[sign] == '0')))
+        return 0;
+    if (point == size)
+        return VB_FORM_INTEGER;
+    if (text.data[point] != '.' || point + 1 + vb_count_digits(text, point + 1) != size)
+        return 0;
+    size_t is_small = text.data[sign] == '0';
+    size_t digits = size - sign - 1 - is_small;
+    for (size_t at = point + 1;
+         digits > DBL_DECIMAL_DIG && is_small && at < VB_SAFE_WHOLE_DIGITS && text.data[at] == '0';
+         at++)
+        digits--;
+    return digits <= DBL_DECIMAL_DIG ? VB_FORM_REAL : 0;
 }
 
 /* Of trimmed text that is not empty. What a code could be, like 007, +49 or 12E3, is text. */

@@ -1,5 +1,6 @@
 #include "ingest/pieces.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,7 +33,10 @@ typedef struct piece_reader {
     vb_run run;
     piece_slot *slots;
     size_t slot_count;
-    size_t most_rows; /* of a piece */
+    size_t most_rows;     /* of a piece */
+    pthread_mutex_t lock; /* within a round, guards the file and what follows */
+    vb_error failure;     /* to read the text after that of the filled slots */
+    size_t filled_size;
     size_t filled;
     size_t taken;
     size_t first_line; /* of the slot that was taken last */
@@ -139,15 +143,18 @@ static vb_status fill_slot(piece_slot *slot, piece_reader *self, vb_error *error
     return vb_buffer_check(ahead, error);
 }
 
-static vb_status fill_slots(piece_reader *self, vb_error *error)
+/* Threads take turns to read, each while the others parse. NULL if the round has enough. */
+static piece_slot *fill_next_slot(piece_reader *self)
 {
-    self->taken = self->filled = 0;
-    for (size_t held = 0; !self->finished && self->filled < self->slot_count &&
-                          held < self->slot_count * PIECE_SIZE;) {
-        VB_TRY(fill_slot(&self->slots[self->filled], self, error));
-        held += self->slots[self->filled++].piece.size;
-    }
-    return VB_OK;
+    pthread_mutex_lock(&self->lock);
+    piece_slot *slot = &self->slots[self->filled];
+    bool is_filled = !self->finished && self->failure.status == VB_OK &&
+                     self->filled_size < self->slot_count * PIECE_SIZE &&
+                     fill_slot(slot, self, &self->failure) == VB_OK;
+    self->filled += is_filled;
+    self->filled_size += is_filled ? slot->piece.size : 0;
+    pthread_mutex_unlock(&self->lock);
+    return is_filled ? slot : NULL;
 }
 
 static vb_status parse_slot(piece_slot *slot, const piece_reader *self, vb_error *error)
@@ -169,10 +176,13 @@ static vb_status survey_slot(piece_slot *slot, const piece_reader *self, vb_erro
 /* A failure waits in its slot, so that the first in the file is the one reported. */
 static vb_status work_on_slot(void *context, size_t task, size_t worker, vb_error *error)
 {
+    (void)task;
     (void)worker;
     (void)error;
-    const piece_reader *self = context;
-    piece_slot *slot = &self->slots[task];
+    piece_reader *self = context;
+    piece_slot *slot = fill_next_slot(self);
+    if (!slot)
+        return VB_OK;
     vb_arena_reset(&slot->arena);
     vb_arena_reset(&slot->piece.scratch);
     slot->line_count = count_lines(slot->piece.text, slot->piece.size);
@@ -189,11 +199,17 @@ static size_t line_at(const piece_reader *self, size_t offset)
 static vb_status take_slot(piece_slot **out, piece_reader *self, vb_error *error)
 {
     *out = NULL;
-    if (self->taken == self->filled) {
+    while (self->taken == self->filled) {
+        if (self->failure.status != VB_OK) {
+            *error = self->failure;
+            return vb_failure(error);
+        }
         if (self->finished)
             return VB_OK;
-        VB_TRY(fill_slots(self, error));
-        VB_TRY(vb_run_tasks(&self->run, "", self->filled, work_on_slot, self, error));
+        /* The first round has one piece, so that a small file starts no threads. */
+        size_t count = self->started ? self->slot_count : 1;
+        self->taken = self->filled = self->filled_size = 0;
+        VB_TRY(vb_run_tasks(&self->run, "", count, work_on_slot, self, error));
     }
     piece_slot *slot = *out = &self->slots[self->taken++];
     self->first_line = self->file->line;
@@ -237,6 +253,7 @@ static void close_reader(vb_stream *stream)
         vb_buffer_release(&slot->piece.record_starts);
         vb_buffer_release(&slot->text);
     }
+    pthread_mutex_destroy(&self->lock);
     free(self->slots);
     free(self);
 }
@@ -260,6 +277,7 @@ vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_syntax 
     *self = (piece_reader){.stream = {schema, next_batch, close_reader, locate_row},
                            .file = file,
                            .syntax = syntax,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
                            .most_rows =
                                schema ? vb_divide_up(PIECE_CELLS, count_fields(schema)) : SIZE_MAX,
                            .run = {.threads = (int)threads},

@@ -88,7 +88,6 @@ static bool widen(vb_field *known, const vb_field *seen)
 {
     if (known->kind == VB_KIND_DECIMAL && seen->kind == VB_KIND_DECIMAL) {
         int32_t whole = VB_MAX(known->precision - known->scale, seen->precision - seen->scale);
-        known->is_uint64 &= seen->is_uint64;
         known->scale = VB_MAX(known->scale, seen->scale);
         known->is_uint64 &= seen->is_uint64;
         known->precision = VB_MIN(whole + known->scale, VB_MAX_DECIMAL_PRECISION);
@@ -118,7 +117,6 @@ static vb_status add_type(vb_survey *survey, const vb_field *seen, vb_error *err
         known->length = seen->length;
         known->precision = seen->precision;
         known->scale = seen->scale;
-        known->is_uint64 = seen->is_uint64;
         known->is_uint64 = seen->is_uint64;
         known->type_name = seen->type_name ? vb_arena_strdup(survey->arena, seen->type_name) : NULL;
         VB_TRY_ALLOC(known->type_name || !seen->type_name, error);

@@ -1,21 +1,14 @@
 #include "parquet/leaf_writer.h"
 
-#include "base/checksum.h"
-
 enum {
     MAX_PAGE_ROWS = 20000,
 };
 
-typedef struct page_entry {
-    size_t size;
-    size_t row_count;
-} page_entry;
-
 void vb_leaf_writer_release(vb_leaf_writer *writer)
 {
     vb_page_builder_release(&writer->page);
-    vb_buffer_release(&writer->pages);
-    vb_buffer_release(&writer->page_entries);
+    vb_stored_pages_release(&writer->pages);
+    vb_stored_pages_release(&writer->dictionary_page);
     vb_dictionary_release(&writer->dictionary);
     vb_tally_release(&writer->chunk_tally);
     vb_tally_release(&writer->file_tally);
@@ -33,39 +26,14 @@ const char *vb_stored_name(const vb_field *parent, size_t child)
     return parent->kind == VB_KIND_LIST ? "element" : child ? "value" : "key";
 }
 
-/* The checksum has a fixed size so that pages of equal rows have equal sizes. A page map then holds
- * all the vectors of a row group in one entry. */
-static vb_status append_page(vb_buffer *out, vb_leaf_writer *writer, vb_bytes body, int32_t type,
-                             size_t count, int32_t encoding, vb_error *error)
+static vb_status queue_page(vb_leaf_writer *writer, vb_page_draft *draft, vb_error *error)
 {
-    if (body.size > VB_PARQUET_MAX_DECODED_SIZE || count > INT32_MAX)
+    if (draft->parts[0].size + draft->parts[1].size > VB_PARQUET_MAX_DECODED_SIZE ||
+        draft->entry_count > INT32_MAX)
         return VB_FAIL(error, VB_INVALID_INPUT, "a value of \"%s\" is larger than 1 GiB",
                        writer->page.path->field->name);
-    vb_bytes stored = body;
-    if (writer->codec != VB_CODEC_NONE) {
-        writer->scratch->compressed.size = 0;
-        VB_TRY(vb_compress(&writer->scratch->compressed, writer->codec, body, error));
-        stored = vb_buffer_view(&writer->scratch->compressed);
-    }
-    size_t start = out->size;
-    vb_thrift_writer header = vb_thrift_begin(out);
-    vb_thrift_put_i32(&header, 1, type);
-    vb_thrift_put_i32(&header, 2, (int64_t)body.size);
-    vb_thrift_put_i32(&header, 3, (int64_t)stored.size);
-    vb_thrift_put_padded_i32(&header, 4, (int32_t)vb_crc32(0, stored));
-    vb_thrift_writer details = vb_thrift_put_struct(&header, type == VB_PAGE_DATA ? 5 : 7);
-    vb_thrift_put_i32(&details, 1, (int64_t)count);
-    vb_thrift_put_i32(&details, 2, encoding);
-    if (type == VB_PAGE_DATA) {
-        vb_thrift_put_i32(&details, 3, VB_ENCODING_RLE);
-        vb_thrift_put_i32(&details, 4, VB_ENCODING_RLE);
-    }
-    vb_thrift_end(&details);
-    vb_thrift_end(&header);
-    writer->original_size += out->size - start + body.size;
-    if (stored.data)
-        vb_buffer_append_bytes(out, stored);
-    return vb_buffer_check(out, error);
+    draft->codec = writer->codec;
+    return vb_page_queue_add(&writer->scratch->queue, draft, error);
 }
 
 static void pack_booleans(vb_buffer *out, vb_bytes bytes)
@@ -76,23 +44,24 @@ static void pack_booleans(vb_buffer *out, vb_bytes bytes)
         vb_bits_pack(out->data + start, bytes.data, bytes.size);
 }
 
-static vb_status encode_values(int32_t *encoding, vb_buffer *body, vb_leaf_writer *writer,
+/* Appends them to `body`, or else sets the second part of the draft. */
+static vb_status encode_values(vb_page_draft *draft, vb_buffer *body, vb_leaf_writer *writer,
                                vb_error *error)
 {
     const vb_page_builder *page = &writer->page;
     bool is_boolean = page->element.physical == VB_PHYSICAL_BOOLEAN;
     if (!writer->is_vector && !is_boolean && page->value_count && !writer->dictionary.is_closed) {
-        *encoding = VB_ENCODING_RLE_DICTIONARY;
+        draft->encoding = VB_ENCODING_RLE_DICTIONARY;
         VB_TRY(vb_dictionary_encode(body, &writer->dictionary, page, error));
         if (!writer->dictionary.is_closed)
             return vb_buffer_check(body, error);
     }
-    *encoding = VB_ENCODING_PLAIN;
+    draft->encoding = VB_ENCODING_PLAIN;
     writer->plain_page_count++;
     if (is_boolean)
         pack_booleans(body, vb_buffer_view(&page->values));
     else
-        vb_buffer_append_bytes(body, vb_buffer_view(&page->values));
+        draft->parts[1] = vb_buffer_view(&page->values);
     return vb_buffer_check(body, error);
 }
 
@@ -101,22 +70,20 @@ static vb_status end_page(vb_leaf_writer *writer, vb_error *error)
     vb_page_builder *page = &writer->page;
     vb_buffer *body = &writer->scratch->body;
     body->size = 0;
-    int32_t encoding;
+    vb_page_draft draft = {&writer->pages, .type = VB_PAGE_DATA, .entry_count = page->entry_count,
+                           .row_count = page->row_count};
     const vb_buffer *entries = &writer->dictionary.entries;
     size_t known = entries->size;
     VB_TRY(vb_page_builder_write_levels(body, page, error));
-    VB_TRY(encode_values(&encoding, body, writer, error));
+    VB_TRY(encode_values(&draft, body, writer, error));
     vb_bytes unseen = vb_buffer_view(&page->values);
-    if (encoding != VB_ENCODING_PLAIN && entries->data)
+    if (draft.encoding != VB_ENCODING_PLAIN && entries->data)
         unseen = vb_bytes_of(entries->data + known, entries->size - known);
     VB_TRY(vb_tally_add_page(&writer->chunk_tally, page, unseen, error));
-    size_t start = writer->pages.size;
-    VB_TRY(append_page(&writer->pages, writer, vb_buffer_view(body), VB_PAGE_DATA,
-                       page->entry_count, encoding, error));
-    page_entry entry = {writer->pages.size - start, page->row_count};
-    vb_buffer_append(&writer->page_entries, &entry, sizeof entry);
+    draft.parts[0] = vb_buffer_view(body);
+    VB_TRY(queue_page(writer, &draft, error));
     vb_page_builder_clear(page);
-    return vb_buffer_check(&writer->page_entries, error);
+    return VB_OK;
 }
 
 /* An empty page takes one row whatever its size. */
@@ -150,6 +117,15 @@ vb_status vb_leaf_writer_add(vb_leaf_writer *writer, const vb_column *rows, size
     return VB_OK;
 }
 
+vb_status vb_leaf_writer_end_chunk(vb_leaf_writer *writer, vb_error *error)
+{
+    VB_TRY(end_page(writer, error));
+    vb_page_draft draft = {&writer->dictionary_page, .type = VB_PAGE_DICTIONARY,
+                           .encoding = VB_ENCODING_PLAIN, .entry_count = writer->dictionary.count,
+                           .parts = {vb_buffer_view(&writer->dictionary.entries)}};
+    return draft.entry_count ? queue_page(writer, &draft, error) : VB_OK;
+}
+
 size_t vb_leaf_writer_size(const vb_leaf_writer *writer)
 {
     return writer->pages.size + writer->page.values.size + writer->dictionary.entries.size;
@@ -157,8 +133,8 @@ size_t vb_leaf_writer_size(const vb_leaf_writer *writer)
 
 static void write_offset_index(vb_buffer *out, const vb_leaf_writer *writer, uint64_t offset)
 {
-    const page_entry *entries = (const page_entry *)writer->page_entries.data;
-    size_t count = writer->page_entries.size / sizeof *entries;
+    const vb_page_extent *entries = (const vb_page_extent *)writer->pages.extents.data;
+    size_t count = writer->pages.extents.size / sizeof *entries;
     vb_thrift_writer index = vb_thrift_begin(out);
     vb_thrift_put_list(&index, 1, VB_THRIFT_STRUCT, count);
     size_t first_row = 0;
@@ -191,7 +167,7 @@ static void write_path(vb_thrift_writer *metadata, const vb_page_builder *page)
 /* Some readers take a chunk with a dictionary to have no other pages, unless this says so. */
 static void write_page_counts(vb_thrift_writer *metadata, const vb_leaf_writer *writer)
 {
-    size_t page_count = writer->page_entries.size / sizeof(page_entry);
+    size_t page_count = writer->pages.extents.size / sizeof(vb_page_extent);
     const size_t counts[][3] = {
         {VB_PAGE_DICTIONARY, VB_ENCODING_PLAIN, 1},
         {VB_PAGE_DATA, VB_ENCODING_RLE_DICTIONARY, page_count - writer->plain_page_count},
@@ -207,9 +183,11 @@ static void write_page_counts(vb_thrift_writer *metadata, const vb_leaf_writer *
     }
 }
 
-static void write_metadata(vb_buffer *out, const vb_leaf_writer *writer, uint64_t offset,
-                           size_t dictionary_size)
+static void write_metadata(vb_buffer *out, const vb_leaf_writer *writer,
+                           const vb_written_chunk *chunk)
 {
+    const uint64_t offset = chunk->offset;
+    const size_t dictionary_size = writer->dictionary_page.size;
     vb_thrift_writer metadata = vb_thrift_begin(out);
     vb_thrift_put_i32(&metadata, 1, writer->page.element.physical);
     vb_thrift_put_list(&metadata, 2, VB_THRIFT_I32, dictionary_size ? 3 : 2);
@@ -220,7 +198,7 @@ static void write_metadata(vb_buffer *out, const vb_leaf_writer *writer, uint64_
     write_path(&metadata, &writer->page);
     vb_thrift_put_i32(&metadata, 4, writer->compression);
     vb_thrift_put_i64(&metadata, 5, writer->chunk_tally.entry_count);
-    vb_thrift_put_i64(&metadata, 6, (int64_t)writer->original_size);
+    vb_thrift_put_i64(&metadata, 6, (int64_t)chunk->original_size);
     vb_thrift_put_i64(&metadata, 7, (int64_t)(dictionary_size + writer->pages.size));
     vb_thrift_put_i64(&metadata, 9, (int64_t)(offset + dictionary_size));
     if (dictionary_size)
@@ -232,40 +210,30 @@ static void write_metadata(vb_buffer *out, const vb_leaf_writer *writer, uint64_
         write_page_counts(&metadata, writer);
 }
 
-static vb_status write_dictionary(vb_leaf_writer *writer, vb_output *output, vb_error *error)
-{
-    vb_buffer *page = &writer->scratch->body;
-    page->size = 0;
-    VB_TRY(append_page(page, writer, vb_buffer_view(&writer->dictionary.entries),
-                       VB_PAGE_DICTIONARY, writer->dictionary.count, VB_ENCODING_PLAIN, error));
-    return vb_output_write(output, vb_buffer_view(page), error);
-}
-
 vb_status vb_leaf_writer_flush(vb_written_chunk *out, vb_arena *arena, vb_leaf_writer *writer,
                                vb_output *output, vb_buffer *indexes, vb_error *error)
 {
-    VB_TRY(end_page(writer, error));
     out->offset = output->size;
-    if (writer->dictionary.count)
-        VB_TRY(write_dictionary(writer, output, error));
-    size_t dictionary_size = output->size - out->offset;
+    out->original_size = writer->dictionary_page.original_size + writer->pages.original_size;
+    if (writer->dictionary_page.size)
+        VB_TRY(vb_stored_pages_write(output, &writer->dictionary_page, error));
     out->offset_index.offset = indexes->size;
     write_offset_index(indexes, writer, output->size);
     out->offset_index.size = indexes->size - out->offset_index.offset;
-    VB_TRY(vb_output_write(output, vb_buffer_view(&writer->pages), error));
+    VB_TRY(vb_stored_pages_write(output, &writer->pages, error));
 
     vb_buffer *metadata = &writer->scratch->body;
     metadata->size = 0;
-    write_metadata(metadata, writer, out->offset, dictionary_size);
+    write_metadata(metadata, writer, out);
     VB_TRY(vb_buffer_check(metadata, error));
     out->metadata =
         vb_bytes_of(vb_arena_copy(arena, metadata->data, metadata->size), metadata->size);
     VB_TRY_ALLOC(out->metadata.data, error);
-    out->original_size = writer->original_size;
 
     writer->file_size += (int64_t)(output->size - out->offset);
-    writer->pages.size = writer->page_entries.size = 0;
-    writer->original_size = writer->plain_page_count = 0;
+    writer->plain_page_count = 0;
+    vb_stored_pages_release(&writer->pages);
+    vb_stored_pages_release(&writer->dictionary_page);
     vb_dictionary_release(&writer->dictionary);
     return vb_tally_absorb(&writer->file_tally, &writer->chunk_tally, &writer->page.element, error);
 }

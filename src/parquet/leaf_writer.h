@@ -2,15 +2,14 @@
 #ifndef VB_PARQUET_LEAF_WRITER_H
 #define VB_PARQUET_LEAF_WRITER_H
 
-#include "base/compression.h"
-#include "io/io.h"
 #include "parquet/dictionary.h"
+#include "parquet/page_queue.h"
 #include "parquet/tally.h"
 
 /* What the leaves of a file share. */
 typedef struct vb_page_scratch {
     vb_buffer body;
-    vb_buffer compressed;
+    vb_page_queue queue;
 } vb_page_scratch;
 
 /* Start with the first five members set and `page` initialised. */
@@ -23,9 +22,8 @@ typedef struct vb_leaf_writer {
     vb_page_builder page;
 
     /* The current chunk. */
-    vb_buffer pages;
-    vb_buffer page_entries;
-    size_t original_size; /* with no compression */
+    vb_stored_pages pages;
+    vb_stored_pages dictionary_page;
     size_t plain_page_count;
     vb_dictionary dictionary;
     vb_tally chunk_tally;
@@ -47,10 +45,14 @@ void vb_leaf_writer_release(vb_leaf_writer *writer);
 vb_status vb_leaf_writer_add(vb_leaf_writer *writer, const vb_column *rows, size_t first,
                              size_t count, vb_error *error);
 
-/* The bytes that it holds. */
+/* Queues the pages that are left of the chunk. */
+vb_status vb_leaf_writer_end_chunk(vb_leaf_writer *writer, vb_error *error);
+
+/* The bytes that it holds, but for those in the queue. */
 size_t vb_leaf_writer_size(const vb_leaf_writer *writer);
 
-/* Writes the chunk, appends its offset index to `indexes`, and starts the next. */
+/* Writes a chunk that has been ended and drained from the queue, appends its offset index to
+ * `indexes`, and starts the next. */
 vb_status vb_leaf_writer_flush(vb_written_chunk *out, vb_arena *arena, vb_leaf_writer *writer,
                                vb_output *output, vb_buffer *indexes, vb_error *error);
 

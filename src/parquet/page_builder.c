@@ -1,5 +1,7 @@
 #include "parquet/page_builder.h"
 
+#include "parquet/values.h"
+
 void vb_page_builder_init(vb_page_builder *out, const vb_path_step *path, size_t path_length)
 {
     const vb_path_step *leaf = &path[path_length - 1];
@@ -40,14 +42,22 @@ size_t vb_page_builder_weigh(const vb_page_builder *builder, const vb_column *ro
 static void add_arrays(vb_buffer *out, const vb_column *column, size_t first, size_t count)
 {
     const int32_t *offsets = column->offsets + first;
-    uint8_t *next =
-        vb_buffer_extend(out, (size_t)(offsets[count] - offsets[0]) + count * sizeof(uint32_t));
-    for (size_t i = 0; next && i < count; i++) {
+    const uint8_t *text = column->values;
+    const size_t text_size = (size_t)column->offsets[column->length];
+    const size_t total = (size_t)(offsets[count] - offsets[0]) + count * sizeof(uint32_t);
+    if (!vb_buffer_reserve(out, total + VB_SHORT_COPY))
+        return;
+    uint8_t *next = out->data + out->size;
+    out->size += total;
+    for (size_t i = 0; i < count; i++) {
         uint32_t size = (uint32_t)(offsets[i + 1] - offsets[i]);
         memcpy(next, &size, sizeof size);
-        if (size)
-            memcpy(next + sizeof size, (const uint8_t *)column->values + offsets[i], size);
-        next += sizeof size + size;
+        next += sizeof size;
+        if ((size_t)offsets[i] + VB_SHORT_COPY <= text_size)
+            vb_copy_array(next, text + offsets[i], size);
+        else if (size)
+            memcpy(next, text + offsets[i], size);
+        next += size;
     }
 }
 

@@ -1,5 +1,5 @@
-/* The large buffers that reading a column needs. They pass from one row group to the next, since
- * malloc would return them to the system and then fault them in again, page by page. */
+/* The large buffers that reading or writing a column needs. They pass from one row group to the
+ * next, since malloc would return them to the system and then fault them in again, page by page. */
 #ifndef VB_PARQUET_ROOM_H
 #define VB_PARQUET_ROOM_H
 

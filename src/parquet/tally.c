@@ -80,19 +80,39 @@ DEFINE_NUMBER_BOUNDS(bound_int64s, int64_t, INT64_MIN, INT64_MAX)
 DEFINE_NUMBER_BOUNDS(bound_floats, float, -INFINITY, INFINITY)
 DEFINE_NUMBER_BOUNDS(bound_doubles, double, -INFINITY, INFINITY)
 
+/* The first eight bytes as a number, in the order of the values. `end` limits what may be read. */
+static inline uint64_t prefix_of(const vb_element *element, vb_bytes value, const uint8_t *end)
+{
+    uint64_t word = 0;
+    if (end - value.data >= (ptrdiff_t)sizeof word)
+        memcpy(&word, value.data, sizeof word);
+    else
+        memcpy(&word, value.data, value.size);
+    word &= value.size < sizeof word ? (UINT64_C(1) << 8 * value.size) - 1 : UINT64_MAX;
+    return __builtin_bswap64(word ^ (element->annotation.logical == VB_LOGICAL_DECIMAL ? 0x80 : 0));
+}
+
 static void bound_bytes(vb_tally *tally, const vb_page_builder *page, vb_bytes plain)
 {
+    const vb_element *element = &page->element;
+    const uint8_t *end = plain.data + plain.size;
     vb_cursor values = vb_cursor_over(plain);
     vb_bytes lower = vb_plain_value(&values, page->width);
     vb_bytes upper = lower;
+    uint64_t lower_prefix = prefix_of(element, lower, end);
+    uint64_t upper_prefix = lower_prefix;
     while (values.left) {
         vb_bytes value = vb_plain_value(&values, page->width);
-        if (is_less(&page->element, value, lower))
+        uint64_t prefix = prefix_of(element, value, end);
+        if (prefix <= lower_prefix && is_less(element, value, lower)) {
             lower = value;
-        else if (is_less(&page->element, upper, value))
+            lower_prefix = prefix;
+        } else if (prefix >= upper_prefix && is_less(element, upper, value)) {
             upper = value;
+            upper_prefix = prefix;
+        }
     }
-    widen(tally, &page->element, lower, upper);
+    widen(tally, element, lower, upper);
 }
 
 static uint32_t count_nans(const vb_page_builder *page)

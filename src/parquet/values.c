@@ -65,17 +65,6 @@ static int32_t *extend_offsets(vb_raw_values *out, size_t count)
     return (int32_t *)vb_buffer_extend(&out->offsets, count * sizeof(int32_t));
 }
 
-/* May read and write VB_SHORT_COPY bytes, whatever the size. */
-static inline void copy_array(uint8_t *restrict to, const uint8_t *from, size_t size)
-{
-    if (size <= VB_SHORT_COPY / 2)
-        memcpy(to, from, VB_SHORT_COPY / 2);
-    else if (size <= VB_SHORT_COPY)
-        memcpy(to, from, VB_SHORT_COPY);
-    else
-        memcpy(to, from, size);
-}
-
 static vb_status read_plain_fixed(vb_raw_values *out, vb_cursor *input, size_t count,
                                   vb_error *error)
 {
@@ -101,7 +90,7 @@ static vb_status read_plain_arrays(vb_raw_values *out, vb_cursor *page, size_t c
     for (size_t i = 0; i < count; i++) {
         vb_bytes value = vb_cursor_take(&input, vb_cursor_u32(&input));
         if (input.left >= VB_SHORT_COPY)
-            copy_array(data + end, value.data, value.size);
+            vb_copy_array(data + end, value.data, value.size);
         else
             memcpy(data + end, value.data, value.size);
         end += value.size;
@@ -163,7 +152,7 @@ static inline vb_status gather_arrays(vb_raw_values *out, vb_bytes entries, cons
     for (size_t i = 0, at = out->data.size; i < count; at = (size_t)ends[i++]) {
         size_t start = starts[indices[i]];
         if (start + VB_SHORT_COPY <= entries.size)
-            copy_array(data + at, entries.data + start, (size_t)ends[i] - at);
+            vb_copy_array(data + at, entries.data + start, (size_t)ends[i] - at);
         else
             memcpy(data + at, entries.data + start, (size_t)ends[i] - at);
     }

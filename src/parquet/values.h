@@ -8,6 +8,17 @@ enum {
     VB_SHORT_COPY = 64, /* byte arrays up to this size are copied by moves of a fixed size */
 };
 
+/* May read and write VB_SHORT_COPY bytes, whatever the size. */
+static inline void vb_copy_array(uint8_t *restrict to, const uint8_t *from, size_t size)
+{
+    if (size <= VB_SHORT_COPY / 2)
+        memcpy(to, from, VB_SHORT_COPY / 2);
+    else if (size <= VB_SHORT_COPY)
+        memcpy(to, from, VB_SHORT_COPY);
+    else
+        memcpy(to, from, size);
+}
+
 typedef struct vb_raw_values {
     size_t width; /* 0 for byte arrays */
     size_t count;

@@ -68,6 +68,9 @@ static bool is_stored(const vb_field *parent, size_t child)
 
 static vb_status add_elements(schema_walk *walk, const vb_field *field, const char *name)
 {
+    if (field->kind == VB_KIND_FIXED && field->length == 0)
+        return VB_FAIL(walk->error, VB_UNSUPPORTED, "cannot write \"%s\": Parquet has no fixed[0]",
+                       name);
     if (field->kind == VB_KIND_UNSUPPORTED)
         return VB_FAIL(walk->error, VB_UNSUPPORTED, "cannot write \"%s\": %s is not supported",
                        name, field->type_name);
@@ -132,7 +135,9 @@ vb_status vb_parquet_writer_new(vb_parquet_writer **out, vb_output *output, cons
     chosen.page_bytes = VB_MIN(chosen.page_bytes, VB_PARQUET_MAX_DECODED_SIZE / 2);
     vb_parquet_writer *writer = malloc(sizeof *writer);
     VB_TRY_ALLOC(writer, error);
-    *writer = (vb_parquet_writer){.output = output, .row_group_bytes = chosen.row_group_bytes};
+    *writer = (vb_parquet_writer){.output = output,
+                                  .row_group_bytes = chosen.row_group_bytes,
+                                  .scratch.queue.threads = chosen.threads};
     if (start(writer, schema, &chosen, error) != VB_OK) {
         vb_parquet_writer_release(writer);
         return vb_failure(error);
@@ -163,6 +168,9 @@ static vb_status end_group(vb_parquet_writer *writer, vb_error *error)
                            .chunks = VB_NEW_ARRAY(arena, vb_written_chunk, writer->leaves.count)};
     VB_TRY_ALLOC(group.chunks, error);
     for (size_t i = 0; i < writer->leaves.count; i++)
+        VB_TRY(vb_leaf_writer_end_chunk(writer->leaves.items[i], error));
+    VB_TRY(vb_page_queue_drain(&writer->scratch.queue, error));
+    for (size_t i = 0; i < writer->leaves.count; i++)
         VB_TRY(vb_leaf_writer_flush(&group.chunks[i], arena, writer->leaves.items[i],
                                     writer->output, &writer->indexes, error));
     group.size = writer->output->size - group.chunks[0].offset;
@@ -181,6 +189,7 @@ vb_status vb_parquet_writer_append(vb_parquet_writer *writer, const vb_column *r
         size_t count = VB_MIN(step, rows->length - first);
         for (size_t i = 0; i < writer->leaves.count; i++)
             VB_TRY(vb_leaf_writer_add(writer->leaves.items[i], rows, first, count, error));
+        VB_TRY(vb_page_queue_drain(&writer->scratch.queue, error));
         writer->pending_rows += count;
         if (pending_size(writer) >= writer->row_group_bytes ||
             writer->pending_rows >= MAX_GROUP_ROWS)
@@ -192,12 +201,10 @@ vb_status vb_parquet_writer_append(vb_parquet_writer *writer, const vb_column *r
 vb_status vb_parquet_writer_flush(vb_parquet_writer *writer, vb_error *error)
 {
     VB_TRY(end_group(writer, error));
-    for (size_t i = 0; i < writer->leaves.count; i++) {
-        vb_buffer_release(&writer->leaves.items[i]->pages);
+    for (size_t i = 0; i < writer->leaves.count; i++)
         vb_page_builder_release(&writer->leaves.items[i]->page);
-    }
     vb_buffer_release(&writer->scratch.body);
-    vb_buffer_release(&writer->scratch.compressed);
+    vb_page_queue_release(&writer->scratch.queue);
     return VB_OK;
 }
 
@@ -299,7 +306,7 @@ void vb_parquet_writer_release(vb_parquet_writer *writer)
         vb_leaf_writer_release(writer->leaves.items[i]);
     vb_buffer_release(&writer->schema);
     vb_buffer_release(&writer->scratch.body);
-    vb_buffer_release(&writer->scratch.compressed);
+    vb_page_queue_release(&writer->scratch.queue);
     vb_buffer_release(&writer->indexes);
     vb_arena_release(&writer->arena);
     free(writer);

@@ -12,6 +12,7 @@ typedef struct vb_parquet_options {
     vb_codec codec; /* none, snappy, gzip, zstd, brotli or LZ4 block */
     size_t row_group_bytes;
     size_t page_bytes; /* of values, before compression */
+    size_t threads;    /* that compress; 0 is 1. The file is the same for any number */
     /* The ids of the lists that are vectors. If NULL, every list of floats or doubles is one. */
     const int32_t *vector_ids;
     size_t vector_id_count;

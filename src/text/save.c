@@ -50,12 +50,14 @@ static vb_status append_batches(vb_parquet_writer *writer, vb_stream *rows, vb_e
     }
 }
 
-static vb_status write_parquet(FILE *out, vb_stream *rows, vb_error *error)
+static vb_status write_parquet(FILE *out, vb_stream *rows, const vb_run *run, vb_error *error)
 {
     static vb_io io = {.write = write_to_stream};
     stream_output output = {{.io = &io, .path = "the output"}, out};
+    vb_parquet_options options = VB_PARQUET_DEFAULTS;
+    options.threads = vb_run_threads(run);
     vb_parquet_writer *writer = NULL;
-    VB_TRY(vb_parquet_writer_new(&writer, &output.output, rows->schema, NULL, error));
+    VB_TRY(vb_parquet_writer_new(&writer, &output.output, rows->schema, &options, error));
     vb_arena arena = {0};
     vb_parquet_summary summary;
     vb_status status = append_batches(writer, rows, error);
@@ -70,7 +72,7 @@ vb_status vb_save_to_stream(FILE *out, vb_stream *rows, vb_format format, const 
                             vb_error *error)
 {
     reported_stream reported = {{rows->schema, .next = next_reported}, rows, .run = run};
-    return format == VB_FORMAT_PARQUET ? write_parquet(out, &reported.stream, error)
+    return format == VB_FORMAT_PARQUET ? write_parquet(out, &reported.stream, run, error)
                                        : vb_text_write_rows(out, &reported.stream, format, error);
 }
 

@@ -174,6 +174,26 @@ static void reals_are_written_in_their_fewest_digits(void **state)
     vb_buffer_release(&text);
 }
 
+static void long_text_is_judged_as_short_text_is_wherever_a_character_lies(void **state)
+{
+    (void)state;
+    static const uint8_t bytes[] = {'a',  0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc1,
+                                    0xc2, 0xdf, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5};
+    uint8_t text[1100];
+    const size_t places[] = {0, 1, 1023, 1025, sizeof text - 5, sizeof text - 4};
+    memset(text, 'a', sizeof text);
+    for (size_t choice = 0; choice < 1 << 16; choice++) {
+        for (size_t i = 0; i < VB_COUNT(places); i++) {
+            uint8_t *four = text + places[i];
+            for (size_t j = 0; j < 4; j++)
+                four[j] = bytes[choice >> 4 * j & 15];
+            assert_true(vb_utf8_is_valid(vb_bytes_of(text, sizeof text)) ==
+                        vb_utf8_is_valid(vb_bytes_of(four, 4)));
+            memset(four, 'a', 4);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -184,6 +204,7 @@ int main(void)
         TEST(halves_widen_exactly),
         TEST(the_calendar_agrees_with_the_c_library),
         TEST(only_well_formed_utf8_is_valid),
+        TEST(long_text_is_judged_as_short_text_is_wherever_a_character_lies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -202,6 +202,69 @@ static void damage_is_refused_by_file_name(void **state)
     assert_true(count_refused_damage("a.csv", vb_bytes_of_text(text)) > 40);
 }
 
+static void a_first_column_with_no_name_is_dropped_only_if_it_numbers_the_rows(void **state)
+{
+    (void)state;
+    ASSERT_STREAM(csv(",n\n7,1\n3,2\n", NULL), "[1], [2]");
+    ASSERT_FAILS(load(",n\n7,1\nsku-9,2\n", NULL), VB_INVALID_INPUT, "line 3: the first column");
+    ASSERT_FAILS(load(",n\n007,1\n", "n: int"), VB_INVALID_INPUT, "not row numbers");
+}
+
+static void the_first_bad_cell_is_reported_whatever_its_column(void **state)
+{
+    (void)state;
+    const char *table = "a: int, b: int";
+    ASSERT_FAILS(load("a,b\n1,1\n2,x\ny,3\n4\n", table), VB_INVALID_INPUT, "line 3: \"b\"");
+    ASSERT_FAILS(load("a,b\n1,1\nx,y\n3,z\n", table), VB_INVALID_INPUT, "line 3: \"a\"");
+    ASSERT_FAILS(load("a,b\n1,1\n2\nx,3\n", table), VB_INVALID_INPUT, "line 3: it has 1 cell");
+}
+
+/* Spaces around the cells make every record and number take the careful path. */
+static void usual_cells_read_as_any_others_do(void **state)
+{
+    (void)state;
+    static const char *const cells[][7] = {
+        {"0", "-12", "123456789012345678", "-9223372036854775808", "", "NA", "5.0"},
+        {"0.5", "-0.0", "0.30000000000000004", "1e-7", "", "12345678.25", "7"},
+        {"true", "false", "TRUE", "False", "", "1", "null"},
+        {"2026-12-22", "1969-12-31", "2024-02-29", "2026-1-2", "", "NaT", "0001-01-01"},
+        {"a", "żółć", "", "thirty-three bytes of plain text..", "NA", "a\tb", "\"c,d\""},
+    };
+    static const char *const ends[] = {"\n", "\r\n", "\r"};
+    vb_random random = {3};
+    for (size_t round = 0; round < 6; round++) {
+        const char *rendered[2];
+        vb_random_next(&random);
+        for (size_t is_spaced = 0; is_spaced < 2; is_spaced++) {
+            vb_random same = random;
+            vb_buffer *text = vb_buffer_new(&test_arena);
+            vb_buffer_append_text(text, is_spaced ? "a, b, c, d, e\n" : "a,b,c,d,e\n");
+            for (size_t i = 0; i < 3000 * VB_COUNT(cells); i++) {
+                size_t column = i % VB_COUNT(cells);
+                size_t choices = vb_random_below(&same, 50) ? 5 : 7;
+                vb_buffer_format(text, "%s%s%s", cells[column][vb_random_below(&same, choices)],
+                                 is_spaced && column < 4 ? " ,"
+                                 : column < 4            ? ","
+                                                         : "",
+                                 column < 4 ? "" : ends[round % 3]);
+            }
+            rendered[is_spaced] = test_render_stream(
+                csv(vb_buffer_text(text), "a: long, b: double, c: boolean, d: date, e: string"));
+        }
+        assert_string_equal(rendered[0], rendered[1]);
+    }
+}
+
+static void a_letter_that_its_encoding_holds_back_is_not_lost_at_the_end(void **state)
+{
+    (void)state;
+    const char *path = store("a.csv", "name\nHanoi");
+    vb_stream *rows = NULL;
+    vb_input_options options = {.paths = {&path, 1}, .text.encoding = "windows-1258"};
+    ASSERT_OK(open_files(&rows, options, NULL));
+    ASSERT_STREAM(rows, "['Hanoi']");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +276,10 @@ int main(void)
         TEST(bad_headers_are_refused),
         TEST(pieces_keep_rows_whole_and_in_order),
         TEST(damage_is_refused_by_file_name),
+        TEST(a_first_column_with_no_name_is_dropped_only_if_it_numbers_the_rows),
+        TEST(the_first_bad_cell_is_reported_whatever_its_column),
+        TEST(usual_cells_read_as_any_others_do),
+        TEST(a_letter_that_its_encoding_holds_back_is_not_lost_at_the_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

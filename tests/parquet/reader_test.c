@@ -172,12 +172,30 @@ static void changed_bytes_in_any_encoding_are_survived(void **state)
     }
 }
 
+static void bounds_in_an_order_that_is_not_known_are_not_used(void **state)
+{
+    (void)state;
+    const vb_field *id = test_schema("id: long")->children;
+    vb_bytes bytes = small_file();
+    vb_file *file;
+    assert_false(
+        vb_parquet_bounds(open_parquet(&file, vb_local_io(), test_path("a")), 0, id).lower.is_null);
+    /* Before the trailer and the footer's end lie three orders, of three bytes each. */
+    uint8_t *first_order = (uint8_t *)bytes.data + bytes.size - 8 - 1 - 9;
+    assert_int_equal(*first_order, 0x1c);
+    *first_order = 0x9c;
+    ASSERT_OK(vb_io_store(vb_local_io(), test_path("c"), bytes, &test_error));
+    assert_true(
+        vb_parquet_bounds(open_parquet(&file, vb_local_io(), test_path("c")), 0, id).lower.is_null);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(fields_match_by_id_and_are_promoted),
         TEST(a_projection_that_would_misread_is_refused),
         TEST(bounds_come_in_the_wanted_type),
+        TEST(bounds_in_an_order_that_is_not_known_are_not_used),
         TEST(a_selection_gets_its_rows_and_skips_long_stretches),
         TEST(a_file_cut_anywhere_is_refused_by_name),
         TEST(a_changed_byte_is_survived_and_in_values_is_caught),

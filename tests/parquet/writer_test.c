@@ -117,6 +117,35 @@ static void every_failed_write_is_reported(void **state)
     }
 }
 
+static void threads_change_no_byte_of_a_file(void **state)
+{
+    (void)state;
+    const vb_column *rows = numbered_rows(30000, 16);
+    vb_parquet_options options = VB_PARQUET_DEFAULTS;
+    options.vector_ids = (int32_t[]){0};
+    options.row_group_bytes = 1 << 19;
+    options.page_bytes = 4000;
+    vb_bytes files[2];
+    for (size_t i = 0; i < VB_COUNT(files); i++, options.threads = 4) {
+        write_file("a", rows, &options);
+        ASSERT_OK(vb_io_load(&files[i], &test_arena, vb_local_io(), test_path("a"), &test_error));
+    }
+    assert_true(vb_bytes_equal(files[0], files[1]));
+}
+
+static void bounds_tell_apart_values_that_start_alike(void **state)
+{
+    (void)state;
+    const vb_column *rows =
+        rows_of("a: string, b: decimal(30, 0)",
+                "['prefixed-b', '5'], ['prefixed-c', '-1'], ['prefixed', '-2'], "
+                "['prefixed-a', '6']");
+    const vb_parquet_leaf_summary *leaves = write_file("a", rows, NULL).leaves;
+    assert_true(vb_bytes_equal(leaves[0].bounds.lower.bytes, vb_bytes_of_text("prefixed")));
+    assert_true(vb_bytes_equal(leaves[0].bounds.upper.bytes, vb_bytes_of_text("prefixed-c")));
+    assert_true(leaves[1].bounds.lower.decimal == -2 && leaves[1].bounds.upper.decimal == 6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +156,8 @@ int main(void)
         TEST(the_summary_bounds_values_and_counts_nulls_and_nans),
         TEST(a_null_in_a_required_field_is_refused),
         TEST(every_failed_write_is_reported),
+        TEST(threads_change_no_byte_of_a_file),
+        TEST(bounds_tell_apart_values_that_start_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -218,3 +218,20 @@ def test_a_failed_scan_leaves_the_old_output(cli, items, warehouse):
     cli("scan", "shop.items", "-o", "out.csv", status=1)
     assert Path("out.csv").read_text() == "old"
     assert sorted(os.listdir()) == ["out.csv", "warehouse"]
+
+
+def test_a_pandas_index_is_dropped_only_if_it_numbers_the_rows():
+    for index, columns in [([5, 3], ["n"]), (["a", "b"], ["n", "__index_level_0__"])]:
+        pq.write_table(pa.table({"n": [1, 2], "__index_level_0__": index}), "a.parquet")
+        assert vecberg.read_files("a.parquet").to_arrow().column_names == columns
+
+
+def test_zstd_may_start_with_a_skippable_frame():
+    packed = pa.compress(b"n\n1\n", "zstd", asbytes=True)
+    Path("a.csv.zst").write_bytes(b"P*M\x18\x04\0\0\0" + len(packed).to_bytes(4, "little") + packed)
+    assert read("a.csv.zst") == [{"n": 1}]
+
+
+def test_binary_of_no_bytes_is_refused(catalog):
+    with pytest.raises(vecberg.VecbergError, match=r"fixed\[0\]"):
+        catalog.create_table("a.b", rows=pa.table({"x": pa.array([b""], pa.binary(0))}))

@@ -138,6 +138,18 @@ def test_equality_deletes_match_nulls_and_outlive_schema_changes(foreign):
     assert foreign.ids() == [1, 3, None, 3]
 
 
+def test_equality_deletes_see_the_default_of_a_column_that_was_dropped(foreign):
+    foreign.add([1, 2])
+    with foreign.table.update_schema() as update:
+        update.add_column("kind", LongType(), default_value=7)
+    kind = foreign.table.schema().find_field("kind").field_id
+    foreign.delete_keys(id=(1, pa.array([1], pa.int32())), kind=(kind, [7]))
+    assert foreign.ids() == [2]
+    with foreign.table.update_schema() as update:
+        update.delete_column("kind")
+    assert foreign.ids() == [2]
+
+
 def test_equality_deletes_keep_to_their_partition_unless_they_have_none(foreign):
     with foreign.table.update_spec() as update:
         update.add_identity("shop")
@@ -199,6 +211,10 @@ def test_avro_files_are_read_by_field_id(foreign):
         fastavro.writer(file, {"type": "record", "name": "row", "fields": fields}, rows)
     foreign.delete_positions((foreign.commit(path, 70_000), 69_998))
     assert foreign.ids("id > 69996 AND shop IS NULL") == [69_997, 69_999]
+    assert foreign.scan("id > 69996", selected_fields="_pos")["_pos"].to_pylist() == [
+        69_997,
+        69_999,
+    ]
     foreign.commit(path.rename(path.with_stem("short")), 70_001, lower_bounds={1: bytes(4)})
     path.write_bytes(path.with_stem("short").read_bytes())
     with pytest.raises(vecberg.VecbergError, match="70000 rows, but its manifest says 70001"):

@@ -64,6 +64,7 @@ vb_status vb_data_writer_new(vb_data_writer **out, vb_arena *arena,
 
     VB_TRY(vb_write_settings_read(&writer->settings, arena, options->metadata, error));
     vb_parquet_options *parquet = &writer->settings.parquet;
+    parquet->threads = vb_run_threads(options->run);
     parquet->vector_ids = options->vector_ids;
     parquet->vector_id_count = options->vector_id_count;
     parquet->row_group_bytes = VB_CLAMP(writer->memory_limit, 1, parquet->row_group_bytes);
