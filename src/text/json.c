@@ -4,6 +4,7 @@
 
 #include "column/escape.h"
 #include "column/literal.h"
+#include "column/real.h"
 
 static void write_string(vb_buffer *out, const vb_field *field, vb_value value)
 {
@@ -53,6 +54,22 @@ static void write_struct(vb_buffer *out, const vb_column *column, size_t row)
     vb_buffer_append_u8(out, '}');
 }
 
+/* Vectors make this the longest loop. */
+static void write_floats(vb_buffer *out, const vb_column *items, size_t first, size_t end)
+{
+    const float *values = items->values;
+    vb_buffer_append_u8(out, '[');
+    for (size_t item = first; item < end; item++) {
+        if (item > first)
+            vb_buffer_append_u8(out, ',');
+        if (isfinite(values[item]))
+            vb_real_write(out, values[item], true);
+        else
+            vb_text_write_json(out, items, item);
+    }
+    vb_buffer_append_u8(out, ']');
+}
+
 static void write_items(vb_buffer *out, const vb_column *column, size_t row)
 {
     bool is_map = column->field->kind == VB_KIND_MAP;
@@ -76,6 +93,10 @@ void vb_text_write_json(vb_buffer *out, const vb_column *column, size_t row)
         write_primitive(out, column->field, vb_column_value(column, row));
     else if (kind == VB_KIND_STRUCT)
         write_struct(out, column, row);
+    else if (kind == VB_KIND_LIST && column->children->field->kind == VB_KIND_FLOAT &&
+             !column->children->null_count)
+        write_floats(out, column->children, (size_t)column->offsets[row],
+                     (size_t)column->offsets[row + 1]);
     else
         write_items(out, column, row);
 }
