@@ -1,5 +1,6 @@
 #include "ann/algorithm.h"
 
+#include "ann/sample.h"
 #include "ann/search.h"
 #include "ann/segment.h"
 #include "ann/segment_builder.h"
@@ -21,10 +22,13 @@ static const vb_ann_algorithm INVERTED_LISTS = {
     .segment_blob_type = "vecberg-ivf-segment-v1",
     .format_version = VB_ANN_VERSION,
     .sample_size = vb_sample_size,
+    .new_sample = vb_sample_new,
+    .add_to_sample = vb_sample_add,
     .train = vb_train,
     .open_model = vb_ann_model_open,
     .model_info = model_info,
     .new_builder = vb_ann_builder_new,
+    .encode = vb_ann_builder_encode,
     .add = vb_ann_builder_add,
     .merge = vb_ann_builder_merge,
     .finish = vb_ann_builder_finish,

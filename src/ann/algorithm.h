@@ -15,7 +15,9 @@
 
 typedef struct vb_ann_model vb_ann_model;     /* immutable */
 typedef struct vb_ann_segment vb_ann_segment; /* any number of threads may search one */
-typedef struct vb_ann_builder vb_ann_builder; /* for one thread at a time */
+typedef struct vb_ann_sample vb_ann_sample;   /* for one thread at a time */
+typedef struct vb_ann_builder vb_ann_builder; /* likewise, but for `encode` */
+typedef struct vb_ann_batch vb_ann_batch;     /* encoded rows */
 typedef struct vb_ann_scratch vb_ann_scratch; /* for one thread at a time; serves any model */
 
 /* Fills `out` from `offset`, which is within bounds. Called from any thread. */
@@ -63,18 +65,10 @@ typedef struct vb_ann_spill {
     void *context;
 } vb_ann_spill;
 
-typedef struct vb_ann_sample {
-    vb_metric metric;
-    size_t dimension;
-    const float *vectors; /* drawn evenly from the rows, in any order */
-    size_t count;         /* at least 1 */
-    uint64_t total_rows;  /* that the model is for */
-} vb_ann_sample;
-
 typedef struct vb_ann_model_info {
     vb_metric metric;
     size_t dimension;
-    uint64_t trained_rows; /* the sample's `total_rows` */
+    uint64_t trained_rows; /* as `train` was told */
     size_t cells;
 } vb_ann_model_info;
 
@@ -143,9 +137,17 @@ typedef struct vb_ann_algorithm {
     /* How many of `rows` to train on. The sample and the training then fit in `memory_limit`. */
     size_t (*sample_size)(uint64_t rows, size_t dimension, uint64_t memory_limit);
 
-    /* Appends a model's bytes. The same sample gives the same model, whatever the threads. */
-    vb_status (*train)(vb_buffer *out, const vb_ann_sample *sample, const vb_run *run,
-                       vb_error *error);
+    /* Keeps at most `capacity` rows, and goes on using `arena`. NULL if memory has run out. */
+    vb_ann_sample *(*new_sample)(vb_arena *arena, vb_metric metric, size_t dimension,
+                                 size_t capacity);
+
+    /* Takes vectors that are drawn evenly from the rows. False if memory has run out. */
+    bool (*add_to_sample)(vb_ann_sample *sample, const float *const *vectors, size_t count);
+
+    /* Appends the bytes of a model for `rows` rows. The sample has at least one. The same sample
+     * gives the same model, whatever the threads. */
+    vb_status (*train)(vb_buffer *out, const vb_ann_sample *sample, uint64_t rows,
+                       const vb_run *run, vb_error *error);
 
     /* Keeps no reference to `bytes`. */
     vb_status (*open_model)(const vb_ann_model **out, vb_arena *arena, vb_bytes bytes,
@@ -156,10 +158,14 @@ typedef struct vb_ann_algorithm {
     vb_status (*new_builder)(vb_ann_builder **out, vb_arena *arena, const vb_ann_model *model,
                              vb_ann_spill spill, const vb_run *run, vb_error *error);
 
-    /* Encodes rows. Ordinals ascend, across calls too, and are below UINT32_MAX. Threads pay from
-     * about a thousand rows a call. */
-    vb_status (*add)(vb_ann_builder *builder, const float *vectors, const uint32_t *ordinals,
-                     size_t count, vb_error *error);
+    /* Encodes rows, best a thousand or more. Threads may call
+     * it at once and beside `add`, each as its own `worker` of the builder's run. */
+    vb_status (*encode)(vb_ann_batch **out, vb_arena *arena, vb_ann_builder *builder, size_t worker,
+                        const float *vectors, size_t count, vb_error *error);
+
+    /* Uses a batch up. Ordinals ascend, across calls too, and are below UINT32_MAX. */
+    vb_status (*add)(vb_ann_builder *builder, vb_ann_batch *batch, const uint32_t *ordinals,
+                     vb_error *error);
 
     /* In place of `add`: takes the rows of segments of the builder's model, without encoding. */
     vb_status (*merge)(vb_ann_builder *builder, const vb_ann_merge_input *inputs, size_t count,

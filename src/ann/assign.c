@@ -6,7 +6,24 @@ enum {
     CHOOSING_ROWS = 24, /* whose keys for all groups stay in the first cache */
 };
 
-bool vb_assigner_init(vb_assigner *assigner, vb_arena *arena, const vb_cells *cells)
+bool vb_rough_cells_init(vb_rough_cells *cells, vb_arena *arena, size_t count, size_t groups,
+                         size_t width)
+{
+    *cells = (vb_rough_cells){.group_count = groups,
+                              .group_ends = VB_NEW_ARRAY(arena, uint32_t, groups),
+                              .tried = groups};
+    if (!cells->group_ends || !vb_rough_panels_init(&cells->centroids, arena, count, width) ||
+        !vb_rough_panels_init(&cells->centres, arena, groups, width))
+        return false;
+    cells->group_ends[groups - 1] = (uint32_t)cells->centroids.count;
+    for (size_t cell = count; cell % VB_PANEL; cell++)
+        cells->centroids.biases[cell] = INFINITY;
+    for (size_t group = 0; group < cells->centres.count * VB_PANEL; group++)
+        cells->centres.biases[group] = INFINITY;
+    return true;
+}
+
+bool vb_assigner_init(vb_assigner *assigner, vb_arena *arena, const vb_rough_cells *cells)
 {
     *assigner = (vb_assigner){
         .cells = cells,
@@ -21,10 +38,10 @@ bool vb_assigner_init(vb_assigner *assigner, vb_arena *arena, const vb_cells *ce
            assigner->ends;
 }
 
-static void choose_groups(vb_assigner *assigner, uint32_t *out, const vb_words *rows, size_t count)
+static void choose_groups(vb_assigner *assigner, uint32_t *out, const vb_rough *rows, size_t count)
 {
     const vb_kernels *kernels = vb_kernels_in_use();
-    const vb_cells *cells = assigner->cells;
+    const vb_rough_cells *cells = assigner->cells;
     size_t stride = cells->centres.count * VB_PANEL;
     if (cells->tried == cells->group_count) {
         for (size_t row = 0; row < count; row++)
@@ -32,10 +49,7 @@ static void choose_groups(vb_assigner *assigner, uint32_t *out, const vb_words *
                 *out++ = group;
         return;
     }
-    vb_multiply(assigner->group_keys, stride, rows, count, &cells->centres);
-    for (size_t row = 0; row < count; row++)
-        for (size_t group = cells->group_count; group < stride; group++)
-            assigner->group_keys[row * stride + group] = INFINITY;
+    kernels->multiply_rough(assigner->group_keys, stride, rows, count, &cells->centres);
     /* Rows take turns, so that none waits on its own last choice. */
     for (size_t choice = 0; choice < cells->tried; choice++) {
         for (size_t row = 0; row < count; row++) {
@@ -62,10 +76,10 @@ void vb_sort_by_bucket(uint32_t *order, uint32_t *ends, size_t bucket_count,
         order[ends[buckets[at]]++] = (uint32_t)at;
 }
 
-const vb_least *vb_assign(vb_assigner *assigner, const vb_words *rows, size_t count)
+const vb_least *vb_assign(vb_assigner *assigner, const vb_rough *rows, size_t count)
 {
     const vb_kernels *kernels = vb_kernels_in_use();
-    const vb_cells *cells = assigner->cells;
+    const vb_rough_cells *cells = assigner->cells;
     for (size_t row = 0; row < count; row += CHOOSING_ROWS)
         choose_groups(assigner, assigner->choices + row * cells->tried, rows + row,
                       VB_MIN(count - row, CHOOSING_ROWS));
@@ -78,10 +92,9 @@ const vb_least *vb_assign(vb_assigner *assigner, const vb_words *rows, size_t co
         none.keys[place] = INFINITY;
     for (size_t row = 0; row < count; row++)
         assigner->least[row] = none;
-    size_t panel = 0;
     for (size_t group = 0, start = 0; group < cells->group_count; start = assigner->ends[group++])
-        for (; panel < cells->group_ends[group]; panel++)
-            kernels->lower(assigner->least, rows, assigner->picks + start,
-                           assigner->ends[group] - start, &cells->centroids, panel);
+        kernels->lower(assigner->least, rows, assigner->picks + start,
+                       assigner->ends[group] - start, &cells->centroids,
+                       group ? cells->group_ends[group - 1] : 0, cells->group_ends[group]);
     return assigner->least;
 }

@@ -1,12 +1,15 @@
-/* Choosing how much of a vector the index describes, and along which axes. */
+/* Learning the axes that rows are projected on. */
 #ifndef VB_ANN_AXES_H
 #define VB_ANN_AXES_H
 
 #include "ann/kmeans.h"
 
-/* Sets the model's origin and scale, then its width, number of codes and axes. The model has its
- * metric, dimension and zeros; `vectors` are in random order. */
-vb_status vb_train_axes(vb_ann_model *model, vb_arena *arena, const float *const *vectors,
-                        size_t count, const vb_run *run, vb_error *error);
+enum {
+    VB_AXES_ROWS = 4096, /* at most, that they are learnt from */
+};
+
+/* Fills the model's axes, which are allocated, from placed rows. */
+vb_status vb_train_axes(vb_ann_model *model, vb_arena *work, vb_points rows, const vb_run *run,
+                        vb_error *error);
 
 #endif

@@ -93,7 +93,7 @@ static bool equip(vb_calibration *calibration, vb_arena *arena)
 }
 
 vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann_builder *builder,
-                             vb_error *error)
+                             size_t workers, vb_error *error)
 {
     vb_calibration *made = *out = VB_NEW(arena, vb_calibration);
     VB_TRY_ALLOC(made, error);
@@ -121,13 +121,14 @@ vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann
                  error);
     memset(made->slots, 0xff, made->slot_count * sizeof(sought));
     return vb_neighbours_start(&made->search, arena, builder->model, &builder->records, queries,
-                               &made->run, error);
+                               workers, error);
 }
 
-vb_status vb_calibration_see_records(vb_calibration *calibration, vb_bytes records, vb_error *error)
+void vb_calibration_see_records(vb_calibration *calibration, size_t worker, vb_bytes records,
+                                uint64_t first_row)
 {
-    return calibration->search.count ? vb_neighbours_compare(&calibration->search, records, error)
-                                     : VB_OK;
+    if (calibration->search.count)
+        vb_neighbours_compare(&calibration->search, worker, records, first_row);
 }
 
 /* The ordinal's slot, or the free one where it would go. */
@@ -152,7 +153,6 @@ static void list_neighbours(vb_calibration *calibration)
 {
     for (size_t query = 0; query < calibration->search.count; query++) {
         uint32_t *neighbours = calibration->neighbours + query * NEIGHBOURS;
-        vb_neighbours_finish(neighbours, &calibration->search, query);
         for (size_t at = 0; at < NEIGHBOURS; at++) {
             uint32_t ordinal = ordinal_of(calibration->builder, neighbours[at]);
             sought *slot = slot_for(calibration, ordinal);
@@ -254,6 +254,8 @@ vb_status vb_calibration_route(vb_calibration *calibration, vb_error *error)
     size_t queries = calibration->search.count;
     if (queries == 0)
         return VB_OK;
+    VB_TRY(vb_neighbours_finish(calibration->neighbours, &calibration->search, &calibration->run,
+                                error));
     list_neighbours(calibration);
     vb_arena arena = {0};
     vb_status status = find_cells(calibration, &arena, error);

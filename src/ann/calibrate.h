@@ -10,11 +10,12 @@ typedef struct vb_calibration vb_calibration;
 
 /* A segment that is too small to measure gets a curve that scans all of it. */
 vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann_builder *builder,
-                             vb_error *error);
+                             size_t workers, vb_error *error);
 
-/* Takes each record once, in order. */
-vb_status vb_calibration_see_records(vb_calibration *calibration, vb_bytes records,
-                                     vb_error *error);
+/* Takes each record once. Threads may call it at once, each as its own `worker` and with rows that
+ * ascend from call to call. */
+void vb_calibration_see_records(vb_calibration *calibration, size_t worker, vb_bytes records,
+                                uint64_t first_row);
 
 /* Reads the builder's entries, and finds how deep each query must go for each neighbour. */
 vb_status vb_calibration_route(vb_calibration *calibration, vb_error *error);

@@ -9,6 +9,7 @@ enum {
     POINTS_PER_GROUP = 128,
     LOCAL_ROUNDS = 4,
     JOINT_ROUNDS = 2,
+    UNSEEN_ROWS = 480,
 };
 
 /* The square is that of the rounded vector, which is the one that residuals start from. */
@@ -21,13 +22,14 @@ static void set_byte_column(vb_panels *panels, size_t column, const float *vecto
     for (size_t at = 0; at < width; at++)
         square += bytes[at] * bytes[at];
     float step = panels->scales[column];
-    vb_panels_measure_distance(panels, column, (float)square * step * step);
+    panels->scales[column] = -2 * step;
+    panels->biases[column] = (float)square * step * step;
 }
 
 typedef struct hierarchy {
     vb_lloyd groups;
     vb_lloyd all;
-    vb_words *grouped_rows;
+    vb_rough *grouped_rows;
 } hierarchy;
 
 /* Each group gets one panel, and the rest go one by one to the most crowded. */
@@ -52,7 +54,7 @@ static void share_panels(hierarchy *tree)
         panels[group] += panels[group - 1];
 }
 
-static size_t first_cell(const vb_cells *cells, size_t group)
+static size_t first_cell(const vb_rough_cells *cells, size_t group)
 {
     return group ? (size_t)cells->group_ends[group - 1] * VB_PANEL : 0;
 }
@@ -95,12 +97,12 @@ static void centre_groups(hierarchy *tree)
         for (size_t cell = first; cell < end; cell++)
             vb_kernels_in_use()->add_scaled(centre, vb_lloyd_centroid(all, cell),
                                             1 / (float)(end - first), width);
-        vb_set_word_centroid(&all->cells.centres, group, centre, width);
+        vb_rough_panels_set_point(&all->cells.centres, group, centre, 0);
     }
 }
 
 /* Measures, on points that have moved no centroid, how many groups a row must try. */
-static bool choose_tried(vb_cells *cells, vb_arena *arena, vb_points unseen)
+static bool choose_tried(vb_rough_cells *cells, vb_arena *arena, vb_points unseen)
 {
     size_t stride = cells->centres.count * VB_PANEL;
     float *keys = vb_arena_alloc(arena, unseen.count, stride * sizeof(float));
@@ -110,9 +112,9 @@ static bool choose_tried(vb_cells *cells, vb_arena *arena, vb_points unseen)
     if (!keys || !found || !vb_assigner_init(&assigner, arena, cells))
         return false;
     const vb_least *least = vb_assign(&assigner, unseen.rows, unseen.count);
-    vb_multiply(keys, stride, unseen.rows, unseen.count, &cells->centres);
+    vb_kernels_in_use()->multiply_rough(keys, stride, unseen.rows, unseen.count, &cells->centres);
     for (size_t row = 0; row < unseen.count; row++, keys += stride) {
-        size_t cell = least[row].columns[vb_least_place(&least[row])];
+        size_t cell = vb_nearest_cell(&least[row]);
         size_t home = 0;
         while (first_cell(cells, home + 1) <= cell)
             home++;
@@ -134,13 +136,13 @@ static vb_status grow_hierarchy(hierarchy *tree, vb_arena *arena, vb_points poin
     size_t panels = vb_divide_up(count, VB_PANEL);
     size_t groups = VB_CLAMP((size_t)(2 * sqrt((double)count)), 1, vb_divide_up(panels, 2));
     vb_points seen = points;
-    seen.count -= VB_MIN(points.count / 16, VB_ASSIGN_ROWS);
+    seen.count -= VB_MIN(points.count / 16, UNSEEN_ROWS);
     vb_points unseen = {points.rows + seen.count, points.count - seen.count, points.width};
 
     VB_TRY(vb_lloyd_run(&tree->groups, arena, seen, groups * POINTS_PER_GROUP, groups, GROUP_ROUNDS,
                         run, error));
     VB_TRY(vb_lloyd_assign(&tree->groups, run, error));
-    tree->grouped_rows = vb_arena_alloc(arena, seen.count, sizeof(vb_words));
+    tree->grouped_rows = vb_arena_alloc(arena, seen.count, sizeof(vb_rough));
     VB_TRY_ALLOC(tree->grouped_rows, error);
     for (size_t at = 0; at < seen.count; at++)
         tree->grouped_rows[at] = seen.rows[tree->groups.order[at]];
@@ -164,8 +166,10 @@ static vb_status grow_hierarchy(hierarchy *tree, vb_arena *arena, vb_points poin
 static bool round_cells(vb_cells *out, vb_arena *arena, const hierarchy *tree)
 {
     size_t width = tree->all.points.width;
-    *out = tree->all.cells;
-    if (!vb_cells_init(out, arena, width, sizeof(int8_t)))
+    *out = (vb_cells){.count = tree->all.clusters.count,
+                      .group_count = tree->all.cells.group_count,
+                      .tried = tree->all.cells.tried};
+    if (!vb_cells_init(out, arena, width))
         return false;
     memcpy(out->group_ends, tree->all.cells.group_ends, out->group_count * sizeof(uint32_t));
     for (size_t cell = 0; cell < out->count; cell++) {

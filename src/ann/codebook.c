@@ -51,26 +51,42 @@ static void choose_spans(vb_ann_model *model)
 
 typedef struct lesson {
     vb_ann_model *model;
-    const float *residuals;
+    const vb_residuals *blocks;
     size_t count;
     float *sums; /* as the codebook's values */
 } lesson;
 
+static float value_of(const lesson *job, size_t row, size_t axis)
+{
+    return job->blocks[row / VB_PANEL].directions[axis * VB_PANEL + row % VB_PANEL];
+}
+
+static void add_block(uint32_t (*sizes)[VB_CODEWORDS], const lesson *job, const vb_codebook *part,
+                      size_t first)
+{
+    const vb_residuals *block = &job->blocks[first / VB_PANEL];
+    size_t count = VB_MIN(job->count - first, VB_PANEL);
+    vb_coded coded;
+    vb_kernels_in_use()->encode(&coded, part, block);
+    for (size_t code = 0; code < VB_CODE_GROUP; code++) {
+        uint8_t words[VB_PANEL];
+        for (size_t row = 0; row < count; row++) {
+            words[row] = coded.codes[0][row] >> code * CODE_BITS & (VB_CODEWORDS - 1);
+            sizes[code][words[row]]++;
+        }
+        vb_span span = part->spans[code];
+        for (size_t axis = span.first; axis < (size_t)span.first + span.count; axis++)
+            for (size_t row = 0; row < count; row++)
+                job->sums[axis * VB_CODEWORDS + words[row]] +=
+                    block->directions[axis * VB_PANEL + row];
+    }
+}
+
 static void move_codewords(const lesson *job, const vb_codebook *part)
 {
-    size_t width = job->model->width;
     uint32_t sizes[VB_CODE_GROUP][VB_CODEWORDS] = {{0}};
-    for (size_t row = 0; row < job->count; row++) {
-        const float *residual = job->residuals + row * width;
-        uint8_t codes[VB_CODE_GROUP];
-        vb_kernels_in_use()->encode(codes, part, residual, residual);
-        for (size_t code = 0; code < VB_CODE_GROUP; code++) {
-            vb_span span = part->spans[code];
-            sizes[code][codes[code]]++;
-            for (size_t axis = span.first; axis < (size_t)span.first + span.count; axis++)
-                job->sums[axis * VB_CODEWORDS + codes[code]] += residual[axis];
-        }
-    }
+    for (size_t first = 0; first < job->count; first += VB_PANEL)
+        add_block(sizes, job, part, first);
     for (size_t code = 0; code < VB_CODE_GROUP; code++) {
         size_t first = (size_t)part->spans[code].first * VB_CODEWORDS;
         for (size_t at = first; at < first + (size_t)part->spans[code].count * VB_CODEWORDS; at++) {
@@ -88,7 +104,7 @@ static vb_status train_group(void *context, size_t group, size_t worker, vb_erro
     vb_codebook part = job->model->codebook;
     part.codes = VB_CODE_GROUP;
     part.spans += group * VB_CODE_GROUP;
-    part.half_squares += group * VB_CODE_GROUP * VB_CODEWORDS;
+    part.base_losses += group * VB_CODE_GROUP * VB_CODEWORDS;
     for (size_t round = 0; round < ROUNDS; round++) {
         vb_codebook_measure(&part);
         move_codewords(job, &part);
@@ -97,22 +113,31 @@ static vb_status train_group(void *context, size_t group, size_t worker, vb_erro
     return VB_OK;
 }
 
-vb_status vb_train_codebook(vb_ann_model *model, const float *residuals, size_t count,
+static void measure_variances(const lesson *job)
+{
+    for (size_t first = 0; first < job->count; first += VB_PANEL) {
+        for (size_t axis = 0; axis < job->model->width; axis++) {
+            const float *values = job->blocks[first / VB_PANEL].directions + axis * VB_PANEL;
+            float square = vb_square(values, VB_MIN(job->count - first, VB_PANEL));
+            job->model->variances[axis] += square / (float)job->count;
+        }
+    }
+}
+
+vb_status vb_train_codebook(vb_ann_model *model, const vb_residuals *blocks, size_t count,
                             const vb_run *run, vb_error *error)
 {
     size_t width = model->width;
-    for (size_t row = 0; row < count; row++)
-        for (size_t axis = 0; axis < width; axis++)
-            model->variances[axis] +=
-                residuals[row * width + axis] * residuals[row * width + axis] / (float)count;
+    lesson job = {.model = model, .blocks = blocks, .count = count};
+    measure_variances(&job);
     choose_spans(model);
     for (size_t axis = 0; axis < width; axis++)
         for (size_t word = 0; word < VB_CODEWORDS; word++)
             model->codebook.values[axis * VB_CODEWORDS + word] =
-                residuals[word * count / VB_CODEWORDS * width + axis];
+                value_of(&job, word * count / VB_CODEWORDS, axis);
 
     vb_arena work = {0};
-    lesson job = {model, residuals, count, VB_NEW_ARRAY(&work, float, (width * VB_CODEWORDS))};
+    job.sums = VB_NEW_ARRAY(&work, float, (width * VB_CODEWORDS));
     VB_TRY_ALLOC(job.sums, error);
     vb_status status = vb_run_tasks(run, VB_TRAINING_STAGE, model->codebook.codes / VB_CODE_GROUP,
                                     train_group, &job, error);

@@ -4,9 +4,9 @@
 
 #include "ann/model.h"
 
-/* Fills the model's variances and codebook from `count` unit residuals, at least one, end to end.
- */
-vb_status vb_train_codebook(vb_ann_model *model, const float *residuals, size_t count,
+/* Fills the model's variances and codebook from `count` residuals, at least one, which come
+ * VB_PANEL to a block. Their centroids make no difference. */
+vb_status vb_train_codebook(vb_ann_model *model, const vb_residuals *blocks, size_t count,
                             const vb_run *run, vb_error *error);
 
 #endif

@@ -131,8 +131,10 @@ vb_effort vb_curve_read(const vb_curve *curve, float k, float recall)
         between(between(above[0], above[1], across), between(below[0], below[1], across), down);
     if (k > VB_CURVE_LARGEST_K) {
         /* The rows that a search must pass are never more than in proportion to k. */
-        effort.scanned *= k / VB_CURVE_LARGEST_K;
-        effort.refined *= k / VB_CURVE_LARGEST_K;
+        float ratio = k / VB_CURVE_LARGEST_K;
+        effort.scanned *= ratio;
+        /* But a deeper scan meets more of them twice, and both entries take a place. */
+        effort.refined *= ratio * VB_MIN(ratio, 1.25F);
     }
     return effort;
 }

@@ -1,162 +1,181 @@
 #include "ann/encode.h"
 
-#include <math.h>
-
 #define PARALLEL_WEIGHT 2.0F /* SOAR's lambda */
 
-enum {
-    PROJECTED_AT_ONCE = 48,
-};
-
-bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_model *model)
+/* Copies a stored point to `bytes` and to a rough column, and returns its handicap. */
+static float take_point(vb_rough_panels *out, int8_t *bytes, const vb_panels *stored, size_t column,
+                        size_t width)
 {
-    size_t padded = vb_padded(model->dimension);
-    *projector = (vb_projector){
-        .model = model,
-
-        .placed = vb_arena_alloc(arena, padded, sizeof(float)),
-        .products = vb_arena_alloc(arena, model->width, PROJECTED_AT_ONCE * sizeof(float)),
-    };
-    return projector->placed && projector->products &&
-           vb_matrix_init(&projector->rows, arena, PROJECTED_AT_ONCE, padded);
-}
-
-/* `bytes` is padded scratch. */
-static void write_record(vb_record *out, size_t size, int8_t *bytes, const float *placed,
-                         size_t padded, float peak)
-{
-    float factor = peak > 1e-17F ? VB_BYTE_PEAK / peak : 0;
-    out->step = peak / VB_BYTE_PEAK;
-    out->square =
-        vb_kernels_in_use()->round_to_bytes(bytes, placed, factor, padded) * out->step * out->step;
-    memcpy(out->bytes, bytes, size - sizeof *out);
-    out->checksum = vb_record_checksum(out, size);
-}
-
-void vb_project(vb_projector *projector, vb_matrix *out, size_t first, float *tails,
-                uint8_t *records, const float *const *vectors, size_t count)
-{
-    const vb_ann_model *model = projector->model;
-    vb_matrix *rows = &projector->rows;
-    size_t record_size = vb_record_size(model);
-    for (size_t done = 0; done < count; done += PROJECTED_AT_ONCE) {
-        size_t batch = VB_MIN(count - done, PROJECTED_AT_ONCE);
-        float squares[PROJECTED_AT_ONCE];
-        for (size_t row = 0; row < batch; row++) {
-            vb_extent extent = vb_place_row(projector->placed, model, vectors[done + row]);
-            int16_t *words = rows->values + row * rows->width;
-            if (records)
-                write_record((vb_record *)(records + (done + row) * record_size), record_size,
-                             (int8_t *)words, projector->placed, rows->width, extent.peak);
-            rows->rows[row] = vb_words_from(words, projector->placed, rows->width, extent.square);
-            squares[row] = extent.square;
-        }
-        vb_multiply(projector->products, model->width, rows->rows, batch, &model->axes);
-        for (size_t row = 0; row < batch; row++) {
-            vb_matrix_set(out, first + done + row, projector->products + row * model->width);
-            float length = out->rows[first + done + row].factor * VB_WORD_LENGTH;
-            tails[done + row] = vb_model_tail(model, squares[row], length * length);
-        }
-    }
+    _Alignas(VB_CACHE_LINE) float point[VB_MAX_WIDTH];
+    vb_panels_get_bytes(bytes, stored, column, width);
+    vb_rough_get(point, (vb_rough){.values = bytes, .factor = stored->scales[column] / -2}, width);
+    float handicap = stored->biases[column] - vb_square(point, width);
+    vb_rough_panels_set_point(out, column, point, handicap);
+    return handicap;
 }
 
 bool vb_atlas_init(vb_atlas *atlas, vb_arena *arena, const vb_ann_model *model)
 {
+    const vb_cells *stored = &model->cells;
     size_t padded = vb_padded(model->width);
-    atlas->model = model;
-    atlas->centroids = vb_arena_alloc(arena, model->cells.count, padded);
-    if (!atlas->centroids)
+    *atlas = (vb_atlas){
+        .model = model,
+        .centroids = vb_arena_zeroed(arena, stored->count, padded),
+        .handicaps = vb_arena_alloc(arena, stored->count, sizeof(float)),
+    };
+    vb_rough_cells *cells = &atlas->cells;
+    if (!atlas->centroids || !atlas->handicaps ||
+        !vb_rough_cells_init(cells, arena, stored->count, stored->group_count, model->width))
         return false;
-    memset(atlas->centroids, 0, model->cells.count * padded);
-    for (size_t cell = 0; cell < model->cells.count; cell++)
-        vb_panels_get_bytes(atlas->centroids + cell * padded, &model->cells.centroids, cell,
-                            model->width);
+    cells->tried = stored->tried;
+    memcpy(cells->group_ends, stored->group_ends, stored->group_count * sizeof(uint32_t));
+    for (size_t cell = 0; cell < stored->count; cell++)
+        atlas->handicaps[cell] = take_point(&cells->centroids, atlas->centroids + cell * padded,
+                                            &stored->centroids, cell, model->width);
+    int8_t bytes[VB_MAX_WIDTH];
+    for (size_t group = 0; group < stored->group_count; group++)
+        take_point(&cells->centres, bytes, &stored->centres, group, model->width);
     return true;
 }
 
-static const int8_t *centroid_bytes(const vb_atlas *atlas, size_t cell)
+static vb_rough centroid_of(const vb_atlas *atlas, size_t cell)
 {
-    return atlas->centroids + cell * vb_padded(atlas->model->width);
+    return (vb_rough){.values = atlas->centroids + cell * vb_padded(atlas->model->width),
+                      .factor = atlas->model->cells.centroids.scales[cell] / -2};
 }
 
-static float centroid_step(const vb_atlas *atlas, size_t cell)
+vb_encoder *vb_encoder_new(vb_arena *arena, const vb_atlas *atlas)
 {
-    return atlas->model->cells.centroids.scales[cell] / -2;
+    size_t width = atlas->model->width;
+    vb_encoder *made = vb_arena_alloc(arena, 1, sizeof *made);
+    if (!made)
+        return NULL;
+    made->atlas = atlas;
+    made->residuals.directions = vb_arena_alloc(arena, width, VB_PANEL * sizeof(float));
+    made->residuals.centroids = vb_arena_alloc(arena, width, VB_PANEL * sizeof(float));
+    bool ready = made->residuals.directions && made->residuals.centroids &&
+                 vb_projector_init(&made->projector, arena, atlas->model) &&
+                 vb_assigner_init(&made->assigner, arena, &atlas->cells);
+    return ready ? made : NULL;
 }
 
-void vb_residual_from(vb_residual *out, const vb_atlas *atlas, vb_words row, uint32_t cell)
+void vb_encoder_assign(vb_encoder *encoder)
+{
+    vb_projector *projector = &encoder->projector;
+    vb_projector_flush(projector);
+    const vb_least *least = vb_assign(&encoder->assigner, projector->rough.rows, projector->count);
+    for (uint32_t row = 0; row < projector->count; row++)
+        encoder->firsts[row] = (vb_member){.row = row, .cell = vb_nearest_cell(&least[row])};
+}
+
+void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder, const vb_member *members,
+                         size_t count)
+{
+    vb_words rows[VB_PANEL];
+    vb_rough centroids[VB_PANEL];
+    for (size_t at = 0; at < VB_PANEL; at++) {
+        vb_member member = members[VB_MIN(at, count - 1)];
+        rows[at] = encoder->projector.words.rows[member.row];
+        centroids[at] = centroid_of(encoder->atlas, member.cell);
+    }
+    vb_kernels_in_use()->subtract(out, rows, centroids, encoder->atlas->model->width);
+}
+
+/* The products of a member's residual, made unit, with the centroids of some cells. */
+static void measure_along(float out[VB_PANEL], const vb_encoder *encoder, vb_member member,
+                          float distance, const uint32_t cells[VB_PANEL])
 {
     const vb_kernels *kernels = vb_kernels_in_use();
+    const vb_atlas *atlas = encoder->atlas;
     size_t width = atlas->model->width;
-    _Alignas(VB_CACHE_LINE) float offset[VB_MAX_WIDTH];
-    memset(offset, 0, width * sizeof(float));
-    kernels->add_words(offset, row, width);
-    kernels->add_bytes(offset, centroid_bytes(atlas, cell), -centroid_step(atlas, cell), width);
-    out->cell = cell;
-    out->length = sqrtf(kernels->dot(offset, offset, width, offset));
-    memset(out->direction, 0, vb_padded(width) * sizeof(float));
-    if (out->length > 1e-17F)
-        kernels->add_scaled(out->direction, offset, 1 / out->length, width);
+    vb_words row = encoder->projector.words.rows[member.row];
+    vb_rough centroid = centroid_of(atlas, member.cell);
+    row.factor *= VB_WORD_LENGTH / distance;
+    centroid.factor *= VB_WORD_LENGTH / distance;
+    _Alignas(VB_CACHE_LINE) int16_t direction[VB_MAX_WIDTH + VB_PANEL];
+    kernels->round_difference(direction, row, centroid, width);
+    memset(direction + width, 0, VB_PANEL * sizeof *direction);
+    kernels->dot_picked(out, direction, atlas->centroids, cells, vb_padded(width));
+    for (size_t at = 0; at < VB_PANEL; at++)
+        out[at] *= centroid_of(atlas, cells[at]).factor * (1.0F / VB_WORD_LENGTH);
 }
 
-static float along(const vb_atlas *atlas, vb_words direction, size_t cell)
+float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_member first, float distance,
+                     float most)
 {
-    const int8_t *bytes = centroid_bytes(atlas, cell);
-    int32_t product =
-        vb_kernels_in_use()->dot_bytes(direction.values, bytes, atlas->model->width, bytes);
-    return (float)product * direction.factor * centroid_step(atlas, cell);
-}
-
-float vb_second_cell(uint32_t *out, const vb_atlas *atlas, const vb_least *least,
-                     const vb_residual *first, float most)
-{
-    float square = first->length * first->length;
-    if (square < 1e-30F)
+    /* Any nearer, and the direction of the residual is that of the row's rounding. */
+    if (distance <= VB_MAX(encoder->projector.words.rows[first.row].factor, 1e-15F))
         return most;
-    _Alignas(VB_CACHE_LINE) int16_t words[VB_MAX_WIDTH];
-    vb_words direction = vb_words_from(words, first->direction, vb_padded(atlas->model->width), 1);
-    float row_along = first->length + along(atlas, direction, first->cell);
-    float first_key = least->keys[first->cell % VB_PANEL];
+    const vb_least *least = &encoder->assigner.least[first.row];
+    float along[VB_PANEL];
+    measure_along(along, encoder, first, distance, least->columns);
+    size_t own = first.cell % VB_PANEL;
+    float weight = 1 / (distance * distance);
+    float losses[VB_PANEL];
     for (size_t place = 0; place < VB_PANEL; place++) {
-        float loss = 1 + (least->keys[place] - first_key) / square;
-        uint32_t cell = least->columns[place];
-        if (loss >= most || cell == first->cell)
-            continue;
-        float parallel = row_along - along(atlas, direction, cell);
-        loss += PARALLEL_WEIGHT * parallel * parallel / square;
-        if (loss < most) {
-            most = loss;
-            *out = cell;
-        }
+        float parallel = distance + along[own] - along[place];
+        float excess = least->keys[place] - least->keys[own];
+        float loss = 1 + (excess + PARALLEL_WEIGHT * parallel * parallel) * weight;
+        losses[place] = least->columns[place] == first.cell ? INFINITY : loss;
     }
-    return most;
+    size_t best = vb_kernels_in_use()->smallest(losses, VB_PANEL);
+    *out = least->columns[best];
+    return losses[best] < most ? losses[best] : most;
 }
 
 /* The scale makes the estimate of a product unbiased, as in RaBitQ (Gao and Long). The bias takes
  * back the coded product with the centroid, so that errors grow only with the query's distance from
  * the cell, although one table serves all cells. */
-void vb_entry_from(vb_entry *out, const vb_atlas *atlas, const vb_residual *residual, float tail)
+static void write_members(uint8_t *out, const vb_encoder *encoder, const vb_member *members,
+                          size_t count, uint32_t first_row)
 {
-    const vb_kernels *kernels = vb_kernels_in_use();
-    const vb_ann_model *model = atlas->model;
-    _Alignas(VB_CACHE_LINE) float centroid[VB_MAX_WIDTH];
-    memset(centroid, 0, model->width * sizeof(float));
-    kernels->add_bytes(centroid, centroid_bytes(atlas, residual->cell),
-                       centroid_step(atlas, residual->cell), model->width);
-    uint8_t codes[VB_MAX_CODES];
-    vb_coded_products products =
-        kernels->encode(codes, &model->codebook, residual->direction, centroid);
-    for (size_t at = 0; at < model->codebook.codes / 2; at++)
-        out->codes[at] = (uint8_t)(codes[2 * at] | codes[2 * at + 1] << 4);
+    const vb_ann_model *model = encoder->atlas->model;
+    size_t codes = model->codebook.codes;
+    vb_coded coded;
+    vb_kernels_in_use()->encode(&coded, &model->codebook, &encoder->residuals);
+    for (size_t at = 0; at < VB_MIN(count, VB_PANEL); at++) {
+        vb_member member = members[at];
+        float length = encoder->residuals.lengths[at];
+        float tail = encoder->projector.tails[member.row];
+        uint32_t scale = vb_shorten(length / VB_MAX(coded.along_direction[at], 0.25F));
+        float bias = length * length + tail * tail +
+                     2 * vb_lengthen(scale) * coded.along_centroid[at] -
+                     encoder->atlas->handicaps[member.cell];
+        vb_entry *entry = (vb_entry *)(out + member.position * vb_entry_size(codes));
+        *entry = (vb_entry){.cell = member.cell,
+                            .ordinal = first_row + member.row,
+                            .bias = model->metric == VB_METRIC_DOT ? 0 : bias,
+                            .factors = scale << 16 | vb_shorten(tail)};
+        for (size_t group = 0; group < codes / VB_CODE_GROUP; group++)
+            memcpy(entry->codes + group * sizeof(uint32_t), &coded.codes[group][at],
+                   sizeof(uint32_t));
+    }
+}
 
-    uint32_t scale = vb_shorten(residual->length / VB_MAX(products.own, 0.25F));
-    out->cell = residual->cell;
-    out->factors = scale << 16 | vb_shorten(tail);
-    out->bias = 0;
-    if (model->metric == VB_METRIC_DOT)
-        return;
-    float handicap = model->cells.centroids.biases[residual->cell] -
-                     kernels->dot(centroid, centroid, model->width, centroid);
-    out->bias = residual->length * residual->length + tail * tail +
-                2 * vb_lengthen(scale) * products.other - handicap;
+size_t vb_encoder_write_entries(uint8_t *out, double *distances, vb_encoder *encoder,
+                                uint32_t first_row)
+{
+    vb_encoder_assign(encoder);
+    size_t count = encoder->projector.count;
+    float most = encoder->atlas->model->second_loss;
+    uint32_t seconds = 0;
+    for (size_t done = 0; done < count; done += VB_PANEL) {
+        vb_member *firsts = encoder->firsts + done;
+        vb_encoder_subtract(&encoder->residuals, encoder, firsts, count - done);
+        for (size_t at = 0; at < VB_MIN(count - done, VB_PANEL); at++) {
+            float length = encoder->residuals.lengths[at];
+            float tail = encoder->projector.tails[done + at];
+            *distances += sqrtf(length * length + tail * tail);
+            firsts[at].position = firsts[at].row + seconds;
+            vb_member *second = &encoder->seconds[seconds];
+            *second = (vb_member){.row = firsts[at].row, .position = firsts[at].position + 1};
+            seconds += vb_second_cell(&second->cell, encoder, firsts[at], length, most) < most;
+        }
+        write_members(out, encoder, firsts, count - done, first_row);
+    }
+    for (size_t done = 0; done < seconds; done += VB_PANEL) {
+        vb_encoder_subtract(&encoder->residuals, encoder, encoder->seconds + done, seconds - done);
+        write_members(out, encoder, encoder->seconds + done, seconds - done, first_row);
+    }
+    return count + seconds;
 }

@@ -1,49 +1,56 @@
-/* From vectors to records and entries, a batch at a time. */
+/* From projected rows to the entries of lists. */
 #ifndef VB_ANN_ENCODE_H
 #define VB_ANN_ENCODE_H
 
-#include "ann/assign.h"
-#include "ann/layout.h"
+#include "ann/projector.h"
 
-/* For one thread at a time. */
-typedef struct vb_projector {
-    const vb_ann_model *model;
-
-    float *placed;
-    vb_matrix rows;
-    float *products;
-} vb_projector;
-
-bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_model *model);
-
-/* Sets rows of `out` from `first` on, their tails and, unless `records` is NULL, their records. */
-void vb_project(vb_projector *projector, vb_matrix *out, size_t first, float *tails,
-                uint8_t *records, const float *const *vectors, size_t count);
-
-/* A model with its centroids one after another; shared by threads. */
+/* A model's cells in the forms that encoding needs; shared by threads. */
 typedef struct vb_atlas {
     const vb_ann_model *model;
-
-    int8_t *centroids; /* each padded */
+    vb_rough_cells cells;
+    int8_t *centroids; /* one after another, each padded */
+    float *handicaps;
 } vb_atlas;
 
 bool vb_atlas_init(vb_atlas *atlas, vb_arena *arena, const vb_ann_model *model);
 
-/* A projected row as seen from one cell. */
-typedef struct vb_residual {
-    _Alignas(VB_CACHE_LINE) float direction[VB_MAX_WIDTH]; /* unit or zero; padded */
+/* A row of a batch in one cell. */
+typedef struct vb_member {
+    uint32_t row;
     uint32_t cell;
-    float length;
-} vb_residual;
+    uint32_t position; /* among the batch's entries */
+} vb_member;
 
-void vb_residual_from(vb_residual *out, const vb_atlas *atlas, vb_words row, uint32_t cell);
+/* For one thread at a time. */
+typedef struct vb_encoder {
+    const vb_atlas *atlas;
+    vb_projector projector;
+    vb_assigner assigner;
+    vb_residuals residuals;
+    vb_member firsts[VB_ASSIGN_ROWS];
+    vb_member seconds[VB_ASSIGN_ROWS];
+} vb_encoder;
 
-/* Of the near cells, the one that best covers the queries for which `first` is a poor guide, as in
- * SOAR (Sun, Simcha, Dopson, Guo and Kumar). Returns its loss, as a multiple of the squared
- * distance to `first`, if that is below `most`; otherwise `most`. */
-float vb_second_cell(uint32_t *out, const vb_atlas *atlas, const vb_least *least,
-                     const vb_residual *first, float most);
+/* NULL if memory has run out. */
+vb_encoder *vb_encoder_new(vb_arena *arena, const vb_atlas *atlas);
 
-void vb_entry_from(vb_entry *out, const vb_atlas *atlas, const vb_residual *residual, float tail);
+/* Sets `firsts` to the nearest cell of each row that the projector was given. */
+void vb_encoder_assign(vb_encoder *encoder);
+
+/* Fills `out` from the first `count` members, or from VB_PANEL if there are more. */
+void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder, const vb_member *members,
+                         size_t count);
+
+/* Of the near cells, the one that best covers the queries for which `first`, at `distance`, is a
+ * poor guide, as in SOAR (Sun, Simcha, Dopson, Guo and Kumar). Returns its loss, as a multiple of
+ * the squared distance, if that is below `most`; otherwise `most`. */
+float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_member first, float distance,
+                     float most);
+
+/* Assigns the projector's rows and writes their entries, in the order of the rows and with
+ * `first_row` plus the row as the ordinal. Adds each row's distance from its cell to `distances`,
+ * and returns the number of entries. */
+size_t vb_encoder_write_entries(uint8_t *out, double *distances, vb_encoder *encoder,
+                                uint32_t first_row);
 
 #endif

@@ -236,9 +236,8 @@ static void sieve_group(vb_exact *exact, const row_group *group)
     for (size_t first = 0; first < exact->query_count; first += SIEVE_QUERIES) {
         size_t count = VB_MIN(exact->query_count - first, SIEVE_QUERIES);
         size_t stride = vb_round_up(count, VB_PANEL);
-        for (size_t column = 0; column < count; column += VB_PANEL)
-            kernels->multiply(sieve->products + column, stride, sieve->rows.rows, group->count,
-                              &sieve->queries, (first + column) / VB_PANEL);
+        kernels->multiply(sieve->products, stride, sieve->rows.rows, group->count, &sieve->queries,
+                          first / VB_PANEL, (first + stride) / VB_PANEL);
         for (size_t row = 0; row < group->count; row++) {
             size_t passed = kernels->not_above(sieve->passed, sieve->products + row * stride,
                                                sieve->limits[row], stride);

@@ -9,20 +9,14 @@
 
 #define HANDICAP 0.5F
 enum {
-    UPDATE_CLUSTERS = 32, /* in one task */
+    UPDATE_CLUSTERS = 8, /* in one task */
+    LOOK_AHEAD = 8,
 };
-
-void vb_set_word_centroid(vb_panels *panels, size_t column, const float *vector, size_t width)
-{
-    vb_panels_set_words(panels, column, vector, width);
-    vb_panels_measure_distance(panels, column, vb_square(vector, width));
-}
 
 void vb_lloyd_publish(vb_lloyd *state, size_t cluster)
 {
-    vb_set_word_centroid(&state->cells.centroids, cluster, vb_lloyd_centroid(state, cluster),
-                         state->points.width);
-    state->cells.centroids.biases[cluster] += state->clusters.handicaps[cluster];
+    vb_rough_panels_set_point(&state->cells.centroids, cluster, vb_lloyd_centroid(state, cluster),
+                              state->clusters.handicaps[cluster]);
 }
 
 bool vb_lloyd_init(vb_lloyd *state, vb_arena *arena, vb_points points, size_t count, size_t groups)
@@ -32,19 +26,12 @@ bool vb_lloyd_init(vb_lloyd *state, vb_arena *arena, vb_points points, size_t co
         .clusters = {count, VB_NEW_ARRAY(arena, float, (count * points.width)),
                      VB_NEW_ARRAY(arena, float, count),
                      VB_NEW_ARRAY(arena, uint32_t, points.count)},
-        .cells = {.count = vb_round_up(count, VB_PANEL), .group_count = groups, .tried = groups},
-
         .order = vb_arena_alloc(arena, points.count, sizeof(uint32_t)),
         .ends = vb_arena_alloc(arena, count, sizeof(uint32_t)),
     };
-    if (!state->clusters.centroids || !state->clusters.members || !state->clusters.handicaps ||
-        !state->order || !state->ends ||
-        !vb_cells_init(&state->cells, arena, points.width, sizeof(int16_t)))
-        return false;
-    for (size_t unused = count; unused < state->cells.count; unused++)
-        state->cells.centroids.biases[unused] = INFINITY;
-    state->cells.group_ends[groups - 1] = (uint32_t)state->cells.centroids.count;
-    return true;
+    return state->clusters.centroids && state->clusters.members && state->clusters.handicaps &&
+           state->order && state->ends &&
+           vb_rough_cells_init(&state->cells, arena, count, groups, points.width);
 }
 
 bool vb_lloyd_hire(vb_lloyd *state, vb_arena *arena, const vb_run *run)
@@ -65,7 +52,7 @@ static vb_status assign_task(void *context, size_t task, size_t worker, vb_error
     size_t count = VB_MIN(state->points.count - first, VB_ASSIGN_ROWS);
     const vb_least *least = vb_assign(&state->assigners[worker], state->points.rows + first, count);
     for (size_t row = 0; row < count; row++)
-        state->clusters.members[first + row] = least[row].columns[vb_least_place(&least[row])];
+        state->clusters.members[first + row] = vb_nearest_cell(&least[row]);
     return VB_OK;
 }
 
@@ -82,25 +69,27 @@ vb_status vb_lloyd_assign(vb_lloyd *state, const vb_run *run, vb_error *error)
 /* A cluster that is left with one point or none starts again from a random one. */
 static void move_centroid(vb_lloyd *state, size_t cluster, bool restart)
 {
-    const vb_kernels *kernels = vb_kernels_in_use();
     const vb_points *points = &state->points;
     float *centroid = vb_lloyd_centroid(state, cluster);
     size_t start = vb_lloyd_start(state, cluster);
     size_t size = state->ends[cluster] - start;
-    memset(centroid, 0, points->width * sizeof(float));
     if (size == 0 || (size == 1 && restart)) {
         vb_random random = {start * state->clusters.count + cluster};
         size_t point = state->order[vb_random_below(&random, points->count)];
-        kernels->add_words(centroid, points->rows[point], points->width);
+        vb_rough_get(centroid, points->rows[point], points->width);
         return;
     }
+    memset(centroid, 0, points->width * sizeof(float));
+    float weight = 1 / (float)size;
     float mean_square = 0;
     for (size_t at = start; at < start + size; at++) {
-        vb_words row = points->rows[state->order[at]];
-        float length = row.factor * VB_WORD_LENGTH;
-        mean_square += length * length / (float)size;
-        row.factor /= (float)size;
-        kernels->add_words(centroid, row, points->width);
+        __builtin_prefetch(
+            &points->rows[state->order[VB_MIN(at + 2 * LOOK_AHEAD, points->count - 1)]]);
+        vb_rough_prefetch(points->rows[state->order[VB_MIN(at + LOOK_AHEAD, points->count - 1)]],
+                          points->width);
+        vb_rough row = points->rows[state->order[at]];
+        mean_square += row.square * weight;
+        vb_rough_add(centroid, row, weight, points->width);
     }
     state->clusters.handicaps[cluster] =
         HANDICAP * VB_MAX(mean_square - vb_square(centroid, points->width), 0);
@@ -139,8 +128,8 @@ vb_status vb_lloyd_run(vb_lloyd *state, vb_arena *arena, vb_points points, size_
     VB_TRY_ALLOC(vb_lloyd_init(state, arena, points, count, 1) && vb_lloyd_hire(state, arena, run),
                  error);
     for (size_t cluster = 0; cluster < count; cluster++) {
-        vb_kernels_in_use()->add_words(vb_lloyd_centroid(state, cluster),
-                                       points.rows[cluster % points.count], points.width);
+        vb_rough_get(vb_lloyd_centroid(state, cluster), points.rows[cluster % points.count],
+                     points.width);
         vb_lloyd_publish(state, cluster);
     }
     state->points.count = VB_MIN(used, points.count);

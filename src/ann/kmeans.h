@@ -1,4 +1,4 @@
-/* Lloyd's algorithm, on rows of words. Results do not depend on the number of threads. */
+/* Lloyd's algorithm, on rough rows. Results do not depend on the number of threads. */
 #ifndef VB_ANN_KMEANS_H
 #define VB_ANN_KMEANS_H
 
@@ -8,7 +8,7 @@
 
 /* In random order. */
 typedef struct vb_points {
-    vb_words *rows;
+    const vb_rough *rows;
     size_t count; /* at least 1 */
     size_t width; /* a multiple of VB_PANEL */
 } vb_points;
@@ -28,14 +28,11 @@ vb_status vb_cluster(vb_clusters *out, vb_arena *arena, vb_points points, size_t
 typedef struct vb_lloyd {
     vb_points points;
     vb_clusters clusters;
-    vb_cells cells; /* of words */
+    vb_rough_cells cells;
     vb_assigner *assigners;
     uint32_t *order; /* the points, cluster by cluster */
     uint32_t *ends;  /* of each cluster in `order` */
 } vb_lloyd;
-
-/* A column whose product is the squared distance to `vector`, less the other's square. */
-void vb_set_word_centroid(vb_panels *panels, size_t column, const float *vector, size_t width);
 
 /* Puts a centroid and its handicap where the assigners see them. */
 void vb_lloyd_publish(vb_lloyd *state, size_t cluster);

@@ -2,18 +2,10 @@
 
 #include <math.h>
 
-/* Anything shorter counts as zero, since its reciprocal could overflow. */
-#define SHORTEST 1e-17F
-
-static float factor_for(float size, float wanted)
-{
-    return size > SHORTEST ? wanted / size : 0;
-}
-
 vb_words vb_words_from(int16_t *out, const float *vector, size_t count, float square)
 {
     float length = sqrtf(square);
-    vb_kernels_in_use()->round_to_words(out, vector, factor_for(length, VB_WORD_LENGTH), count);
+    vb_kernels_in_use()->round_to_words(out, vector, vb_factor_for(length, VB_WORD_LENGTH), count);
     return (vb_words){out, length / VB_WORD_LENGTH};
 }
 
@@ -25,11 +17,13 @@ bool vb_matrix_init(vb_matrix *matrix, vb_arena *arena, size_t rows, size_t widt
     return matrix->rows && matrix->values;
 }
 
-void vb_matrix_set(vb_matrix *matrix, size_t row, const float *vector)
+float vb_make_unit(float *vector, size_t count)
 {
-    size_t width = matrix->width;
-    float square = vb_square(vector, width);
-    matrix->rows[row] = vb_words_from(matrix->values + row * width, vector, width, square);
+    float length = sqrtf(vb_square(vector, count));
+    float factor = vb_factor_for(length, 1);
+    for (size_t at = 0; at < count; at++)
+        vector[at] *= factor;
+    return length;
 }
 
 bool vb_panels_init(vb_panels *panels, vb_arena *arena, size_t columns, size_t depth,
@@ -53,7 +47,7 @@ void vb_panels_set_words(vb_panels *panels, size_t column, const float *vector, 
 {
     int16_t *values = (int16_t *)panels->values + vb_panels_position(panels, column, 0);
     float length = sqrtf(vb_square(vector, depth));
-    float factor = factor_for(length, VB_WORD_LENGTH);
+    float factor = vb_factor_for(length, VB_WORD_LENGTH);
     for (size_t at = 0; at < depth; at++)
         values[vb_panels_position(panels, 0, at)] = (int16_t)lrintf(vector[at] * factor);
     panels->scales[column] = length / VB_WORD_LENGTH;
@@ -66,7 +60,7 @@ void vb_panels_set_bytes(vb_panels *panels, size_t column, const float *vector, 
     float peak = 0;
     for (size_t at = 0; at < depth; at++)
         peak = VB_MAX(peak, fabsf(vector[at]));
-    float factor = factor_for(peak, VB_BYTE_PEAK);
+    float factor = vb_factor_for(peak, VB_BYTE_PEAK);
     for (size_t at = 0; at < depth; at++)
         values[vb_panels_position(panels, 0, at)] = (int8_t)lrintf(vector[at] * factor);
     panels->scales[column] = peak / VB_BYTE_PEAK;
@@ -76,14 +70,8 @@ void vb_panels_set_bytes(vb_panels *panels, size_t column, const float *vector, 
 void vb_panels_get_bytes(int8_t *out, const vb_panels *panels, size_t column, size_t depth)
 {
     const int8_t *values = (const int8_t *)panels->values + vb_panels_position(panels, column, 0);
-    for (size_t at = 0; at < depth; at++)
-        out[at] = values[vb_panels_position(panels, 0, at)];
-}
-
-void vb_panels_measure_distance(vb_panels *panels, size_t column, float square)
-{
-    panels->scales[column] *= -2;
-    panels->biases[column] = square;
+    for (size_t at = 0; at < depth; at += 2)
+        memcpy(out + at, values + at * VB_PANEL, 2);
 }
 
 void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
@@ -98,7 +86,6 @@ void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,
         return;
     }
     for (size_t row = 0; row < count; row += ROWS_IN_CACHE)
-        for (size_t panel = 0; panel < panels->count; panel++)
-            kernels->multiply(out + row * stride + panel * VB_PANEL, stride, rows + row,
-                              VB_MIN(count - row, ROWS_IN_CACHE), panels, panel);
+        kernels->multiply(out + row * stride, stride, rows + row,
+                          VB_MIN(count - row, ROWS_IN_CACHE), panels, 0, panels->count);
 }

@@ -12,6 +12,15 @@ enum {
     VB_BYTE_PEAK = 127,
 };
 
+/* Anything shorter counts as zero, since its reciprocal could overflow. */
+#define VB_SHORTEST 1e-17F
+
+/* What brings a length or a peak to the size that is wanted. */
+static inline float vb_factor_for(float size, float wanted)
+{
+    return size > VB_SHORTEST ? wanted / size : 0;
+}
+
 /* Rounds `count` floats, a multiple of VB_PANEL, whose squared length is `square`, into `out`. */
 vb_words vb_words_from(int16_t *out, const float *vector, size_t count, float square);
 
@@ -33,6 +42,9 @@ static inline float vb_square(const float *vector, size_t count)
     return vb_kernels_in_use()->dot(vector, vector, count, vector);
 }
 
+/* Returns the length that it had. */
+float vb_make_unit(float *vector, size_t count);
+
 /* Room for rows of `width` words, a multiple of VB_PANEL. */
 typedef struct vb_matrix {
     vb_words *rows;
@@ -41,7 +53,6 @@ typedef struct vb_matrix {
 } vb_matrix;
 
 bool vb_matrix_init(vb_matrix *matrix, vb_arena *arena, size_t rows, size_t width);
-void vb_matrix_set(vb_matrix *matrix, size_t row, const float *vector);
 
 /* Zeroed panels for `columns` columns of `depth` values of `value_size` bytes. */
 bool vb_panels_init(vb_panels *panels, vb_arena *arena, size_t columns, size_t depth,
@@ -58,10 +69,8 @@ static inline size_t vb_panels_position(const vb_panels *panels, size_t column, 
 void vb_panels_set_words(vb_panels *panels, size_t column, const float *vector, size_t depth);
 void vb_panels_set_bytes(vb_panels *panels, size_t column, const float *vector, size_t depth);
 
+/* `depth` is even. */
 void vb_panels_get_bytes(int8_t *out, const vb_panels *panels, size_t column, size_t depth);
-
-/* Makes a column's product the squared distance to it, less the other vector's square. */
-void vb_panels_measure_distance(vb_panels *panels, size_t column, float square);
 
 /* Every product of rows and columns; row r's go to out + r * stride. */
 void vb_multiply(float *out, size_t stride, const vb_words *rows, size_t count,

@@ -72,12 +72,12 @@ bool vb_model_init_axes(vb_ann_model *model, vb_arena *arena)
     return vb_panels_init(&model->axes, arena, model->width, model->dimension, sizeof(int8_t));
 }
 
-bool vb_cells_init(vb_cells *cells, vb_arena *arena, size_t width, size_t value_size)
+bool vb_cells_init(vb_cells *cells, vb_arena *arena, size_t width)
 {
     cells->group_ends = VB_NEW_ARRAY(arena, uint32_t, cells->group_count);
     return cells->group_ends &&
-           vb_panels_init(&cells->centroids, arena, cells->count, width, value_size) &&
-           vb_panels_init(&cells->centres, arena, cells->group_count, width, value_size);
+           vb_panels_init(&cells->centroids, arena, cells->count, width, sizeof(int8_t)) &&
+           vb_panels_init(&cells->centres, arena, cells->group_count, width, sizeof(int8_t));
 }
 
 bool vb_model_init_codebook(vb_ann_model *model, vb_arena *arena)
@@ -85,20 +85,21 @@ bool vb_model_init_codebook(vb_ann_model *model, vb_arena *arena)
     vb_codebook *codebook = &model->codebook;
     codebook->spans = VB_NEW_ARRAY(arena, vb_span, codebook->codes);
     codebook->values = vb_arena_alloc(arena, model->width, VB_CODEWORDS * sizeof(float));
-    codebook->half_squares = vb_arena_alloc(arena, codebook->codes, VB_CODEWORDS * sizeof(float));
+    codebook->base_losses = vb_arena_alloc(arena, codebook->codes, VB_CODEWORDS * sizeof(float));
     model->variances = VB_NEW_ARRAY(arena, float, model->width);
-    return codebook->spans && codebook->values && codebook->half_squares && model->variances;
+    return codebook->spans && codebook->values && codebook->base_losses && model->variances;
 }
 
 void vb_codebook_measure(vb_codebook *codebook)
 {
-    memset(codebook->half_squares, 0, codebook->codes * VB_CODEWORDS * sizeof(float));
     for (size_t code = 0; code < codebook->codes; code++) {
         vb_span span = codebook->spans[code];
         const float *values = codebook->values + (size_t)span.first * VB_CODEWORDS;
-        float *squares = codebook->half_squares + code * VB_CODEWORDS;
+        float *losses = codebook->base_losses + code * VB_CODEWORDS;
+        for (size_t word = 0; word < VB_CODEWORDS; word++)
+            losses[word] = 1;
         for (size_t at = 0; at < (size_t)span.count * VB_CODEWORDS; at++)
-            squares[at % VB_CODEWORDS] += values[at] * values[at] / 2;
+            losses[at % VB_CODEWORDS] += values[at] * values[at] / 2;
     }
 }
 
@@ -187,7 +188,7 @@ static vb_ann_model *new_model(vb_arena *arena, const model_header *header)
         .zeros = VB_NEW_ARRAY(arena, float, VB_MAX(padded, header->cells)),
     };
     bool made = model->origin && model->zeros && vb_model_init_axes(model, arena) &&
-                vb_cells_init(&model->cells, arena, model->width, sizeof(int8_t)) &&
+                vb_cells_init(&model->cells, arena, model->width) &&
                 vb_model_init_codebook(model, arena);
     return made ? model : NULL;
 }

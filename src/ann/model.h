@@ -47,7 +47,7 @@ struct vb_ann_model {
 
 /* Each allocates the arrays of one part, whose sizes are set. */
 bool vb_model_init_axes(vb_ann_model *model, vb_arena *arena);
-bool vb_cells_init(vb_cells *cells, vb_arena *arena, size_t width, size_t value_size);
+bool vb_cells_init(vb_cells *cells, vb_arena *arena, size_t width);
 bool vb_model_init_codebook(vb_ann_model *model, vb_arena *arena);
 
 void vb_codebook_measure(vb_codebook *codebook);

@@ -45,18 +45,23 @@ size_t vb_pool_pad(vb_pool *pool)
     return vb_round_up(pool->count, VB_PANEL);
 }
 
-/* Only keys equal to the greatest can be too many. */
+/* Only keys equal to the greatest can be too many. The earliest of them stay. */
 static void drop_ties(vb_pool *pool, size_t most)
 {
     float greatest = -INFINITY;
     for (size_t at = 0; at < pool->count; at++)
         greatest = VB_MAX(greatest, pool->keys[at]);
-    for (size_t at = pool->count; at-- > 0 && pool->count > most;) {
-        if (pool->keys[at] == greatest) {
-            pool->keys[at] = pool->keys[--pool->count];
-            pool->ids[at] = pool->ids[pool->count];
-        }
+    size_t ties = most - vb_kernels_in_use()->count_below(pool->keys, greatest, vb_pool_pad(pool));
+    size_t kept = 0;
+    for (size_t at = 0; at < pool->count; at++) {
+        bool is_tie = pool->keys[at] == greatest;
+        if (is_tie && ties == 0)
+            continue;
+        ties -= is_tie;
+        pool->keys[kept] = pool->keys[at];
+        pool->ids[kept++] = pool->ids[at];
     }
+    pool->count = kept;
     pool->limit = greatest;
 }
 

@@ -19,7 +19,8 @@ size_t vb_pool_capacity(size_t wanted);
 /* Fills the last panel of keys with infinities, and returns the count with them. */
 size_t vb_pool_pad(vb_pool *pool);
 
-/* Keeps from `fewest` to `most` of the least keys, and lowers the limit to match. */
+/* Keeps from `fewest` to `most` of the least keys, in their order, and lowers the limit to match.
+ */
 void vb_pool_trim(vb_pool *pool, size_t fewest, size_t most);
 
 /* Scans a list's blocks as the kernel does, always keeping the `wanted` least keys. Once

@@ -2,7 +2,9 @@
 #ifndef VB_ANN_SEGMENT_BUILDER_H
 #define VB_ANN_SEGMENT_BUILDER_H
 
-#include "ann/layout.h"
+#include <pthread.h>
+
+#include "ann/encode.h"
 #include "ann/shelf.h"
 
 struct vb_ann_builder {
@@ -18,7 +20,11 @@ struct vb_ann_builder {
     uint32_t *list_sizes; /* these two have an item for each cell */
     float *reaches;
     double drift_sum;
-    struct vb_encoding *encoding; /* made on first use */
+    pthread_mutex_t lock; /* for the rest, which is made on first use */
+    vb_arena encoding_arena;
+    bool has_atlas;
+    vb_atlas atlas;
+    vb_encoder **encoders; /* for each worker */
 };
 
 /* Counts one row, whose record the caller adds. Ordinals must ascend. */
@@ -35,8 +41,10 @@ static inline vb_run vb_ann_builder_quiet_run(const vb_ann_builder *builder)
 /* These are the members of vb_ann_algorithm. */
 vb_status vb_ann_builder_new(vb_ann_builder **out, vb_arena *arena, const vb_ann_model *model,
                              vb_ann_spill spill, const vb_run *run, vb_error *error);
-vb_status vb_ann_builder_add(vb_ann_builder *builder, const float *vectors,
-                             const uint32_t *ordinals, size_t count, vb_error *error);
+vb_status vb_ann_builder_encode(vb_ann_batch **out, vb_arena *arena, vb_ann_builder *builder,
+                                size_t worker, const float *vectors, size_t count, vb_error *error);
+vb_status vb_ann_builder_add(vb_ann_builder *builder, vb_ann_batch *batch, const uint32_t *ordinals,
+                             vb_error *error);
 vb_status vb_ann_builder_merge(vb_ann_builder *builder, const vb_ann_merge_input *inputs,
                                size_t count, vb_error *error);
 vb_status vb_ann_builder_finish(vb_ann_segment_info *out, vb_ann_builder *builder, vb_ann_sink sink,

@@ -4,11 +4,13 @@
 #include "ann/pool.h"
 #include "ann/segment.h"
 #include "base/checksum.h"
+#include "base/pipeline.h"
 
 #define STAGE "writing the index"
 
 enum {
     BATCH_SIZE = 4 << 20, /* of the lists in one write, unless one is larger */
+    SLOT_SIZE = 6 << 20,  /* a chunk of records, and what its thread keeps to calibrate */
     DEALT_CHUNK = 1 << 20,
 };
 
@@ -18,6 +20,11 @@ typedef struct window {
     vb_shelf entries;
 } window;
 
+typedef struct record_slot {
+    vb_arena arena;
+    vb_bytes records;
+} record_slot;
+
 typedef struct segment_writer {
     vb_arena arena;
     vb_arena work; /* for one chunk or window */
@@ -25,6 +32,8 @@ typedef struct segment_writer {
     vb_ann_sink sink;
     size_t codes;
     vb_calibration *calibration;
+    record_slot *slots;
+    size_t slot_count;
     VB_LIST(window) windows;
     uint32_t *checksums; /* these four have an item for each cell */
     uint8_t **lists;
@@ -47,17 +56,36 @@ static vb_status emit(segment_writer *writer, vb_bytes bytes, vb_error *error)
     return writer->sink.write(writer->sink.context, bytes, error);
 }
 
+static vb_status study_records(void *context, size_t chunk, size_t worker, vb_error *error)
+{
+    segment_writer *writer = context;
+    const vb_shelf *shelf = &writer->builder->records;
+    record_slot *slot = &writer->slots[chunk % writer->slot_count];
+    vb_arena_reset(&slot->arena);
+    VB_TRY(vb_shelf_read(&slot->records, &slot->arena, shelf, chunk, error));
+    vb_calibration_see_records(writer->calibration, worker, slot->records,
+                               chunk * shelf->chunk_items);
+    return VB_OK;
+}
+
+static vb_status emit_records(void *context, size_t chunk, vb_error *error)
+{
+    segment_writer *writer = context;
+    return emit(writer, writer->slots[chunk % writer->slot_count].records, error);
+}
+
 static vb_status write_records(segment_writer *writer, vb_error *error)
 {
     vb_shelf *shelf = &writer->builder->records;
-    for (size_t chunk = 0; chunk < shelf->chunks.count; chunk++, vb_arena_reset(&writer->work)) {
-        vb_bytes records;
-        VB_TRY(vb_shelf_read(&records, &writer->work, shelf, chunk, error));
-        VB_TRY(vb_calibration_see_records(writer->calibration, records, error));
-        VB_TRY(emit(writer, records, error));
-    }
+    writer->slots = VB_NEW_ARRAY(&writer->arena, record_slot, writer->slot_count);
+    VB_TRY_ALLOC(writer->slots, error);
+    const vb_pipeline pipeline = {shelf->chunks.count, writer->slot_count, study_records,
+                                  emit_records, writer};
+    vb_status status = vb_pipeline_run(&pipeline, writer->builder->run, error);
+    for (size_t at = 0; at < writer->slot_count; at++)
+        vb_arena_release(&writer->slots[at].arena);
     vb_shelf_release(shelf);
-    return VB_OK;
+    return status;
 }
 
 static bool plan_windows(segment_writer *writer)
@@ -246,7 +274,10 @@ static vb_status write_segment(vb_ann_segment_info *out, segment_writer *writer,
     };
     writer->expected = rows * builder->records.item_size + runs.size +
                        vb_stored_list_size(writer->codes, footer.entries);
-    VB_TRY(vb_calibration_new(&writer->calibration, &writer->arena, builder, error));
+    writer->slot_count = vb_pipeline_slots(
+        builder->run, VB_MIN(builder->memory / 4 / SLOT_SIZE, builder->records.chunks.count));
+    VB_TRY(vb_calibration_new(&writer->calibration, &writer->arena, builder,
+                              VB_MIN(writer->slot_count, vb_run_threads(builder->run)), error));
     VB_TRY(write_records(writer, error));
     VB_TRY(emit(writer, runs, error));
     VB_TRY(vb_calibration_route(writer->calibration, error));

@@ -5,6 +5,7 @@
 
 /* These are the members of vb_ann_algorithm. */
 size_t vb_sample_size(uint64_t rows, size_t dimension, uint64_t memory_limit);
-vb_status vb_train(vb_buffer *out, const vb_ann_sample *sample, const vb_run *run, vb_error *error);
+vb_status vb_train(vb_buffer *out, const vb_ann_sample *sample, uint64_t rows, const vb_run *run,
+                   vb_error *error);
 
 #endif

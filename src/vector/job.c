@@ -3,9 +3,9 @@
 #include "base/map.h"
 #include "base/random.h"
 #include "vector/policy.h"
+#include "vector/sampling.h"
 #include "vector/segment_writer.h"
 #include "vector/survey.h"
-#include "vector/vector_pass.h"
 
 typedef struct planner {
     vb_index_job *job;
@@ -182,11 +182,9 @@ vb_status vb_index_job_plan(vb_index_job *out, vb_arena *arena, const vb_plan *p
 static vb_status train(vb_index_job *job, vb_arena *scratch, vb_error *error)
 {
     const vb_vector_definition *definition = &job->edit.definition;
-    size_t wanted = vb_ann_default()->sample_size(
-        (uint64_t)job->plan->row_count, definition->dimension, vb_run_memory_limit(job->run));
-    vb_ann_sample sample;
-    VB_TRY(vb_vectors_sample(&sample, scratch, job->plan, definition, wanted, job->run, error));
-    if (sample.count == 0) {
+    vb_drawn_sample sample;
+    VB_TRY(vb_draw_sample(&sample, scratch, job->plan, definition, job->run, error));
+    if (sample.rows == 0) {
         job->tasks.count = 0;
         return VB_OK;
     }

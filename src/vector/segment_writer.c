@@ -3,11 +3,14 @@
 #include <stdio.h>
 
 #include "base/checksum.h"
+#include "base/pipeline.h"
 #include "vector/spill.h"
 #include "vector/survey.h"
 
 enum {
     BLOB_ALIGNMENT = 64,
+    BATCH_ROWS = 1024,
+    MEMORY_FOR_A_BATCH = 64, /* times its vectors' size */
 };
 
 /* Ends a blob that began at the writer's last vb_puffin_begin_blob. Snapshots name their blobs, and
@@ -51,16 +54,16 @@ static vb_status finish_with_blob(vb_blob_ref *out, vb_puffin_writer *puffin, co
 }
 
 static vb_status train(vb_model_entry *out, vb_arena *scratch, vb_new_files *files,
-                       const vb_vector_definition *definition, const vb_ann_sample *sample,
+                       const vb_vector_definition *definition, const vb_drawn_sample *sample,
                        const vb_run *run, vb_error *error)
 {
     const vb_ann_algorithm *algorithm = vb_ann_default();
     vb_buffer *bytes = vb_buffer_new(scratch);
     VB_TRY_ALLOC(bytes, error);
-    VB_TRY(algorithm->train(bytes, sample, run, error));
+    VB_TRY(algorithm->train(bytes, sample->sample, sample->rows, run, error));
     *out = (vb_model_entry){.type = algorithm->model_blob_type,
                             .version = algorithm->format_version,
-                            .trained_rows = (int64_t)sample->total_rows};
+                            .trained_rows = (int64_t)sample->rows};
     vb_puffin_writer *puffin;
     VB_TRY(vb_new_files_create(&puffin, &out->blob.file, scratch, files, error));
     VB_TRY(finish_with_blob(&out->blob, puffin, out->type, out->version, definition, bytes, error));
@@ -69,7 +72,7 @@ static vb_status train(vb_model_entry *out, vb_arena *scratch, vb_new_files *fil
 }
 
 vb_status vb_model_train(vb_model_entry *out, vb_new_files *files,
-                         const vb_vector_definition *definition, const vb_ann_sample *sample,
+                         const vb_vector_definition *definition, const vb_drawn_sample *sample,
                          const vb_run *run, vb_error *error)
 {
     vb_arena scratch = {0};
@@ -107,7 +110,6 @@ struct vb_segment_writer {
     vb_segment_writer_options options;
     const vb_ann_algorithm *algorithm;
     vb_ann_builder *builder;
-    vb_buffer *ordinals;
     vb_file_list files;
     vb_listed_file file; /* that is being added */
     vb_segment_entry entry;
@@ -120,11 +122,8 @@ vb_status vb_segment_writer_new(vb_segment_writer **out, vb_arena *arena,
 {
     vb_segment_writer *writer = VB_NEW(arena, vb_segment_writer);
     VB_TRY_ALLOC(writer, error);
-    *writer = (vb_segment_writer){.arena = arena,
-                                  .options = *options,
-                                  .algorithm = options->model->algorithm,
-                                  .ordinals = vb_buffer_new(arena)};
-    VB_TRY_ALLOC(writer->ordinals, error);
+    *writer = (vb_segment_writer){
+        .arena = arena, .options = *options, .algorithm = options->model->algorithm};
     vb_ann_spill spill;
     VB_TRY(vb_spill_new(&spill, arena, error));
     *out = writer;
@@ -144,23 +143,102 @@ static vb_status check_room(const vb_segment_writer *writer, int64_t rows, vb_er
     return VB_OK;
 }
 
+struct vb_encoded_rows {
+    vb_ann_batch *batch;
+    uint32_t *rows; /* which become ordinals */
+    size_t count;
+    size_t skipped;
+};
+
+static vb_status encode_part(vb_encoded_rows **out, vb_arena *arena,
+                             const vb_segment_writer *writer, size_t worker,
+                             const vb_vectors *vectors, size_t first, size_t count, vb_error *error)
+{
+    vb_encoded_rows *encoded = *out = VB_NEW(arena, vb_encoded_rows);
+    uint32_t *rows = vb_arena_alloc(arena, count, sizeof *rows);
+    VB_TRY_ALLOC(encoded && rows, error);
+    *encoded = (vb_encoded_rows){.rows = rows, .count = count};
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)vb_vectors_row(vectors, first + i);
+    return count == 0 ? VB_OK
+                      : writer->algorithm->encode(&encoded->batch, arena, writer->builder, worker,
+                                                  vectors->values + first * vectors->dimension,
+                                                  count, error);
+}
+
+vb_status vb_segment_writer_encode(vb_encoded_rows **out, vb_arena *arena,
+                                   const vb_segment_writer *writer, size_t worker,
+                                   const vb_vectors *vectors, vb_error *error)
+{
+    VB_TRY(encode_part(out, arena, writer, worker, vectors, 0, vectors->count, error));
+    (*out)->skipped = vectors->skipped;
+    return VB_OK;
+}
+
+vb_status vb_segment_writer_add_encoded(vb_segment_writer *writer, vb_encoded_rows *encoded,
+                                        int64_t first_row, vb_error *error)
+{
+    writer->file.skipped += (int64_t)encoded->skipped;
+    if (encoded->count == 0)
+        return VB_OK;
+    VB_TRY(check_room(writer, first_row + encoded->rows[encoded->count - 1] + 1, error));
+    for (size_t i = 0; i < encoded->count; i++)
+        encoded->rows[i] += (uint32_t)(vb_segment_writer_rows(writer) + first_row);
+    return writer->algorithm->add(writer->builder, encoded->batch, encoded->rows, error);
+}
+
+typedef struct batch_slot {
+    vb_arena arena;
+    vb_encoded_rows *encoded;
+} batch_slot;
+
+typedef struct adding {
+    vb_pipeline pipeline;
+    vb_segment_writer *writer;
+    const vb_vectors *vectors;
+    int64_t first_row;
+    batch_slot *slots;
+} adding;
+
+static vb_status encode_batch(void *context, size_t task, size_t worker, vb_error *error)
+{
+    const adding *self = context;
+    batch_slot *slot = &self->slots[task % self->pipeline.slots];
+    size_t first = self->vectors->count * task / self->pipeline.count;
+    size_t end = self->vectors->count * (task + 1) / self->pipeline.count;
+    vb_arena_reset(&slot->arena);
+    return encode_part(&slot->encoded, &slot->arena, self->writer, worker, self->vectors, first,
+                       end - first, error);
+}
+
+static vb_status add_batch(void *context, size_t task, vb_error *error)
+{
+    const adding *self = context;
+    return vb_segment_writer_add_encoded(
+        self->writer, self->slots[task % self->pipeline.slots].encoded, self->first_row, error);
+}
+
 vb_status vb_segment_writer_add(vb_segment_writer *writer, const vb_vectors *vectors,
                                 int64_t first_row, vb_error *error)
 {
+    const vb_run *run = writer->options.run;
+    size_t batch_size = BATCH_ROWS * vectors->dimension * sizeof(float);
+    size_t slots =
+        vb_pipeline_slots(run, vb_run_memory_limit(run) / MEMORY_FOR_A_BATCH / batch_size);
+    vb_arena arena = {0};
+    adding self = {
+        {vb_divide_up(vectors->count, BATCH_ROWS), slots, encode_batch, add_batch, &self},
+        writer,
+        vectors,
+        first_row,
+        VB_NEW_ARRAY(&arena, batch_slot, slots)};
+    VB_TRY_ALLOC(self.slots, error);
     writer->file.skipped += (int64_t)vectors->skipped;
-    if (vectors->count == 0)
-        return VB_OK;
-    VB_TRY(check_room(writer, first_row + (int64_t)vb_vectors_row(vectors, vectors->count - 1) + 1,
-                      error));
-    writer->ordinals->size = 0;
-    uint32_t *ordinals =
-        (void *)vb_buffer_extend(writer->ordinals, vectors->count * sizeof *ordinals);
-    VB_TRY_ALLOC(ordinals, error);
-    size_t first = (size_t)(vb_segment_writer_rows(writer) + first_row);
-    for (size_t i = 0; i < vectors->count; i++)
-        ordinals[i] = (uint32_t)(first + vb_vectors_row(vectors, i));
-    return writer->algorithm->add(writer->builder, vectors->values, ordinals, vectors->count,
-                                  error);
+    vb_status status = vb_pipeline_run(&self.pipeline, run, error);
+    for (size_t i = 0; i < slots; i++)
+        vb_arena_release(&self.slots[i].arena);
+    vb_arena_release(&arena);
+    return status;
 }
 
 vb_status vb_segment_writer_add_map(vb_segment_writer *writer, int32_t field_id,

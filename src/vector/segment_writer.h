@@ -4,6 +4,7 @@
 #define VB_VECTOR_SEGMENT_WRITER_H
 
 #include "parquet/page_map.h"
+#include "vector/sampling.h"
 #include "vector/segment.h"
 #include "vector/vectors.h"
 
@@ -14,7 +15,7 @@ enum {
 
 /* Trains a model with the default algorithm. `out` lives in the arena of `files`. */
 vb_status vb_model_train(vb_model_entry *out, vb_new_files *files,
-                         const vb_vector_definition *definition, const vb_ann_sample *sample,
+                         const vb_vector_definition *definition, const vb_drawn_sample *sample,
                          const vb_run *run, vb_error *error);
 
 /* The columns whose page maps a segment keeps: the vectors and the key. */
@@ -49,6 +50,16 @@ vb_status vb_segment_writer_add_map(vb_segment_writer *writer, int32_t field_id,
                                     const vb_page_map *map, vb_error *error);
 vb_status vb_segment_writer_end_file(vb_segment_writer *writer, vb_file_identity identity,
                                      vb_error *error);
+
+/* vb_segment_writer_add in two steps, for a caller that has threads of its own. They may take the
+ * first at once and beside any other call, each as its own `worker`. The second uses `encoded` up.
+ */
+typedef struct vb_encoded_rows vb_encoded_rows;
+vb_status vb_segment_writer_encode(vb_encoded_rows **out, vb_arena *arena,
+                                   const vb_segment_writer *writer, size_t worker,
+                                   const vb_vectors *vectors, vb_error *error);
+vb_status vb_segment_writer_add_encoded(vb_segment_writer *writer, vb_encoded_rows *encoded,
+                                        int64_t first_row, vb_error *error);
 
 /* Or else, once: takes the files of segments under its model that `live_files` marks as served,
  * without encoding them again. Borrows the segments. */

@@ -13,10 +13,32 @@ typedef struct task_state {
     vb_segment_writer *writer;
 } task_state;
 
-static vb_status add_vectors(void *context, const vb_vectors *vectors, int64_t first_row,
-                             vb_error *error)
+static vb_status read_and_encode(vb_pass_span *span, vb_arena *scratch, const task_state *state,
+                                 size_t worker, vb_error *error)
 {
-    return vb_segment_writer_add(((task_state *)context)->writer, vectors, first_row, error);
+    const vb_page *page;
+    VB_TRY(vb_file_span(&page, scratch, span->file, span->number, error));
+    vb_vectors vectors = page->vectors;
+    VB_TRY(vb_vectors_keep_usable(&vectors, scratch, state->options.definition->metric, error));
+    vb_encoded_rows *encoded = NULL;
+    VB_TRY(
+        vb_segment_writer_encode(&encoded, &span->arena, state->writer, worker, &vectors, error));
+    span->result = encoded;
+    return VB_OK;
+}
+
+static vb_status encode_span(void *context, vb_pass_span *span, size_t worker, vb_error *error)
+{
+    vb_arena scratch = {0};
+    vb_status status = read_and_encode(span, &scratch, context, worker, error);
+    vb_arena_release(&scratch);
+    return status;
+}
+
+static vb_status add_span(void *context, const vb_pass_span *span, vb_error *error)
+{
+    return vb_segment_writer_add_encoded(((task_state *)context)->writer, span->result,
+                                         span->extent.first_row, error);
 }
 
 static vb_status end_file(void *context, const vb_cached_file *file, vb_error *error)
@@ -51,7 +73,8 @@ static vb_status encode(task_state *state, vb_error *error)
                                  .file_count = state->task->paths.count,
                                  .run = options->run,
                                  .stage = "indexing vectors",
-                                 .visit = add_vectors,
+                                 .read = encode_span,
+                                 .take = add_span,
                                  .end_file = end_file,
                                  .context = state};
     return vb_vector_pass_run(&pass, error);

@@ -52,8 +52,8 @@ static void gaps_between_ordinals_take_no_records(void **state)
     const vb_ann_model *model = train(set);
     vb_ann_builder *builder = new_builder(model, NULL, NULL);
     add_rows(builder, set, 1000000);
-    ASSERT_FAILS(ANN->add(builder, set.values, &(uint32_t){5}, 1, &test_error), VB_INVALID_INPUT,
-                 "must ascend");
+    ASSERT_FAILS(ANN->add(builder, encoded(builder, slice(set, 0, 1)), &(uint32_t){5}, &test_error),
+                 VB_INVALID_INPUT, "must ascend");
     stored *file = finish(builder, model);
     assert_int_equal(file->info.ordinal_end, 3999000001);
     assert_true(file->info.size < build(model, set)->info.size + 8 * set.count);

@@ -93,8 +93,12 @@ static inline vb_bytes train_bytes(vectors set, const vb_run *run)
 {
     vb_buffer *bytes = vb_buffer_new(&test_arena);
     size_t count = ANN->sample_size(set.count, set.dimension, 1 << 30);
-    vb_ann_sample sample = {set.metric, set.dimension, set.values, count, set.count};
-    ASSERT_OK(ANN->train(bytes, &sample, run, &test_error));
+    vb_ann_sample *sample = ANN->new_sample(&test_arena, set.metric, set.dimension, count);
+    const float **rows = VB_NEW_ARRAY(&test_arena, const float *, set.count);
+    for (size_t row = 0; row < set.count; row++)
+        rows[row] = row_of(set, row);
+    assert_true(ANN->add_to_sample(sample, rows, set.count));
+    ASSERT_OK(ANN->train(bytes, sample, set.count, run, &test_error));
     return vb_buffer_view(bytes);
 }
 
@@ -114,13 +118,20 @@ static inline vb_ann_builder *new_builder(const vb_ann_model *model, stored *spi
     return builder;
 }
 
+static inline vb_ann_batch *encoded(vb_ann_builder *builder, vectors set)
+{
+    vb_ann_batch *batch;
+    ASSERT_OK(ANN->encode(&batch, &test_arena, builder, 0, set.values, set.count, &test_error));
+    return batch;
+}
+
 /* Row i gets the ordinal i * `gap`. */
 static inline void add_rows(vb_ann_builder *builder, vectors set, uint32_t gap)
 {
     uint32_t *ordinals = VB_NEW_ARRAY(&test_arena, uint32_t, set.count);
     for (uint32_t row = 0; row < set.count; row++)
         ordinals[row] = row * gap;
-    ASSERT_OK(ANN->add(builder, set.values, ordinals, set.count, &test_error));
+    ASSERT_OK(ANN->add(builder, encoded(builder, set), ordinals, &test_error));
 }
 
 static inline stored *finish(vb_ann_builder *builder, const vb_ann_model *model)

@@ -15,55 +15,20 @@ enum {
     PREFETCH_BYTES = 2048,
 };
 
-/* The products of `count` vectors with the codewords of one code. */
-INLINE void multiply_codewords(floats (*out)[PANEL_VECTORS], const vb_codebook *codebook,
-                               size_t code, const float *const *vectors, size_t count)
+/* The products of a vector with the codewords of one code. */
+INLINE void multiply_codewords(floats *out, const vb_codebook *codebook, size_t code,
+                               const float *vector)
 {
     vb_span span = codebook->spans[code];
-    UNROLLED
-    for (size_t sum = 0; sum < count * PANEL_VECTORS; sum++)
-        out[sum / PANEL_VECTORS][sum % PANEL_VECTORS] = (floats){0};
+    floats sums[PANEL_VECTORS] = {{0}};
     for (size_t at = span.first; at < (size_t)span.first + span.count; at++) {
         const float *values = codebook->values + at * VB_CODEWORDS;
         UNROLLED
-        for (size_t sum = 0; sum < count * PANEL_VECTORS; sum++) {
-            size_t vector = sum / PANEL_VECTORS;
-            size_t part = sum % PANEL_VECTORS;
-            out[vector][part] = multiply_add(splat(vectors[vector][at]),
-                                             load_floats(values + part * LANES), out[vector][part]);
-        }
+        for (size_t part = 0; part < PANEL_VECTORS; part++)
+            sums[part] =
+                multiply_add(splat(vector[at]), load_floats(values + part * LANES), sums[part]);
     }
-}
-
-static vb_coded_products encode(uint8_t *restrict codes, const vb_codebook *codebook,
-                                const float *vector, const float *other)
-{
-    floats sums[2] = {{0}};
-    for (size_t code = 0; code < codebook->codes; code++) {
-        floats products[2][PANEL_VECTORS];
-        multiply_codewords(products, codebook, code, (const float *[]){vector, other}, 2);
-        /* Each loss carries its codeword's number in its last bits. The 1 keeps it off zero, where
-         * those bits would make a subnormal. */
-        floats losses[PANEL_VECTORS];
-        floats least = splat(FLT_MAX);
-        UNROLLED
-        for (size_t part = 0; part < PANEL_VECTORS; part++) {
-            const float *squares = codebook->half_squares + code * VB_CODEWORDS + part * LANES;
-            ints bits = (ints)(load_floats(squares) + 1.0F - products[0][part]);
-            losses[part] =
-                (floats)((bits & -VB_CODEWORDS) | (lane_numbers() + (int32_t)(part * LANES)));
-            least = part ? lesser(least, losses[part]) : losses[part];
-        }
-        least = splat(least_of(least));
-        codes[code] = (uint8_t)(((ints)least)[0] & (VB_CODEWORDS - 1));
-        UNROLLED
-        for (size_t part = 0; part < PANEL_VECTORS; part++) {
-            ints best = losses[part] == least;
-            sums[0] += (floats)(best & (ints)products[0][part]);
-            sums[1] += (floats)(best & (ints)products[1][part]);
-        }
-    }
-    return (vb_coded_products){sum_of(sums[0]), sum_of(sums[1])};
+    memcpy(out, sums, sizeof sums);
 }
 
 static void tabulate(vb_code_table *out, const vb_codebook *codebook, const float *vector)
@@ -75,9 +40,7 @@ static void tabulate(vb_code_table *out, const vb_codebook *codebook, const floa
     float base = 0;
     size_t codes = codebook->codes;
     for (size_t code = 0; code < codes; code++) {
-        floats sums[1][PANEL_VECTORS];
-        multiply_codewords(sums, codebook, code, &vector, 1);
-        memcpy(products[code], sums, sizeof sums);
+        multiply_codewords(products[code], codebook, code, vector);
         floats low = products[code][0];
         floats high = low;
         UNROLLED

@@ -87,10 +87,22 @@ static vb_extent centre(float *out, const void *in, float before, const float *o
             values = (values * before - load_floats(origin + at)) * after;
             store_floats(out + at, values);
             squares[chain] = multiply_add(values, values, squares[chain]);
-            peak = greater(peak, (floats)((ints)values & INT32_MAX));
+            peak = greater(peak, magnitudes(values));
         }
     }
     return (vb_extent){sum_of(squares[0] + squares[1]), -least_of(-peak)};
+}
+
+static vb_extent extent(const float *in, size_t count)
+{
+    floats squares = {0};
+    floats peak = {0};
+    for (size_t at = 0; at < count; at += LANES) {
+        floats values = load_floats(in + at);
+        squares = multiply_add(values, values, squares);
+        peak = greater(peak, magnitudes(values));
+    }
+    return (vb_extent){sum_of(squares), -least_of(-peak)};
 }
 
 static void add_scaled(float *sum, const float *in, float factor, size_t count)
@@ -98,14 +110,6 @@ static void add_scaled(float *sum, const float *in, float factor, size_t count)
     for (size_t at = 0; at < count; at += LANES)
         store_floats(sum + at,
                      multiply_add(load_floats(in + at), splat(factor), load_floats(sum + at)));
-}
-
-static void add_words(float *sum, vb_words in, size_t count)
-{
-    for (size_t at = 0; at < count; at += LANES) {
-        floats values = to_floats(load_words(in.values + at));
-        store_floats(sum + at, multiply_add(values, splat(in.factor), load_floats(sum + at)));
-    }
 }
 
 static void add_bytes(float *sum, const int8_t *in, float factor, size_t count)
@@ -120,6 +124,14 @@ static void round_to_words(int16_t *out, const float *in, float factor, size_t c
 {
     for (size_t at = 0; at < count; at += LANES)
         store_words(out + at, rounded(load_floats(in + at) * factor));
+}
+
+static void round_difference(int16_t *out, vb_words a, vb_rough b, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        store_words(out + at,
+                    rounded(multiply_add(to_floats(load_words(a.values + at)), splat(a.factor),
+                                         to_floats(load_bytes(b.values + at)) * -b.factor)));
 }
 
 static float round_to_bytes(int8_t *out, const float *in, float factor, size_t count)

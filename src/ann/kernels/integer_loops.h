@@ -6,122 +6,20 @@
 #include "ann/kernels/lanes.h"
 
 enum {
-    TILE_ROWS = 12 / PANEL_VECTORS, /* twelve sums stay in registers */
     PANELS_AT_ONCE = 4 / PANEL_VECTORS,
 };
 
-INLINE ints splat_pair(const int16_t *values, size_t pair)
+/* The lane at `position` of an array that need not be aligned, in every lane. */
+INLINE ints splat_lane(const void *lanes, size_t position)
 {
-    int32_t both;
-    memcpy(&both, values + 2 * pair, sizeof both);
-    return (ints){0} + both;
+    int32_t lane;
+    memcpy(&lane, (const char *)lanes + position * sizeof lane, sizeof lane);
+    return (ints){0} + lane;
 }
 
-INLINE floats scaled(ints products, float factor, const vb_panels *panels, size_t column)
+INLINE floats scaled(ints products, float factor, const float *scales, const float *biases)
 {
-    floats scales = load_floats(panels->scales + column) * factor;
-    return multiply_add(to_floats(products), scales, load_floats(panels->biases + column));
-}
-
-INLINE ints load_pairs(const char *from, size_t value_size)
-{
-    return value_size == 1 ? load_byte_pairs(from) : load_ints(from);
-}
-
-INLINE void sum_tile(ints (*sums)[PANEL_VECTORS], const int16_t *const *rows, size_t height,
-                     const vb_panels *panels, size_t panel, size_t value_size)
-{
-    size_t step = 2 * LANES * value_size;
-    const char *columns =
-        (const char *)panels->values + panel * panels->pairs * PANEL_VECTORS * step;
-    UNROLLED
-    for (size_t row = 0; row < height; row++) {
-        UNROLLED
-        for (size_t part = 0; part < PANEL_VECTORS; part++)
-            sums[row][part] = (ints){0};
-    }
-    for (size_t pair = 0; pair < panels->pairs; pair++) {
-        ints values[PANEL_VECTORS];
-        UNROLLED
-        for (size_t part = 0; part < PANEL_VECTORS; part++, columns += step)
-            values[part] = load_pairs(columns, value_size);
-        UNROLLED
-        for (size_t row = 0; row < height; row++) {
-            ints both = splat_pair(rows[row], pair);
-            UNROLLED
-            for (size_t part = 0; part < PANEL_VECTORS; part++)
-                sums[row][part] = add_pair_products(sums[row][part], both, values[part]);
-        }
-    }
-}
-
-INLINE void multiply_tile(ints (*sums)[PANEL_VECTORS], const int16_t *const *rows, size_t height,
-                          const vb_panels *panels, size_t panel)
-{
-    if (panels->value_size == 1)
-        sum_tile(sums, rows, height, panels, panel, 1);
-    else
-        sum_tile(sums, rows, height, panels, panel, 2);
-}
-
-/* A short tile repeats its last row. */
-static void multiply(float *out, size_t stride, const vb_words *rows, size_t count,
-                     const vb_panels *panels, size_t panel)
-{
-    for (size_t first = 0; first < count; first += TILE_ROWS) {
-        const int16_t *values[TILE_ROWS];
-        ints sums[TILE_ROWS][PANEL_VECTORS];
-        UNROLLED
-        for (size_t row = 0; row < TILE_ROWS; row++)
-            values[row] = rows[VB_MIN(first + row, count - 1)].values;
-        multiply_tile(sums, values, TILE_ROWS, panels, panel);
-        UNROLLED
-        for (size_t row = 0; row < TILE_ROWS; row++) {
-            UNROLLED
-            for (size_t part = 0; part < PANEL_VECTORS; part++)
-                if (first + row < count)
-                    store_floats(out + (first + row) * stride + part * LANES,
-                                 scaled(sums[row][part], rows[first + row].factor, panels,
-                                        panel * VB_PANEL + part * LANES));
-        }
-    }
-}
-
-INLINE void lower_tile(vb_least *least, const vb_words *rows, const uint32_t *picks, size_t count,
-                       size_t height, const vb_panels *panels, size_t panel)
-{
-    const int16_t *values[TILE_ROWS];
-    ints sums[TILE_ROWS][PANEL_VECTORS];
-    UNROLLED
-    for (size_t row = 0; row < height; row++)
-        values[row] = rows[picks[VB_MIN(row, count - 1)]].values;
-    multiply_tile(sums, values, height, panels, panel);
-    UNROLLED
-    for (size_t row = 0; row < height; row++) {
-        size_t pick = picks[VB_MIN(row, count - 1)];
-        UNROLLED
-        for (size_t part = 0; part < PANEL_VECTORS; part++) {
-            size_t column = panel * VB_PANEL + part * LANES;
-            float *keys = least[pick].keys + part * LANES;
-            uint32_t *columns = least[pick].columns + part * LANES;
-            floats old = load_floats(keys);
-            floats next = scaled(sums[row][part], rows[pick].factor, panels, column);
-            store_floats(keys, lesser(next, old));
-            store_ints(columns,
-                       either(next < old, lane_numbers() + (int32_t)column, load_ints(columns)));
-        }
-    }
-}
-
-static void lower(vb_least *least, const vb_words *rows, const uint32_t *picks, size_t count,
-                  const vb_panels *panels, size_t panel)
-{
-    for (size_t first = 0; first < count; first += TILE_ROWS) {
-        if (count - first > TILE_ROWS / 2)
-            lower_tile(least, rows, picks + first, count - first, TILE_ROWS, panels, panel);
-        else
-            lower_tile(least, rows, picks + first, count - first, TILE_ROWS / 2, panels, panel);
-    }
+    return multiply_add(to_floats(products), load_floats(scales) * factor, load_floats(biases));
 }
 
 /* Several panels share each load of the row, and alternate pairs have their own sums. */
@@ -132,7 +30,7 @@ INLINE void multiply_across(float *out, vb_words row, const vb_panels *panels, s
     const int8_t *columns = (const int8_t *)panels->values + first * panel_size;
     ints sums[PANELS_AT_ONCE][2 * PANEL_VECTORS] = {{{0}}};
     for (size_t pair = 0; pair < panels->pairs; pair += 2, columns += 4 * VB_PANEL) {
-        ints both[2] = {splat_pair(row.values, pair), splat_pair(row.values, pair + 1)};
+        ints both[2] = {splat_lane(row.values, pair), splat_lane(row.values, pair + 1)};
         UNROLLED
         for (size_t panel = 0; panel < count; panel++) {
             prefetch(columns, (panel + PANELS_AT_ONCE) * panel_size);
@@ -149,7 +47,8 @@ INLINE void multiply_across(float *out, vb_words row, const vb_panels *panels, s
         for (size_t part = 0; part < PANEL_VECTORS; part++) {
             size_t column = (first + panel) * VB_PANEL + part * LANES;
             ints products = sums[panel][part] + sums[panel][part + PANEL_VECTORS];
-            store_floats(out + column, scaled(products, row.factor, panels, column));
+            store_floats(out + column, scaled(products, row.factor, panels->scales + column,
+                                              panels->biases + column));
         }
     }
 }
@@ -177,10 +76,40 @@ static int32_t dot_bytes(const int16_t *words, const int8_t *bytes, size_t count
     UNROLLED
     for (size_t part = 1; part < PANEL_VECTORS; part++)
         sums[0] += sums[part];
-    int32_t total = 0;
-    for (size_t lane = 0; lane < LANES; lane++)
-        total += sums[0][lane];
-    return total;
+    return total_of(sums[0]);
+}
+
+static void dot_picked(float *out, const int16_t *words, const int8_t *bytes, const uint32_t *picks,
+                       size_t count)
+{
+    for (size_t first = 0; first < VB_PANEL; first += LANES) {
+        ints sums[LANES];
+        UNROLLED
+        for (size_t row = 0; row < LANES; row++)
+            sums[row] = (ints){0};
+        for (size_t at = 0; at < count; at += (size_t)2 * LANES) {
+            ints pairs = load_ints(words + at);
+            UNROLLED
+            for (size_t row = 0; row < LANES; row++)
+                sums[row] = add_pair_products(
+                    sums[row], pairs, load_byte_pairs(bytes + picks[first + row] * count + at));
+        }
+        transpose(sums);
+        UNROLLED
+        for (size_t row = 1; row < LANES; row++)
+            sums[0] += sums[row];
+        store_floats(out + first, to_floats(sums[0]));
+    }
+}
+
+static int32_t sum_bytes(const int8_t *bytes, size_t quads)
+{
+    ints ones = (ints){0} + 0x01010101;
+    size_t whole = quads / LANES * VECTOR_BYTES;
+    ints sums = add_quad_products((ints){0}, ones, (ints)load_first(bytes + whole, quads % LANES));
+    for (size_t at = 0; at < whole; at += VECTOR_BYTES)
+        sums = add_quad_products(sums, ones, load_ints(bytes + at));
+    return total_of(sums);
 }
 
 #endif

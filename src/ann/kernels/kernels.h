@@ -13,6 +13,7 @@ enum {
     VB_CODE_GROUP = 8,  /* codes come in multiples of this */
     VB_MAX_CODES = 256, /* so that a row's table entries add up within 16 bits */
     VB_BLOCK_ROWS = 32, /* entries of a list that are scanned together */
+    VB_ROUGH_ZERO = 64,
     VB_CACHE_LINE = 64,
 };
 
@@ -34,6 +35,24 @@ typedef struct vb_words {
     float factor;
 } vb_words;
 
+/* A vector as `factor` times signed bytes, with zeros up to a multiple of four. */
+typedef struct vb_rough {
+    const int8_t *values;
+    float factor;
+    int32_t sum;  /* of the values */
+    float square; /* the squared length */
+} vb_rough;
+
+/* As vb_panels, but with four values of a column side by side, each from -63 to 63 and stored with
+ * VB_ROUGH_ZERO added. At seven bits, no instruction set's sum of two products saturates. */
+typedef struct vb_rough_panels {
+    uint8_t *values;
+    float *scales;
+    float *biases;
+    size_t quads; /* of values in a column */
+    size_t count; /* of panels */
+} vb_rough_panels;
+
 /* The dimensions that one code stands for. */
 typedef struct vb_span {
     uint16_t first;
@@ -43,8 +62,8 @@ typedef struct vb_span {
 typedef struct vb_codebook {
     size_t codes;
     vb_span *spans;
-    float *values;       /* [dimension][codeword] */
-    float *half_squares; /* [code][codeword]: half of each codeword's squared length */
+    float *values;      /* [dimension][codeword] */
+    float *base_losses; /* [code][codeword]: one more than half the codeword's squared length */
 } vb_codebook;
 
 /* A vector's product with a coded row is about base + step * the sum of the row's entries. */
@@ -87,11 +106,19 @@ typedef struct vb_least {
     uint32_t columns[VB_PANEL];
 } vb_least;
 
-/* The products of the coded form of a vector with that vector and with another. */
-typedef struct vb_coded_products {
-    float own;
-    float other;
-} vb_coded_products;
+/* VB_PANEL rows, each as seen from a centroid, side by side. */
+typedef struct vb_residuals {
+    float *directions; /* [dimension][row]: unit or zero */
+    float *centroids;  /* likewise */
+    float lengths[VB_PANEL];
+} vb_residuals;
+
+/* Their codes, and the products of each one's coded form with its direction and its centroid. */
+typedef struct vb_coded {
+    uint32_t codes[VB_MAX_CODES / VB_CODE_GROUP][VB_PANEL]; /* the first in the lowest bits */
+    float along_direction[VB_PANEL];
+    float along_centroid[VB_PANEL];
+} vb_coded;
 
 typedef struct vb_extent {
     float square; /* the squared length */
@@ -113,16 +140,21 @@ typedef struct vb_kernels {
                         size_t count);
 
     /* In the rest, `count` is a multiple of VB_PANEL. */
+    vb_extent (*extent)(const float *in, size_t count);
     void (*add_scaled)(float *sum, const float *in, float factor, size_t count);
-    void (*add_words)(float *sum, vb_words in, size_t count);
     void (*add_bytes)(float *sum, const int8_t *in, float factor, size_t count);
     void (*round_to_words)(int16_t *out, const float *in, float factor, size_t count);
+    /* Rounds a - b, which must fit. */
+    void (*round_difference)(int16_t *out, vb_words a, vb_rough b, size_t count);
     /* Returns the sum of the squares of the results. */
     float (*round_to_bytes)(int8_t *out, const float *in, float factor, size_t count);
     /* The position of a smallest key. */
     size_t (*smallest)(const float *keys, size_t count);
     /* Lists the positions of the keys that are not above `limit`, and returns how many. */
     size_t (*not_above)(uint32_t *out, const float *keys, float limit, size_t count);
+    /* The same for the keys that are below their own limits, once `bias` is added to them. */
+    size_t (*below_limits)(uint32_t *out, const float *keys, float bias, const float *limits,
+                           size_t count);
     size_t (*count_below)(const float *keys, float limit, size_t count);
     /* A limit that has from `fewest` to `most` keys below it; more if equal keys force that, and
      * fewer if the rest are infinite. */
@@ -130,21 +162,31 @@ typedef struct vb_kernels {
     /* Adds keys to a pool, which may be where they are. Without `ids`, positions stand in. */
     void (*collect)(vb_pool *pool, const float *keys, const uint32_t *ids, size_t count);
 
-    /* Products of rows with one panel; row r's go to out + r * stride. */
+    /* Products of rows with the panels from `first` to `end`; row r's go to out + r * stride. */
     void (*multiply)(float *out, size_t stride, const vb_words *rows, size_t count,
-                     const vb_panels *panels, size_t panel);
-    /* The same for the rows that `picks` names, each of which lowers its own of `least`. */
-    void (*lower)(vb_least *least, const vb_words *rows, const uint32_t *picks, size_t count,
-                  const vb_panels *panels, size_t panel);
+                     const vb_panels *panels, size_t first, size_t end);
+    /* The same with all panels, at up to twice the rate. */
+    void (*multiply_rough)(float *out, size_t stride, const vb_rough *rows, size_t count,
+                           const vb_rough_panels *panels);
+    /* Each of the rows that `picks` names lowers its own of `least` by its products. */
+    void (*lower)(vb_least *least, const vb_rough *rows, const uint32_t *picks, size_t count,
+                  const vb_rough_panels *panels, size_t first, size_t end);
+    int32_t (*sum_bytes)(const int8_t *bytes, size_t quads);
     /* Products of one row with all panels, which are of bytes. */
     void (*multiply_bytes)(float *out, vb_words row, const vb_panels *panels);
     /* `words` is padded, and `bytes` is read as far. Prefetches as many bytes from `ahead`. */
     int32_t (*dot_bytes)(const int16_t *words, const int8_t *bytes, size_t count,
                          const void *ahead);
+    /* Products of `words` with the VB_PANEL rows of `bytes` that `picks` names. All are `count`
+     * long, a multiple of VB_PADDING. */
+    void (*dot_picked)(float *out, const int16_t *words, const int8_t *bytes, const uint32_t *picks,
+                       size_t count);
 
-    /* The nearest codeword for each code, a byte each. The vector's length is at most 1. */
-    vb_coded_products (*encode)(uint8_t *codes, const vb_codebook *codebook, const float *vector,
-                                const float *other);
+    /* From VB_PANEL rows and as many centroids. */
+    void (*subtract)(vb_residuals *out, const vb_words *rows, const vb_rough *centroids,
+                     size_t count);
+    /* The nearest codeword for each code. */
+    void (*encode)(vb_coded *out, const vb_codebook *codebook, const vb_residuals *residuals);
     void (*tabulate)(vb_code_table *out, const vb_codebook *codebook, const float *vector);
     /* Adds entries to a pool that has room for all, and returns how many were allowed. Prefetches
      * the start of the blocks at `next`. */

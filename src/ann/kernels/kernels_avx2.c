@@ -97,6 +97,42 @@ INLINE ints add_pair_products(ints sum, ints a, ints b)
     return sum + (ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
+INLINE ints add_quad_products(ints sum, ints a, ints b)
+{
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)a, (__m256i)b);
+    return sum + (ints)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+}
+
+/* Each quarter is turned within its half of four vectors, and then two quarters swap. */
+INLINE void transpose(ints *square)
+{
+    __m256i turned[LANES];
+    UNROLLED
+    for (size_t at = 0; at < LANES; at += 4) {
+        __m256i a = _mm256_unpacklo_epi32((__m256i)square[at], (__m256i)square[at + 1]);
+        __m256i b = _mm256_unpackhi_epi32((__m256i)square[at], (__m256i)square[at + 1]);
+        __m256i c = _mm256_unpacklo_epi32((__m256i)square[at + 2], (__m256i)square[at + 3]);
+        __m256i d = _mm256_unpackhi_epi32((__m256i)square[at + 2], (__m256i)square[at + 3]);
+        turned[at] = _mm256_unpacklo_epi64(a, c);
+        turned[at + 1] = _mm256_unpackhi_epi64(a, c);
+        turned[at + 2] = _mm256_unpacklo_epi64(b, d);
+        turned[at + 3] = _mm256_unpackhi_epi64(b, d);
+    }
+    UNROLLED
+    for (size_t at = 0; at < 4; at++) {
+        square[at] = (ints)_mm256_permute2x128_si256(turned[at], turned[at + 4], 0x20);
+        square[at + 4] = (ints)_mm256_permute2x128_si256(turned[at], turned[at + 4], 0x31);
+    }
+}
+
+INLINE floats choose(const float *table, ints positions)
+{
+    return _mm256_blendv_ps(
+        _mm256_permutevar8x32_ps(load_floats(table), (__m256i)positions),
+        _mm256_permutevar8x32_ps(load_floats(table + LANES), (__m256i)positions),
+        (floats)((uints)positions << 28));
+}
+
 INLINE octets look_up(octets table, octets positions)
 {
     return (octets)_mm256_shuffle_epi8((__m256i)table, (__m256i)positions);

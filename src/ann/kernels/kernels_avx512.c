@@ -84,6 +84,34 @@ INLINE ints add_pair_products(ints sum, ints a, ints b)
     return (ints)_mm512_dpwssd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
 }
 
+INLINE ints add_quad_products(ints sum, ints a, ints b)
+{
+    return (ints)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
+}
+
+/* Interleaving each vector with the one half the square away, four times, transposes it. */
+INLINE void transpose(ints *square)
+{
+    __m512i low = (__m512i)((lane_numbers() >> 1) + (lane_numbers() & 1) * LANES);
+    __m512i high = (__m512i)((ints)low + LANES / 2);
+    UNROLLED
+    for (size_t round = 0; round < 4; round++) {
+        __m512i old[LANES];
+        UNROLLED
+        for (size_t at = 0; at < LANES; at++)
+            old[at] = (__m512i)square[at];
+        UNROLLED
+        for (size_t at = 0; at < LANES; at++)
+            square[at] = (ints)_mm512_permutex2var_epi32(old[at / 2], at % 2 ? high : low,
+                                                         old[at / 2 + LANES / 2]);
+    }
+}
+
+INLINE floats choose(const float *table, ints positions)
+{
+    return _mm512_permutexvar_ps((__m512i)positions, load_floats(table));
+}
+
 INLINE octets look_up(octets table, octets positions)
 {
     return (octets)_mm512_shuffle_epi8((__m512i)table, (__m512i)positions);

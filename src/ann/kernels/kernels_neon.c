@@ -98,6 +98,30 @@ INLINE ints add_pair_products(ints sum, ints a, ints b)
     return sum + (ints)vpaddq_s32(low, vmull_high_s16((int16x8_t)a, (int16x8_t)b));
 }
 
+INLINE ints add_quad_products(ints sum, ints a, ints b)
+{
+    int16x8_t low = vmull_s8(vget_low_s8((int8x16_t)a), vget_low_s8((int8x16_t)b));
+    int16x8_t pairs = vpaddq_s16(low, vmull_high_s8((int8x16_t)a, (int8x16_t)b));
+    return (ints)vpadalq_s16((int32x4_t)sum, pairs);
+}
+
+INLINE void transpose(ints *square)
+{
+    int32x4x2_t even = vzipq_s32((int32x4_t)square[0], (int32x4_t)square[2]);
+    int32x4x2_t odd = vzipq_s32((int32x4_t)square[1], (int32x4_t)square[3]);
+    UNROLLED
+    for (size_t half = 0; half < 2; half++) {
+        square[2 * half] = (ints)vzip1q_s32(even.val[half], odd.val[half]);
+        square[2 * half + 1] = (ints)vzip2q_s32(even.val[half], odd.val[half]);
+    }
+}
+
+INLINE floats choose(const float *table, ints positions)
+{
+    uints bytes = ((uints)positions & 15) * 0x04040404U + 0x03020100U;
+    return (floats)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
+}
+
 INLINE octets look_up(octets table, octets positions)
 {
     return (octets)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)positions);

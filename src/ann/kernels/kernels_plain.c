@@ -108,6 +108,29 @@ INLINE ints add_pair_products(ints sum, ints a, ints b)
     return sum + low_words(a) * low_words(b) + (a >> 16) * (b >> 16);
 }
 
+/* Sums of two products fit 16 bits. */
+INLINE ints add_quad_products(ints sum, ints a, ints b)
+{
+    eight_words even = (eight_words)((halves)a & 0xff) * ((eight_words)((halves)b << 8) >> 8);
+    ints pairs = (ints)(even + ((eight_words)a >> 8) * ((eight_words)b >> 8));
+    return sum + low_words(pairs) + (pairs >> 16);
+}
+
+INLINE void transpose(ints *square)
+{
+    ints old[LANES];
+    memcpy(old, square, sizeof old);
+    for (size_t at = 0; at < LANES; at++)
+        square[at] = (ints){old[0][at], old[1][at], old[2][at], old[3][at]};
+}
+
+INLINE floats choose(const float *table, ints positions)
+{
+    positions &= 15;
+    return (floats){table[positions[0]], table[positions[1]], table[positions[2]],
+                    table[positions[3]]};
+}
+
 INLINE octets look_up(octets table, octets positions)
 {
     octets found = {0};

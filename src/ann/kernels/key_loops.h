@@ -31,6 +31,18 @@ static size_t not_above(uint32_t *out, const float *keys, float limit, size_t co
     return found;
 }
 
+static size_t below_limits(uint32_t *out, const float *keys, float bias, const float *limits,
+                           size_t count)
+{
+    size_t found = 0;
+    for (size_t at = 0; at < count; at += LANES) {
+        uint32_t lanes = bits_below(load_floats(keys + at) + bias, load_floats(limits + at));
+        store_selected(out + found, lane_numbers() + (int32_t)at, lanes);
+        found += count_bits(lanes);
+    }
+    return found;
+}
+
 static inline size_t count_below(const float *keys, float limit, size_t count)
 {
     size_t below = 0;

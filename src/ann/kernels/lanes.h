@@ -51,6 +51,16 @@ INLINE void store_bytes(void *to, ints values);
 /* Adds to each lane the products of the two pairs of signed 16-bit integers in it. */
 INLINE ints add_pair_products(ints sum, ints a, ints b);
 
+/* Adds to each lane the products of its four bytes: those of `a` are from 0 to 127, and those of
+ * `b` from -127 to 127. */
+INLINE ints add_quad_products(ints sum, ints a, ints b);
+
+/* Turns LANES vectors about their diagonal. */
+INLINE void transpose(ints *square);
+
+/* Of the VB_CODEWORDS floats in `table`, those that the low four bits of the lanes name. */
+INLINE floats choose(const float *table, ints positions);
+
 /* Within each 16 bytes, the bytes of `table` at `positions`, which are below 16. */
 INLINE octets look_up(octets table, octets positions);
 
@@ -84,6 +94,19 @@ INLINE void store_ints(void *to, ints values)
 INLINE size_t count_bits(uint32_t bits)
 {
     return (size_t)__builtin_popcount(bits);
+}
+
+INLINE floats magnitudes(floats values)
+{
+    return (floats)((ints)values & INT32_MAX);
+}
+
+INLINE int32_t total_of(ints values)
+{
+    int32_t total = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        total += values[lane];
+    return total;
 }
 
 INLINE ints either(ints condition, ints a, ints b)
