@@ -87,10 +87,11 @@ INLINE floats tile_products(const tile *summed, size_t row, size_t part, columns
                   from.biases + column);
 }
 
-/* Four panels go as two and two, as one alone is bound by its loads. */
-INLINE size_t tile_width(size_t panels_left)
+/* Whether to take `width` of the panels that are left. Four go as two and two, since one alone is
+ * bound by its loads. */
+INLINE bool strip_fits(size_t width, size_t left)
 {
-    return VB_MIN(panels_left == 4 ? 2 : panels_left, TILE_PANELS);
+    return width <= left && (width != 3 || left != 4);
 }
 
 INLINE void multiply_strip(float *out, size_t stride, const void *rows, size_t count, columns from,
@@ -115,15 +116,10 @@ INLINE void multiply_strip(float *out, size_t stride, const void *rows, size_t c
 INLINE void multiply_strips(float *out, size_t stride, const void *rows, size_t count, columns from,
                             size_t first, size_t end)
 {
-    for (size_t width; first < end; first += width, out += width * VB_PANEL) {
-        width = tile_width(end - first);
-        if (width == TILE_PANELS)
-            multiply_strip(out, stride, rows, count, from, first, TILE_PANELS);
-        else if (width == 1)
-            multiply_strip(out, stride, rows, count, from, first, 1);
-        else
-            multiply_strip(out, stride, rows, count, from, first, TILE_PANELS / 2 + 1);
-    }
+    UNROLLED
+    for (size_t width = TILE_PANELS; width > 0; width--)
+        for (; strip_fits(width, end - first); first += width, out += width * VB_PANEL)
+            multiply_strip(out, stride, rows, count, from, first, width);
 }
 
 static void multiply(float *out, size_t stride, const vb_words *rows, size_t count,
@@ -170,6 +166,10 @@ INLINE void lower_strip(vb_least *least, const vb_rough *rows, const uint32_t *p
         UNROLLED
         for (size_t row = 0; row < tile_height(from.kind); row++)
             set_row(&work, row, rows, picks[VB_MIN(first + row, count - 1)], ROUGH);
+        for (size_t row = first + ROUGH_TILE_ROWS; row < VB_MIN(first + 2 * ROUGH_TILE_ROWS, count);
+             row++)
+            for (size_t at = 0; at < from.steps * sizeof(int32_t); at += VB_CACHE_LINE)
+                prefetch(rows[picks[row]].values, at);
         sum_tile(&work, from, panel, width);
         UNROLLED
         for (size_t row = 0; row < tile_height(from.kind); row++)
@@ -182,15 +182,10 @@ static void lower(vb_least *least, const vb_rough *rows, const uint32_t *picks, 
                   const vb_rough_panels *panels, size_t first, size_t end)
 {
     columns from = rough_columns(panels);
-    for (size_t width; first < end; first += width) {
-        width = tile_width(end - first);
-        if (width == TILE_PANELS)
-            lower_strip(least, rows, picks, count, from, first, TILE_PANELS);
-        else if (width == 1)
-            lower_strip(least, rows, picks, count, from, first, 1);
-        else
-            lower_strip(least, rows, picks, count, from, first, TILE_PANELS / 2 + 1);
-    }
+    UNROLLED
+    for (size_t width = TILE_PANELS; width > 0; width--)
+        for (; strip_fits(width, end - first); first += width)
+            lower_strip(least, rows, picks, count, from, first, width);
 }
 
 #endif
