@@ -25,6 +25,7 @@ from commits import open_catalog
 
 NAME = "bench.items"
 DIMENSION = 128
+ROUNDS = 5
 REWRITING = {f"write.{kind}.mode": "copy-on-write" for kind in ("delete", "merge")}
 
 
@@ -148,21 +149,21 @@ def cell(result: dict, name: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="a tenth of the rows, one round")
+    parser.add_argument("--quick", action="store_true", help="one round for all but appends")
     parser.add_argument("--scale", type=int, default=1, help="multiplies the rows")
     parser.add_argument("--output", type=Path, default=Path("build/bench-writes.json"))
     arguments = parser.parse_args()
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    rounds, divisor = (1, 10) if arguments.quick else (3, 1)
 
     results = {"versions": {name: version(name) for name in ("pyiceberg", "pyarrow")}}
     for count, with_vectors in ((1_000_000, False), (200_000, True)):
-        count = count * arguments.scale // divisor
+        count = count * arguments.scale
         title = f"{count:,} rows" + (f" with vectors of {DIMENSION}" if with_vectors else "")
         print(f"\n## {title}: wall (CPU) milliseconds\n")
         print("| Write | Peer | Its time | Vecberg | Vecberg, rewriting |\n" + "|---" * 5 + "|")
         results[title] = {}
         for measure in measures(count, with_vectors):
+            rounds = 1 if arguments.quick and measure.files else ROUNDS
             result = compare(measure, rounds, arguments.output.parent.resolve())
             results[title][measure.name] = result
             cells = [cell(result, name) for name in ("peer", "vecberg", "vecberg_rewriting")]
