@@ -96,7 +96,7 @@ bench-width: build needs-test needs-services .venv/installed
 	$(BIN)/python bench/width $(if $(QUICK),--quick)
 
 bench-load: needs-bench .venv/installed
-	$(BIN)/python bench/load.py
+	$(BIN)/python bench/load.py $(if $(QUICK),--quick)
 
 bench-writes: needs-test .venv/installed
 	$(BIN)/python bench/writes.py $(if $(QUICK),--quick)

@@ -191,7 +191,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is not idle")
     parser.add_argument("--no-memory", action="store_true")
+    parser.add_argument("--quick", action="store_true", help="three rounds, and no memory")
     arguments = parser.parse_args()
+    rounds = 3 if arguments.quick else arguments.rounds
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     pa.set_cpu_count(arguments.threads)
     clock = time.process_time if arguments.cpu_time else time.perf_counter
@@ -206,8 +208,8 @@ def main() -> None:
         print(f"MB/s with {arguments.threads} threads, beside PyArrow {pa.__version__}\n")
         print("| File | Task | Vecberg | PyArrow | Ratio |\n|---|---|--:|--:|--:|")
         for sample in samples:
-            compare(sample, folder, arguments.rounds, clock)
-        if arguments.no_memory:
+            compare(sample, folder, rounds, clock)
+        if arguments.no_memory or arguments.quick:
             return
         print("\nPeak MB of `vecberg create`\n")
         print("| File | MB of input | Once | Ten times |\n|---|--:|--:|--:|")

@@ -7,6 +7,7 @@ run, as a new Vecberg handle has none either.
 """
 
 import argparse
+import itertools
 import json
 import os
 import statistics
@@ -56,24 +57,41 @@ def fill(catalog, name: str, make_rows, files: int, rows_per_file: int) -> None:
         table.append(make_rows(number * rows_per_file, rows_per_file))
 
 
+def entry_like(model, path: str, **changes):
+    fields = ("content", "file_format", "partition", "record_count", "file_size_in_bytes")
+    fields += ("column_sizes", "value_counts", "null_value_counts", "split_offsets")
+    members = {field: getattr(model, field) for field in fields}
+    entry = pyiceberg.manifest.DataFile.from_args(file_path=path, **members, **changes)
+    entry.spec_id = model.spec_id
+    return entry
+
+
+def fill_with_links(catalog, name: str, source: str, copies: int) -> None:
+    """Each file of `source` several times over, as hard links, which take no time to write."""
+    files = [task.file for task in catalog.load_table(source).scan().plan_files()]
+    table = catalog.create_table(name, events(0, 1).schema)
+    with table.transaction() as change, change.update_snapshot().fast_append() as append:
+        for number, model in itertools.product(range(copies), files):
+            path = model.file_path.removeprefix("file://")
+            os.link(path, f"{path}-{number}")
+            append.append_data_file(entry_like(model, f"{path}-{number}"))
+
+
 def fill_many_files(catalog, name: str) -> None:
     """Ten manifests of a thousand files. They only need planning, so all copy one file's entry."""
     table = catalog.create_table(name, events(0, 1).schema)
     table.append(events(0, 100))
     (model,) = (task.file for task in table.scan().plan_files())
-    fields = ("content", "file_format", "partition", "record_count", "file_size_in_bytes")
-    fields += ("column_sizes", "value_counts", "null_value_counts", "split_offsets")
     for first in range(0, PLANNED_FILES, 1000):
         with table.transaction() as change, change.update_snapshot().fast_append() as append:
             for number in range(max(first, 1), first + 1000):
                 lower, upper = (n.to_bytes(8, "little") for n in (number * 100, number * 100 + 99))
-                entry = pyiceberg.manifest.DataFile.from_args(
-                    file_path=f"{model.file_path}-{number}",
+                entry = entry_like(
+                    model,
+                    f"{model.file_path}-{number}",
                     lower_bounds=dict(model.lower_bounds) | {1: lower},
                     upper_bounds=dict(model.upper_bounds) | {1: upper},
-                    **{field: getattr(model, field) for field in fields},
                 )
-                entry.spec_id = model.spec_id
                 append.append_data_file(entry)
 
 
@@ -136,7 +154,7 @@ def prepare(folder: str) -> None:
     catalog.create_namespace("bench")
     fill(catalog, "bench.small", events, 100, 1000)
     fill(catalog, "bench.events", events, 8, EVENTS_PER_FILE)
-    fill(catalog, "bench.tenfold", events, 80, EVENTS_PER_FILE)
+    fill_with_links(catalog, "bench.tenfold", "bench.events", 10)
     fill(catalog, "bench.items", items, 4, 25_000)
     fill_many_files(catalog, "bench.planned")
 

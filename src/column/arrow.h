@@ -20,10 +20,6 @@ vb_status vb_arrow_import_stream(vb_stream **out, struct ArrowArrayStream *strea
 /* The caller releases `out`, which borrows nothing. */
 vb_status vb_arrow_export_schema(struct ArrowSchema *out, const vb_field *field, vb_error *error);
 
-/* Exports a column held by `batch`, which `out` retains. */
-vb_status vb_arrow_export_column(struct ArrowArray *out, const vb_column *column, vb_batch *batch,
-                                 vb_error *error);
-
 /* Takes `stream`, also on failure. */
 vb_status vb_arrow_export_stream(struct ArrowArrayStream *out, vb_stream *stream, vb_error *error);
 

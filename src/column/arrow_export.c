@@ -162,6 +162,9 @@ static void release_array(struct ArrowArray *array)
     array->release = NULL;
 }
 
+static vb_status export_column(struct ArrowArray *out, const vb_column *column, vb_batch *batch,
+                               vb_error *error);
+
 static vb_status fill_array(struct ArrowArray *out, const vb_column *column, vb_error *error)
 {
     static const max_align_t no_values;
@@ -182,13 +185,14 @@ static vb_status fill_array(struct ArrowArray *out, const vb_column *column, vb_
     const vb_column *children = kind == VB_KIND_MAP ? &entries : column->children;
     for (int64_t i = 0; i < out->n_children; i++) {
         out->children[i] = &memory->children[i];
-        VB_TRY(vb_arrow_export_column(out->children[i], &children[i], memory->batch, error));
+        VB_TRY(export_column(out->children[i], &children[i], memory->batch, error));
     }
     return VB_OK;
 }
 
-vb_status vb_arrow_export_column(struct ArrowArray *out, const vb_column *column, vb_batch *batch,
-                                 vb_error *error)
+/* `out` retains `batch`, which holds the column. */
+static vb_status export_column(struct ArrowArray *out, const vb_column *column, vb_batch *batch,
+                               vb_error *error)
 {
     *out = (struct ArrowArray){0};
     size_t count = arrow_child_count(column->field);
@@ -240,7 +244,7 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
     *out = (struct ArrowArray){0};
     vb_status status = self->stream->next(&batch, self->stream, &self->error);
     if (status == VB_OK && batch) {
-        status = vb_arrow_export_column(out, &batch->rows, batch, &self->error);
+        status = export_column(out, &batch->rows, batch, &self->error);
         vb_batch_release(batch);
     }
     return code_of(status);

@@ -2,6 +2,10 @@
 
 #include "column/builder.h"
 
+enum {
+    REPEATED_BLOCK = 256, /* equal rows that are made one by one, and then copied */
+};
+
 vb_value vb_column_value(const vb_column *column, size_t row)
 {
     if (vb_column_is_null(column, row))
@@ -213,7 +217,14 @@ vb_status vb_column_repeat(vb_column *out, vb_arena *arena, const vb_field *fiel
 {
     vb_builder *builder = NULL;
     VB_TRY(vb_builder_new(&builder, arena, field, error));
-    for (size_t i = 0; i < length; i++)
-        vb_builder_append_value(builder, value);
+    if (length <= REPEATED_BLOCK) {
+        for (size_t i = 0; i < length; i++)
+            vb_builder_append_value(builder, value);
+    } else {
+        vb_column block;
+        VB_TRY(vb_column_repeat(&block, arena, field, value, REPEATED_BLOCK, error));
+        for (size_t done = 0; done < length; done += block.length)
+            vb_builder_append_rows(builder, &block, 0, VB_MIN(length - done, block.length));
+    }
     return vb_builder_finish(out, arena, builder, error);
 }

@@ -13,8 +13,8 @@ enum {
     FEWEST_BLOCK_ROWS = 16,
 };
 
-_Static_assert((int)VB_PIECE_PADDING >= VB_CSV_BLOCK_SIZE, "records are split a block at a time");
-_Static_assert((int)VB_PIECE_PADDING >= VB_CELL_PADDING, "cells are read past their end");
+_Static_assert((int)VB_TEXT_PADDING >= VB_CSV_BLOCK_SIZE, "records are split a block at a time");
+_Static_assert((int)VB_TEXT_PADDING >= VB_CELL_PADDING, "cells are read past their end");
 
 typedef struct csv_syntax {
     vb_syntax syntax;
@@ -123,6 +123,14 @@ static vb_status find_builders(vb_builder ***out, vb_arena *arena, vb_builder *r
     return VB_OK;
 }
 
+/* A whole number may be written as 5.0, but 5.000 is five thousand in much of the world. */
+static bool may_be_thousands(vb_kind kind, vb_bytes cell)
+{
+    vb_bytes text = vb_trim(cell);
+    return (kind == VB_KIND_INT || kind == VB_KIND_LONG) && text.size <= strlen("-999.000") &&
+           vb_bytes_ends_with(text, vb_bytes_of_text(".000")) && text.data[0] != '0';
+}
+
 static vb_status append_cell(vb_builder *column, const csv_syntax *csv, vb_arena *scratch,
                              vb_bytes cell, vb_error *error)
 {
@@ -136,6 +144,10 @@ static vb_status append_cell(vb_builder *column, const csv_syntax *csv, vb_arena
             return VB_FAIL(error, VB_INVALID_INPUT, "\"%s\" has a point, but decimals have commas",
                            vb_excerpt_of(cell).text);
         cell = with_decimal_point(room, cell);
+    } else if (may_be_thousands(column->field->kind, cell)) {
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "the point in \"%s\" may mark thousands; write the number without it",
+                       vb_excerpt_of(cell).text);
     }
     return vb_append_text(column, scratch, cell, error);
 }

@@ -1,7 +1,9 @@
 #include "ingest/csv_header.h"
 
+#include "base/arithmetic.h"
 #include "column/utf8.h"
 #include "ingest/number_list.h"
+#include "ingest/survey.h"
 
 enum {
     READ_SIZE = 1 << 16,
@@ -100,7 +102,7 @@ static vb_status split_names(vb_csv_header *header, vb_arena *arena, vb_bytes te
 {
     vb_csv_record record = {.capacity = VB_MIN(text.size, VB_SURVEY_MAX_MEMBERS)};
     record.cells = VB_NEW_ARRAY(arena, vb_bytes, record.capacity);
-    uint8_t *copy = VB_NEW_ARRAY(arena, uint8_t, text.size + VB_PIECE_PADDING);
+    uint8_t *copy = VB_NEW_ARRAY(arena, uint8_t, text.size + VB_TEXT_PADDING);
     VB_TRY_ALLOC(record.cells && copy, error);
     const uint8_t *end = mempcpy(copy, text.data, text.size);
     VB_TRY(vb_csv_split(&record, &header->dialect, &copy, end, error));

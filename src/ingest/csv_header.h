@@ -5,7 +5,7 @@
 #include <vecberg/files.h>
 
 #include "ingest/csv_record.h"
-#include "ingest/pieces.h"
+#include "ingest/text_file.h"
 
 typedef struct vb_csv_header {
     vb_csv_dialect dialect;

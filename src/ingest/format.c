@@ -45,8 +45,10 @@ static vb_status refuse_foreign(vb_bytes start, const char *name, vb_error *erro
         {"PAR1\x15", "compressed Parquet"},
         {VB_NPY_MAGIC, "a compressed .npy file"},
         {VB_AVRO_MAGIC, "compressed Avro"},
-        {"```", "Markdown, with a code fence"},
     };
+    if (starts_with(start, "```"))
+        return VB_FAIL(error, VB_UNSUPPORTED,
+                       "%s is Markdown; remove the code fence around the rows", name);
     for (size_t i = 0; i < VB_COUNT(formats); i++)
         if (starts_with(start, formats[i].magic))
             return VB_FAIL(error, VB_UNSUPPORTED,

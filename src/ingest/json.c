@@ -116,7 +116,7 @@ static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece 
         VB_TRY(next_object(&object, &offset, syntax, piece, error));
         if (!object)
             return VB_OK;
-        vb_piece_begin_row(piece, piece->place);
+        vb_buffer_append_u32(&piece->record_starts, (uint32_t)piece->place);
         VB_TRY(vb_append_json(out, &piece->scratch, object, error));
     }
 }

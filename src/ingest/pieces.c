@@ -44,65 +44,6 @@ typedef struct piece_reader {
     bool finished;
 } piece_reader;
 
-/* A line ends with LF, CRLF or CR. Text is padded, so the byte after it can be read. */
-static size_t count_lines(const uint8_t *text, size_t size)
-{
-    size_t count = 0;
-    for (size_t done = 0; done < size;) {
-        size_t end = VB_MIN(size, done + UINT8_MAX - 31);
-        uint8_t in_block = 0; /* narrow, so that the loop is done in wide vectors */
-        for (; done < end; done++)
-            in_block +=
-                (uint8_t)((text[done] == '\n') | ((text[done] == '\r') & (text[done + 1] != '\n')));
-        count += in_block;
-    }
-    return count;
-}
-
-static void pad(vb_buffer *text)
-{
-    if (vb_buffer_reserve(text, VB_PIECE_PADDING))
-        memset(text->data + text->size, 0, VB_PIECE_PADDING);
-}
-
-static void release_text_file(void *file)
-{
-    vb_buffer_release(&((vb_text_file *)file)->ahead);
-}
-
-vb_status vb_text_file_open(vb_text_file **out, vb_arena *arena, vb_input *input,
-                            const char *encoding, vb_error *error)
-{
-    vb_text_file *file = *out = VB_NEW(arena, vb_text_file);
-    VB_TRY_ALLOC(file && vb_arena_defer(arena, release_text_file, file), error);
-    file->name = input->name;
-    file->line = 1;
-    VB_TRY(vb_decoder_open(&file->decoder, arena, input, encoding, error));
-    return vb_text_file_read(file, OVERSHOOT, error);
-}
-
-vb_status vb_text_file_read(vb_text_file *file, size_t size, vb_error *error)
-{
-    size_t held = file->ahead.size;
-    if (held > VB_MAX_RECORD_SIZE)
-        return VB_FAIL(error, VB_INVALID_INPUT,
-                       "%s: a record on or after line %zu is longer than %d MiB; is a quote or a "
-                       "bracket left open?",
-                       file->name, file->line, VB_MAX_RECORD_SIZE >> 20);
-    if (!file->ended)
-        VB_TRY(vb_decoder_read(&file->ahead, file->decoder, size, error));
-    file->ended = file->ahead.size == held;
-    pad(&file->ahead);
-    return vb_buffer_check(&file->ahead, error);
-}
-
-void vb_text_file_skip(vb_text_file *file, size_t size)
-{
-    file->line += count_lines(file->ahead.data, size);
-    file->ahead.size -= size;
-    memmove(file->ahead.data, file->ahead.data + size, file->ahead.size + VB_PIECE_PADDING);
-}
-
 static vb_status find_cut(size_t *out, piece_reader *self, vb_error *error)
 {
     vb_text_file *file = self->file;
@@ -131,7 +72,7 @@ static vb_status fill_slot(piece_slot *slot, piece_reader *self, vb_error *error
     ahead->size = 0;
     vb_buffer_append(ahead, text.data + size, text.size - size);
     text.size = size;
-    pad(&text);
+    vb_text_pad(&text);
     slot->text = text;
     vb_piece *piece = &slot->piece;
     piece->text = text.data;
@@ -185,14 +126,14 @@ static vb_status work_on_slot(void *context, size_t task, size_t worker, vb_erro
         return VB_OK;
     vb_arena_reset(&slot->arena);
     vb_arena_reset(&slot->piece.scratch);
-    slot->line_count = count_lines(slot->piece.text, slot->piece.size);
+    slot->line_count = vb_count_lines(slot->piece.text, slot->piece.size);
     slot->status = (self->stream.schema ? parse_slot : survey_slot)(slot, self, &slot->error);
     return VB_OK;
 }
 
 static size_t line_at(const piece_reader *self, size_t offset)
 {
-    return self->first_line + count_lines(self->slots[self->taken - 1].piece.text, offset);
+    return self->first_line + vb_count_lines(self->slots[self->taken - 1].piece.text, offset);
 }
 
 /* NULL at the end. */

@@ -7,31 +7,19 @@
 
 #include "column/batch.h"
 #include "column/builder.h"
-#include "ingest/decoder.h"
 #include "ingest/survey.h"
+#include "ingest/text_file.h"
 
-enum {
-    VB_MAX_RECORD_SIZE = 256 << 20,
-    VB_PIECE_PADDING = 64,
-};
-
-/* Text that is cut or parsed is followed by VB_PIECE_PADDING zeros. */
+/* Text that is cut or parsed is followed by VB_TEXT_PADDING zeros. */
 typedef struct vb_piece {
     uint8_t *text; /* may be changed, but for the number of its line ends before each record */
     size_t size;
     bool is_first;
     bool is_last;
     vb_arena scratch;
-    vb_buffer record_starts; /* a uint32_t for each row */
+    vb_buffer record_starts; /* the parser adds a uint32_t for each row */
     size_t place;            /* of the record in hand, or of what an error is about */
 } vb_piece;
-
-/* Says that a row's record starts at `offset`. */
-static inline void vb_piece_begin_row(vb_piece *piece, size_t offset)
-{
-    piece->place = offset;
-    vb_buffer_append_u32(&piece->record_starts, (uint32_t)offset);
-}
 
 /* The first member of each implementation. Several threads survey or parse at once. */
 typedef struct vb_syntax {
@@ -43,25 +31,6 @@ typedef struct vb_syntax {
     vb_status (*parse)(vb_builder *out, const struct vb_syntax *syntax, vb_piece *piece,
                        vb_error *error);
 } vb_syntax;
-
-/* A text file, part of the way through. */
-typedef struct vb_text_file {
-    const char *name;
-    vb_decoder *decoder;
-    vb_buffer ahead; /* read, and not yet taken */
-    size_t line;     /* on which `ahead` starts */
-    bool ended;
-} vb_text_file;
-
-/* It is released with `arena`. */
-vb_status vb_text_file_open(vb_text_file **out, vb_arena *arena, vb_input *input,
-                            const char *encoding, vb_error *error);
-
-/* Reads more into `ahead`, which it pads as a piece is, or sets `ended`. */
-vb_status vb_text_file_read(vb_text_file *file, size_t size, vb_error *error);
-
-/* Drops the start of `ahead`. */
-void vb_text_file_skip(vb_text_file *file, size_t size);
 
 /* Notes the rest of the file in `survey`. */
 vb_status vb_pieces_survey(vb_survey *survey, vb_text_file *file, const vb_syntax *syntax,

@@ -5,7 +5,7 @@
 #include "ingest/append.h"
 #include "ingest/form.h"
 #include "ingest/matrix.h"
-#include "ingest/pieces.h"
+#include "ingest/text_file.h"
 
 enum {
     READ_SIZE = 1 << 20,

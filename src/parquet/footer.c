@@ -144,8 +144,6 @@ static void read_key_value(vb_parquet *parquet, vb_cursor *cursor)
     for (vb_thrift_field field = vb_thrift_fields(cursor); vb_thrift_next(&field);) {
         if (field.id == 1)
             key = vb_thrift_binary(&field);
-        else if (field.id == 2 && vb_bytes_equal(key, vb_bytes_of_text("ARROW:schema")))
-            parquet->arrow_schema = vb_thrift_binary(&field);
     }
     if (vb_bytes_starts_with(key, vb_bytes_of_text("org.apache.spark.")))
         parquet->is_from_spark = true;

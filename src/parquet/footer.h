@@ -26,7 +26,6 @@ struct vb_parquet {
     VB_LIST(vb_parquet_row_group) groups;
     int64_t row_count;
     uint8_t *ordered_leaves; /* a bit for each whose bounds follow its type's order; or NULL */
-    vb_bytes arrow_schema;   /* in base64; empty if the writer was not Arrow */
     bool is_from_spark;
 };
 

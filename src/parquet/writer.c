@@ -198,16 +198,6 @@ vb_status vb_parquet_writer_append(vb_parquet_writer *writer, const vb_column *r
     return VB_OK;
 }
 
-vb_status vb_parquet_writer_flush(vb_parquet_writer *writer, vb_error *error)
-{
-    VB_TRY(end_group(writer, error));
-    for (size_t i = 0; i < writer->leaves.count; i++)
-        vb_page_builder_release(&writer->leaves.items[i]->page);
-    vb_buffer_release(&writer->scratch.body);
-    vb_page_queue_release(&writer->scratch.queue);
-    return VB_OK;
-}
-
 static void write_group(vb_buffer *out, const written_group *group, size_t leaf_count,
                         uint64_t indexes_offset)
 {
@@ -284,7 +274,7 @@ static vb_status summarize(vb_parquet_summary *out, vb_arena *arena,
 vb_status vb_parquet_writer_finish(vb_parquet_summary *out, vb_arena *arena,
                                    vb_parquet_writer *writer, vb_error *error)
 {
-    VB_TRY(vb_parquet_writer_flush(writer, error));
+    VB_TRY(end_group(writer, error));
     vb_buffer *tail = &writer->indexes;
     size_t indexes_size = tail->size;
     write_footer(tail, writer);

@@ -55,9 +55,6 @@ vb_status vb_parquet_writer_append(vb_parquet_writer *writer, const vb_column *r
 /* Roughly the size of the file if it were finished now. */
 uint64_t vb_parquet_writer_size(const vb_parquet_writer *writer);
 
-/* Ends the row group early and gives back its memory. */
-vb_status vb_parquet_writer_flush(vb_parquet_writer *writer, vb_error *error);
-
 /* Writes what is left and the footer. The summary lives in `arena`. */
 vb_status vb_parquet_writer_finish(vb_parquet_summary *out, vb_arena *arena,
                                    vb_parquet_writer *writer, vb_error *error);

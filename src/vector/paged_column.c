@@ -86,15 +86,12 @@ static vb_status read_unmapped(vb_column *out, vb_arena *arena, vb_arena *scratc
                                const vb_paged_column *column, const vb_file_source *source,
                                vb_page_run extent, vb_error *error)
 {
-    int64_t *positions = vb_arena_alloc(scratch, extent.rows, sizeof *positions);
-    VB_TRY_ALLOC(positions, error);
-    for (size_t i = 0; i < extent.rows; i++)
-        positions[i] = extent.first_row + (int64_t)i;
     const vb_field projection = vb_struct_of(&column->field, 1);
     vb_file_reader reader;
     vb_column rows;
     VB_TRY(vb_file_reader_open(&reader, scratch, source->plan, source->planned, error));
-    VB_TRY(vb_file_reader_take(&rows, arena, &reader, &projection, positions, extent.rows, error));
+    VB_TRY(vb_file_reader_copy(&rows, arena, &reader, &projection, extent.first_row, extent.rows,
+                               error));
     *out = rows.children[0];
     return VB_OK;
 }

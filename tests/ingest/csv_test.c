@@ -265,6 +265,13 @@ static void a_letter_that_its_encoding_holds_back_is_not_lost_at_the_end(void **
     ASSERT_STREAM(rows, "['Hanoi']");
 }
 
+static void a_point_that_may_mark_thousands_is_not_read_as_a_fraction(void **state)
+{
+    (void)state;
+    ASSERT_STREAM(csv("n\n5.0\n0.000\n", "n: int"), "[5], [0]");
+    ASSERT_FAILS(load("n\n500\n2.000\n", "n: int"), VB_INVALID_INPUT, "may mark thousands");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +287,7 @@ int main(void)
         TEST(the_first_bad_cell_is_reported_whatever_its_column),
         TEST(usual_cells_read_as_any_others_do),
         TEST(a_letter_that_its_encoding_holds_back_is_not_lost_at_the_end),
+        TEST(a_point_that_may_mark_thousands_is_not_read_as_a_fraction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -251,49 +251,41 @@ vb_status vb_file_rows_visit(const vb_file_reader *reader, const vb_field *proje
     return status;
 }
 
-/* ---- Rows by position ---- */
+/* ---- A range of rows ---- */
 
-typedef struct row_taker {
-    vb_builder *builder;
-    const int64_t *next;
-    const int64_t *end;
-} row_taker;
-
-static vb_status take_from(void *context, vb_batch *batch, int64_t first_row, vb_error *error)
+static vb_status append_batch(void *builder, vb_batch *batch, int64_t first_row, vb_error *error)
 {
+    (void)first_row;
     (void)error;
-    row_taker *taker = context;
-    int64_t end_row = first_row + (int64_t)batch->rows.length;
-    for (; taker->next < taker->end && *taker->next < end_row; taker->next++)
-        vb_builder_append_rows(taker->builder, &batch->rows, (size_t)(*taker->next - first_row), 1);
+    vb_builder_append_rows(builder, &batch->rows, 0, batch->rows.length);
     return VB_OK;
 }
 
-static vb_status take_rows(row_taker *taker, vb_arena *scratch, const vb_file_reader *reader,
-                           vb_error *error)
+static vb_status copy_range(vb_builder *builder, vb_arena *scratch, const vb_file_reader *reader,
+                            size_t first, size_t count, vb_error *error)
 {
-    int64_t row_count = reader->planned->data->record_count;
-    uint8_t *selection = vb_bits_new(scratch, (size_t)row_count, false);
+    const size_t row_count = (size_t)reader->planned->data->record_count;
+    if (first > row_count || count > row_count - first)
+        return VB_FAIL(error, VB_INVALID_INPUT, "%s: %zu rows from row %zu are not among its %zu",
+                       reader->file->path, count, first, row_count);
+    uint8_t *selection = vb_bits_new(scratch, row_count, false);
     VB_TRY_ALLOC(selection, error);
-    int64_t least = 0;
-    for (const int64_t *position = taker->next; position < taker->end; least = *position++) {
-        if (*position < least || *position >= row_count)
-            return VB_FAIL(error, VB_INVALID_INPUT, "%s: row %jd is out of order or past its end",
-                           reader->file->path, (intmax_t)*position);
-        vb_bit_set(selection, (size_t)*position);
-    }
-    return vb_file_rows_visit(reader, taker->builder->field, selection, take_from, taker, error);
+    vb_bits_fill(selection, first, count, true);
+    vb_file_rows *rows;
+    VB_TRY(vb_file_rows_open(&rows, scratch, reader, builder->field, selection, error));
+    vb_file_rows_keep_to_selection(rows);
+    return visit_batches(rows, append_batch, builder, error);
 }
 
-vb_status vb_file_reader_take(vb_column *out, vb_arena *arena, const vb_file_reader *reader,
-                              const vb_field *projection, const int64_t *positions, size_t count,
+vb_status vb_file_reader_copy(vb_column *out, vb_arena *arena, const vb_file_reader *reader,
+                              const vb_field *projection, int64_t first, size_t count,
                               vb_error *error)
 {
-    row_taker taker = {.next = positions, .end = positions + count};
-    VB_TRY(vb_builder_new(&taker.builder, arena, projection, error));
+    vb_builder *builder;
+    VB_TRY(vb_builder_new(&builder, arena, projection, error));
     vb_arena scratch = {0};
-    vb_status status = take_rows(&taker, &scratch, reader, error);
+    vb_status status = copy_range(builder, &scratch, reader, (size_t)first, count, error);
     vb_arena_release(&scratch);
     VB_TRY(status);
-    return vb_builder_finish(out, arena, taker.builder, error);
+    return vb_builder_finish(out, arena, builder, error);
 }

@@ -59,9 +59,9 @@ vb_status vb_file_rows_visit(const vb_file_reader *reader, const vb_field *proje
                              const uint8_t *selection, vb_file_rows_fn visit, void *context,
                              vb_error *error);
 
-/* Copies the rows at ascending `positions` into `arena`. */
-vb_status vb_file_reader_take(vb_column *out, vb_arena *arena, const vb_file_reader *reader,
-                              const vb_field *projection, const int64_t *positions, size_t count,
+/* Copies `count` rows from `first` into `arena`. */
+vb_status vb_file_reader_copy(vb_column *out, vb_arena *arena, const vb_file_reader *reader,
+                              const vb_field *projection, int64_t first, size_t count,
                               vb_error *error);
 
 #endif

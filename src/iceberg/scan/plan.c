@@ -249,7 +249,7 @@ void vb_plan_release(const vb_plan *plan)
     if (!self || atomic_fetch_sub(&self->references, 1) != 1)
         return;
     for (size_t i = 0; i < self->manifests.count; i++)
-        vb_manifest_files_release(self->manifests.items[i].files);
+        vb_shared_release(self->manifests.items[i].files);
     vb_arena_release(&self->arena);
     vb_metadata_release(plan->metadata);
     free(self);

@@ -137,10 +137,13 @@ static vb_status run_part(void *context, size_t task, size_t worker, vb_error *e
     (void)error;
     scan_stream *scan = context;
     part *self = scan->round[task];
-    if (!has_room(self, scan))
+    /* Each thread may take one part however large, or small ones until enough rows wait. */
+    size_t threads = (size_t)scan->run.threads;
+    if (!has_room(self, scan) ||
+        (task >= threads && scan->byte_size >= scan->round_share * threads))
         return VB_OK;
     /* The further threads of a remote scan mostly wait, and would each leave a slab unfilled. */
-    vb_depot *depot = worker < (size_t)scan->run.threads ? &scan->depots[worker] : NULL;
+    vb_depot *depot = worker < threads ? &scan->depots[worker] : NULL;
     vb_error failure;
     if (read_ahead(self, scan, depot, &failure) != VB_OK) {
         self->failure = failure;
