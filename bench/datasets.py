@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -76,6 +76,27 @@ def load(name: str, metric: str | None = None) -> Dataset:
         for path, vectors in zip(paths, make(), strict=True):
             _save(path, vectors.astype(np.float32, copy=False))
     return Dataset(name, metric or own_metric, *map(np.load, paths))
+
+
+def unlike_queries(data: Dataset) -> list[Dataset]:
+    """The set with queries that are not drawn as its rows are."""
+    means = (data.queries + np.roll(data.queries, 1, axis=0) + np.roll(data.queries, 2, axis=0)) / 3
+    variants = [replace(data, name=f"{data.name}-means", queries=means)]
+    if data.name == "glosses":
+        path = CACHE / "glosses-headwords.npy"
+        if not path.exists():
+            _save(path, _headwords())
+        variants.append(replace(data, name="glosses-headwords", queries=np.load(path)))
+    return variants
+
+
+def _headwords() -> np.ndarray:
+    import embedding
+
+    lines = (WORDNET / "index.noun").read_text().splitlines()
+    nouns = [line.split()[0].replace("_", " ") for line in lines if not line.startswith(" ")]
+    drawn = np.random.default_rng(SEED).choice(nouns, QUERY_COUNT, replace=False)
+    return embedding.embed(drawn.tolist(), GLOSS_MODEL, embedding.onnx)
 
 
 def _save(path: Path, array: np.ndarray) -> None:

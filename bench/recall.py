@@ -1,4 +1,8 @@
-"""Checks Vecberg's untouched defaults against NumPy: recall@10, and every distance returned."""
+"""Checks Vecberg's untouched defaults against NumPy: recall@10, and every distance returned.
+
+It also reports the recall of queries that are unlike the rows: means of three queries and, among
+WordNet's glosses, its nouns. Those have no target.
+"""
 
 import argparse
 import sys
@@ -14,7 +18,8 @@ TOLERANCE = 1e-4  # float32 sums against float64 ones
 
 def check(data: datasets.Dataset) -> bool:
     index = Vecberg(data).index
-    hits = index.open().search(data.queries, k=K)
+    table = index.open()
+    hits = table.search(data.queries, k=K)
     ids = hits.to_numpy("id").reshape(-1, K)
     expected = data.distances(ids)
     errors = np.abs(hits.to_numpy("_distance").reshape(-1, K) - expected)
@@ -24,6 +29,12 @@ def check(data: datasets.Dataset) -> bool:
     passed = hits.mode == "index" and recall >= TARGET and error <= TOLERANCE
     verdict = "ok" if passed else "FAILED"
     print(f"| {data.name} | {data.metric} | {hits.mode} | {recall:.4f} | {error:.1e} | {verdict} |")
+    for unlike in (
+        datasets.unlike_queries(data) if data.metric == datasets.SETS[data.name][1] else []
+    ):
+        hits = table.search(unlike.queries, k=K)
+        recall = unlike.recall(hits.to_numpy("id").reshape(-1, K))
+        print(f"| {unlike.name} | {data.metric} | {hits.mode} | {recall:.4f} | | |")
     return passed
 
 

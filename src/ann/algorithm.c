@@ -20,7 +20,8 @@ static vb_ann_segment_info segment_info(const vb_ann_segment *segment)
 static const vb_ann_algorithm INVERTED_LISTS = {
     .model_blob_type = "vecberg-ivf-model-v1",
     .segment_blob_type = "vecberg-ivf-segment-v1",
-    .format_version = VB_ANN_VERSION,
+    .model_version = VB_MODEL_VERSION,
+    .segment_version = VB_SEGMENT_VERSION,
     .sample_size = vb_sample_size,
     .new_sample = vb_sample_new,
     .add_to_sample = vb_sample_add,

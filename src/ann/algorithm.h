@@ -132,7 +132,8 @@ typedef struct vb_ann_result {
 typedef struct vb_ann_algorithm {
     const char *model_blob_type;
     const char *segment_blob_type;
-    int format_version;
+    int model_version; /* these are of the formats that it writes */
+    int segment_version;
 
     /* How many of `rows` to train on. The sample and the training then fit in `memory_limit`. */
     size_t (*sample_size)(uint64_t rows, size_t dimension, uint64_t memory_limit);

@@ -47,11 +47,14 @@ struct vb_calibration {
     const vb_ann_builder *builder;
     vb_run run;
     float entries;
+    bool is_typical;
     vb_neighbour_search search; /* its count is 0 if nothing is measured */
     uint32_t *neighbours;       /* for each query, as slots */
     sought *slots;
     size_t slot_count; /* a power of two */
     uint32_t *depths;  /* for each query, the entries to scan for each neighbour */
+    float *gaps;
+    vb_hardness_rule hardness; /* by which the depths are divided, once it is known */
     uint32_t *ranks;
     uint32_t scanned;
     size_t kept; /* in each pool */
@@ -100,8 +103,8 @@ vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann
     made->builder = builder;
     made->entries = (float)VB_MAX(builder->entries.count, 1);
     uint64_t rows = builder->records.count;
-    if (rows <
-        (builder->drift_sum < VB_TYPICAL_DRIFT * (double)rows ? FEWEST_TYPICAL_ROWS : FEWEST_ROWS))
+    made->is_typical = builder->drift_sum < VB_TYPICAL_DRIFT * (double)rows;
+    if (rows < (made->is_typical ? FEWEST_TYPICAL_ROWS : FEWEST_ROWS))
         return VB_OK;
     size_t queries = (size_t)VB_CLAMP(rows / ROWS_PER_QUERY, FEWEST_QUERIES, MOST_QUERIES);
     made->run = vb_ann_builder_quiet_run(builder);
@@ -114,10 +117,11 @@ vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann
     made->neighbours = vb_arena_alloc(arena, queries * NEIGHBOURS, sizeof(uint32_t));
     made->depths = vb_arena_alloc(arena, queries * NEIGHBOURS, sizeof(uint32_t));
     made->ranks = vb_arena_alloc(arena, made->ranker_count * NEIGHBOURS, sizeof(uint32_t));
+    made->gaps = vb_arena_alloc(arena, queries, sizeof(float));
     made->rankers = VB_NEW_ARRAY(arena, ranker, made->ranker_count);
     made->routers = VB_NEW_ARRAY(arena, router, (size_t)made->run.threads);
-    VB_TRY_ALLOC(made->slots && made->neighbours && made->depths && made->ranks && made->rankers &&
-                     made->routers && equip(made, arena),
+    VB_TRY_ALLOC(made->slots && made->neighbours && made->depths && made->gaps && made->ranks &&
+                     made->rankers && made->routers && equip(made, arena),
                  error);
     memset(made->slots, 0xff, made->slot_count * sizeof(sought));
     return vb_neighbours_start(&made->search, arena, builder->model, &builder->records, queries,
@@ -192,12 +196,13 @@ static const uint32_t *measure_depths(const vb_calibration *calibration, const r
     if (builder->model->metric == VB_METRIC_DOT)
         vb_tour_allow_for(&tour, aim, builder->reaches);
     memset(depths, 0xff, cells * sizeof *depths);
-    uint64_t passed = 0;
+    double hardness = vb_hardness(calibration->hardness, aim->gap);
+    double passed = 0;
     do {
         vb_tour_advance(&tour, VB_TOUR_BATCH);
         for (size_t at = 0; at < tour.count && passed < most; at++) {
             depths[tour.batch[at]] = (uint32_t)passed + 1;
-            passed += builder->list_sizes[tour.batch[at]];
+            passed += builder->list_sizes[tour.batch[at]] / hardness;
         }
     } while (tour.count && passed < most);
     return depths;
@@ -209,6 +214,7 @@ static vb_status route_task(void *context, size_t query, size_t worker, vb_error
     vb_calibration *calibration = context;
     router *own = &calibration->routers[worker];
     const uint32_t *depths = measure_depths(calibration, own, &own->aim, query, NOWHERE);
+    calibration->gaps[query] = own->aim.gap;
     for (size_t at = query * NEIGHBOURS; at < (query + 1) * NEIGHBOURS; at++) {
         const uint32_t *cells = calibration->slots[calibration->neighbours[at]].cells;
         uint32_t first = cells[0] == NOWHERE ? NOWHERE : depths[cells[0]];
@@ -249,9 +255,10 @@ static vb_status plan_task(void *context, size_t task, size_t worker, vb_error *
     return VB_OK;
 }
 
-vb_status vb_calibration_route(vb_calibration *calibration, vb_error *error)
+vb_status vb_calibration_route(vb_hardness_rule *out, vb_calibration *calibration, vb_error *error)
 {
     size_t queries = calibration->search.count;
+    *out = (vb_hardness_rule){0};
     if (queries == 0)
         return VB_OK;
     VB_TRY(vb_neighbours_finish(calibration->neighbours, &calibration->search, &calibration->run,
@@ -262,6 +269,13 @@ vb_status vb_calibration_route(vb_calibration *calibration, vb_error *error)
     vb_arena_release(&arena);
     VB_TRY(status);
     VB_TRY(vb_run_tasks(&calibration->run, "", queries, route_task, calibration, error));
+    /* A segment that has drifted is searched beside others, whose rule sets the size of the pool.
+     */
+    if (calibration->is_typical)
+        VB_TRY_ALLOC(vb_hardness_fit(out, calibration->depths, calibration->gaps, queries,
+                                     calibration->entries),
+                     error);
+    calibration->hardness = *out;
     calibration->scanned = depth_to_rank(calibration);
     return vb_run_tasks(&calibration->run, "", calibration->ranker_count, plan_task, calibration,
                         error);
@@ -313,10 +327,13 @@ static vb_status rank_task(void *context, size_t ranker_number, size_t worker, v
         pool->keys[at] = pool->ids[at] == own ? INFINITY : pool->keys[at];
     }
     size_t padded = vb_pool_pad(pool);
+    float factor = vb_refining_factor(vb_hardness(calibration->hardness, calibration->gaps[query]));
     for (size_t at = 0; at < NEIGHBOURS; at++) {
         float key = keys[neighbours[at]];
-        if (key < INFINITY)
-            ranks[at] = (uint32_t)vb_kernels_in_use()->count_below(pool->keys, key, padded) + 1;
+        size_t rank =
+            key < INFINITY ? vb_kernels_in_use()->count_below(pool->keys, key, padded) + 1 : 0;
+        if (rank)
+            ranks[at] = (uint32_t)ceilf((float)rank / factor);
         else
             ranks[at] = depths[at] <= calibration->scanned ? calibration->scanned : 0;
     }

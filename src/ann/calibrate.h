@@ -3,7 +3,7 @@
 #ifndef VB_ANN_CALIBRATE_H
 #define VB_ANN_CALIBRATE_H
 
-#include "ann/effort.h"
+#include "ann/hardness.h"
 #include "ann/segment_builder.h"
 
 typedef struct vb_calibration vb_calibration;
@@ -17,8 +17,9 @@ vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann
 void vb_calibration_see_records(vb_calibration *calibration, size_t worker, vb_bytes records,
                                 uint64_t first_row);
 
-/* Reads the builder's entries, and finds how deep each query must go for each neighbour. */
-vb_status vb_calibration_route(vb_calibration *calibration, vb_error *error);
+/* Reads the builder's entries, and finds how deep each query must go for each neighbour, and by
+ * what rule that can be foreseen. */
+vb_status vb_calibration_route(vb_hardness_rule *out, vb_calibration *calibration, vb_error *error);
 
 /* Takes each cell once, in order. `lists` has the blocks of the cells from `first` on. */
 vb_status vb_calibration_see_lists(vb_calibration *calibration, uint8_t *const *lists, size_t first,

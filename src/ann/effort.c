@@ -8,6 +8,10 @@
 #define MEASURED_SHARE 0.92F
 #define UNMEASURED_MISSES 0.0007F
 
+enum {
+    USUAL_K = 10,
+};
+
 static const float KS[VB_CURVE_KS] = {1, 3, 10, 30, VB_CURVE_LARGEST_K};
 static const float MISSES[VB_CURVE_MISSES] = {0.002F, 0.005F, 0.01F, 0.02F, 0.035F,
                                               0.05F,  0.07F,  0.1F,  0.2F,  0.5F};
@@ -91,6 +95,18 @@ void vb_curve_fit(vb_curve *out, const vb_ann_model *model, vb_needs scanned, vb
                 cheapest(model, &scan, &refine, MEASURED_SHARE * MISSES[column] - UNMEASURED_MISSES,
                          entries);
     }
+}
+
+double vb_usual_effort(vb_needs needs)
+{
+    static const double misses[] = {0.025, 0.035, 0.05, 0.07};
+    miss_curve curve;
+    count_misses(&curve, needs, USUAL_K);
+    size_t steps = 0;
+    for (size_t at = 0; at < VB_COUNT(misses); at++)
+        for (size_t step = 0; step < VB_EFFORT_STEPS; step++)
+            steps += curve.means[step] + STANDARD_ERRORS * sqrt(curve.variances[step]) > misses[at];
+    return effort_at(steps / VB_COUNT(misses));
 }
 
 void vb_curve_exhaustive(vb_curve *out, float entries)

@@ -38,6 +38,10 @@ double vb_effort_cost(const vb_ann_model *model, vb_effort effort);
 void vb_curve_fit(vb_curve *out, const vb_ann_model *model, vb_needs scanned, vb_needs refined,
                   float entries);
 
+/* The effort that one stage needs for a usual k and recall, averaged over a few of them to steady
+ * it. */
+double vb_usual_effort(vb_needs needs);
+
 void vb_curve_exhaustive(vb_curve *out, float entries);
 
 /* `k` need not be whole. The effort may be infinite. */

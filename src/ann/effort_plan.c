@@ -32,6 +32,13 @@ static void join(vb_team *team, const vb_ann_query *query, size_t part)
     team->allowed += allowed_in(&query->parts[part]);
 }
 
+/* An effort that takes in every entry is for all queries. */
+static float scaled(const vb_team *team, double scanned)
+{
+    return (float)VB_MIN(scanned >= 0.99 * team->entries ? INFINITY : scanned * team->hardness,
+                         team->entries);
+}
+
 /* The leader holds its share of the neighbours, and each member is scanned as deeply. The
  * other members tend to be newer and to fit the model less well, which calls for a little more. */
 static float budget_for(const vb_ann_query *query, const vb_team *team, double k)
@@ -40,8 +47,7 @@ static float budget_for(const vb_ann_query *query, const vb_team *team, double k
     vb_effort effort =
         vb_curve_read(&footer->curve, (float)(k * footer->rows / team->rows), (float)query->recall);
     double newer = VB_MIN(1 - footer->rows / team->rows, 0.15);
-    return (float)(VB_MIN((1 + newer) * effort.scanned / (double)footer->entries, 1) *
-                   team->entries);
+    return scaled(team, (1 + newer) * effort.scanned / (double)footer->entries * team->entries);
 }
 
 static double even_rank(const vb_team *team, size_t k)
@@ -63,15 +69,24 @@ static void settle(vb_team *team, const vb_ann_query *query)
 
 vb_team vb_lone_team(const vb_ann_query *query, size_t part)
 {
-    vb_team team = {0};
+    vb_team team = {.hardness = 1};
     join(&team, query, part);
     settle(&team, query);
     return team;
 }
 
+vb_team vb_team_for(const vb_team *team, const vb_ann_query *query, float gap)
+{
+    vb_team own = *team;
+    own.hardness =
+        team->rows > 0 ? vb_hardness(query->parts[team->leader].segment->hardness, gap) : 1;
+    own.effort.scanned = scaled(&own, team->effort.scanned);
+    return own;
+}
+
 vb_effort_plan vb_effort_plan_for(const vb_ann_query *query)
 {
-    vb_effort_plan plan = {.typical = {.typical = true}};
+    vb_effort_plan plan = {.typical = {.typical = true, .hardness = 1}};
     double allowed = 0;
     for (size_t part = 0; part < query->part_count; part++) {
         if (vb_team_has(&plan.typical, query, part))

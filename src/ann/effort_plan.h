@@ -17,6 +17,7 @@ typedef struct vb_team {
     double allowed;
     double entries;
     vb_effort effort;
+    float hardness; /* of the query that its effort is for */
 } vb_team;
 
 typedef struct vb_effort_plan {
@@ -32,6 +33,9 @@ typedef struct vb_effort_plan {
 vb_effort_plan vb_effort_plan_for(const vb_ann_query *query);
 
 vb_team vb_lone_team(const vb_ann_query *query, size_t part);
+
+/* The team as it serves a query with that gap, by its leader's rule. */
+vb_team vb_team_for(const vb_team *team, const vb_ann_query *query, float gap);
 
 static inline bool vb_team_has(const vb_team *team, const vb_ann_query *query, size_t part)
 {

@@ -233,7 +233,7 @@ vb_status vb_scan_lone_teams(bool *completed, vb_pursuit *pursuit, vb_error *err
 
 vb_status vb_plan_visits(const vb_pursuit *pursuit, uint32_t number, vb_error *error)
 {
-    const vb_team *team = &pursuit->plan->typical;
+    const vb_team *team = &pursuit->typical;
     /* Under a mask, a little more makes it rare that a query must be searched again. */
     double extra = !pursuit->plan->masked ? 1 : is_dense(team) ? 1.06 : 1.25;
     double budget = VB_MIN(team->effort.scanned * extra, team->entries);

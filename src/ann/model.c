@@ -107,7 +107,7 @@ vb_status vb_model_write(vb_buffer *out, const vb_ann_model *model, vb_error *er
 {
     model_header header = {
         .magic = MAGIC,
-        .version = VB_ANN_VERSION,
+        .version = VB_MODEL_VERSION,
         .trained_rows = model->trained_rows,
         .metric = model->metric,
         .dimension = (uint32_t)model->dimension,
@@ -205,9 +205,9 @@ vb_status vb_ann_model_open(const vb_ann_model **out, vb_arena *arena, vb_bytes 
     vb_cursor cursor = vb_cursor_over(body);
     model_header header;
     vb_cursor_copy(&header, &cursor, sizeof header);
-    if (!cursor.failed && header.version != VB_ANN_VERSION)
+    if (!cursor.failed && header.version != VB_MODEL_VERSION)
         return VB_FAIL(error, VB_UNSUPPORTED, "the index model has format version %u, not %d",
-                       header.version, VB_ANN_VERSION);
+                       header.version, VB_MODEL_VERSION);
     if (!header_is_sound(&header, bytes.size))
         return VB_FAIL(error, VB_CORRUPT, "the index model has an impossible header");
 

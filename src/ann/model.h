@@ -11,7 +11,7 @@
 #include "ann/matrix.h"
 
 enum {
-    VB_ANN_VERSION = 1,
+    VB_MODEL_VERSION = 1,
     VB_MAX_CELLS = 65536,
     VB_MAX_WIDTH = 2048,
 };

@@ -31,6 +31,7 @@ typedef struct vb_pursuit {
     vb_ann_scratch *scratch;
     vb_ann_result *result;
     vb_aim aim;
+    vb_team typical; /* the plan's, for this query */
     vb_pool pool;
     size_t wanted;   /* in the pool, under an even mask or none */
     double scarcity; /* multiplies that */

@@ -43,10 +43,18 @@ static vb_status number_rows(vb_pursuit *pursuit, vb_error *error)
 }
 
 /* A row may have two entries in the pool. */
-static size_t first_pool_size(const vb_ann_query *query, const vb_effort_plan *plan)
+static size_t first_pool_size(const vb_ann_query *query, const vb_effort_plan *plan, float hardness)
 {
-    double size = VB_MAX(plan->effort.refined, 2 * (double)query->k);
-    return (size_t)VB_MIN(size, plan->entries + 1);
+    bool takes_all = plan->effort.refined >= 0.99 * plan->entries;
+    double refined = plan->effort.refined * (takes_all ? 1 : vb_refining_factor(hardness));
+    return (size_t)VB_MIN(VB_MAX(refined, 2 * (double)query->k), plan->entries + 1);
+}
+
+static void take_up(vb_pursuit *pursuit, vb_aim aim)
+{
+    pursuit->aim = aim;
+    pursuit->typical = vb_team_for(&pursuit->plan->typical, pursuit->query, aim.gap);
+    pursuit->wanted = first_pool_size(pursuit->query, pursuit->plan, pursuit->typical.hardness);
 }
 
 static bool lists_pay(const vb_pursuit *pursuit)
@@ -97,8 +105,9 @@ static vb_status pursue_alone(vb_pursuit pursuit, const float *vector, vb_error 
     uint8_t *memory = vb_room(&scratch->aim, 1, aim_size + model->cells.count * sizeof(float));
     void *aiming = vb_room(&scratch->aiming, 1, vb_aiming_size(model, 1));
     VB_TRY_ALLOC(memory && aiming, error);
-    pursuit.aim = vb_aim_in(memory, model, (float *)(memory + aim_size));
-    vb_take_aim(&pursuit.aim, 1, aiming, vector, false);
+    vb_aim aim = vb_aim_in(memory, model, (float *)(memory + aim_size));
+    vb_take_aim(&aim, 1, aiming, vector, false);
+    take_up(&pursuit, aim);
 
     for (bool completed = true; lists_pay(&pursuit); pursuit.wanted *= 4) {
         pursuit.most = pursuit.wanted * (pursuit.plan->masked ? VB_MOST_SCARCITY : 1);
@@ -106,7 +115,7 @@ static vb_status pursue_alone(vb_pursuit pursuit, const float *vector, vb_error 
         void *pool = vb_room(&scratch->pool, 1, vb_pool_size(capacity));
         VB_TRY_ALLOC(pool, error);
         pursuit.pool = vb_pool_in(pool, capacity);
-        VB_TRY(vb_scan_team(&completed, &pursuit, &pursuit.plan->typical, error));
+        VB_TRY(vb_scan_team(&completed, &pursuit, &pursuit.typical, error));
         VB_TRY(vb_scan_lone_teams(&completed, &pursuit, error));
         if (!completed)
             break;
@@ -130,7 +139,8 @@ typedef struct party {
 
 static size_t member_size(const vb_pursuit *pattern)
 {
-    return vb_aim_size(pattern->aim.model) + vb_pool_size(vb_pool_capacity(pattern->wanted));
+    size_t most = first_pool_size(pattern->query, pattern->plan, VB_MOST_HARDNESS);
+    return vb_aim_size(pattern->aim.model) + vb_pool_size(vb_pool_capacity(most));
 }
 
 static vb_status set_out(party *all, vb_pursuit pattern, vb_error *error)
@@ -156,8 +166,8 @@ static vb_status set_out(party *all, vb_pursuit pattern, vb_error *error)
         for (size_t at = first; at < first + count; at++, pattern.result++) {
             vb_pursuit *pursuit = &all->pursuits[at];
             *pursuit = pattern;
-            pursuit->most = pattern.wanted;
-            pursuit->aim = aims[at - first];
+            take_up(pursuit, aims[at - first]);
+            pursuit->most = pursuit->wanted;
             pursuit->pool = vb_pool_in(memory + at * size + vb_aim_size(model),
                                        vb_pool_capacity(pursuit->most));
             all->completed[at] = true;
@@ -173,7 +183,7 @@ static bool went_deep_enough(vb_pursuit *pursuit, size_t number, size_t *next)
 {
     const vb_buffer *buffer = &pursuit->scratch->visits;
     const vb_visit *visits = (const vb_visit *)buffer->data;
-    const vb_team *team = &pursuit->plan->typical;
+    const vb_team *team = &pursuit->typical;
     vb_haul haul = {0};
     for (; *next < buffer->size / sizeof *visits && visits[*next].pursuit == number; ++*next) {
         vb_haul_add(&haul, pursuit->query->k, visits[*next].entries, visits[*next].allowed);
@@ -241,7 +251,7 @@ vb_status vb_ann_search_batch(vb_ann_result *out, vb_ann_scratch *scratch,
                           .scratch = scratch,
                           .result = out,
                           .aim = {.model = query->parts->segment->model},
-                          .wanted = first_pool_size(query, &plan),
+                          .wanted = first_pool_size(query, &plan, 1),
                           .scarcity = 1};
     scratch->candidates.size = 0;
     vb_status status = pursue_all(pattern, vectors, count, error);
@@ -273,6 +283,6 @@ double vb_ann_search_cost(const vb_ann_query *query)
     /* The model is mostly in the cache, where a byte takes a third as long. */
     double routing = (double)(model->width * (model->dimension + model->cells.count)) / 3;
     double bytes = routing + VB_MIN(vb_effort_cost(model, plan.effort), plan.sweep_cost);
-    size_t verified = query->skip_refinement ? first_pool_size(query, &plan) : query->k;
+    size_t verified = query->skip_refinement ? first_pool_size(query, &plan, 1) : query->k;
     return bytes / (double)(model->dimension * sizeof(float) + VB_CACHE_LINE) + (double)verified;
 }

@@ -20,7 +20,7 @@ static uint32_t footer_checksum(const vb_segment_footer *footer)
 
 void vb_footer_seal(vb_segment_footer *footer)
 {
-    footer->version = VB_ANN_VERSION;
+    footer->version = VB_SEGMENT_VERSION;
     memcpy(footer->magic, MAGIC, sizeof footer->magic);
     footer->checksum = footer_checksum(footer);
 }
@@ -35,6 +35,12 @@ static uint64_t lists_offset(const vb_segment_footer *footer, const vb_ann_model
     return runs_offset(footer, model) + (uint64_t)footer->runs * sizeof(vb_ordinal_run);
 }
 
+static size_t directory_size(const vb_segment_footer *footer)
+{
+    return footer->lists * sizeof(vb_stored_list) +
+           (footer->version > 1 ? sizeof(vb_hardness_rule) : 0);
+}
+
 vb_ann_segment_info vb_footer_info(const vb_segment_footer *footer, const vb_ann_model *model)
 {
     enum {
@@ -46,7 +52,7 @@ vb_ann_segment_info vb_footer_info(const vb_segment_footer *footer, const vb_ann
         .ordinal_end = footer->ordinal_end,
         .size = lists_offset(footer, model) +
                 vb_stored_list_size(model->codebook.codes, footer->entries) +
-                footer->lists * sizeof(vb_stored_list) + sizeof *footer,
+                directory_size(footer) + sizeof *footer,
         .drift = footer->drift,
         .outgrown = !vb_footer_is_typical(footer) && footer->rows >= FEW_ROWS &&
                     usual.refined >= (float)footer->rows / 4,
@@ -75,9 +81,10 @@ static vb_status read_footer(vb_ann_segment *segment, vb_bytes end, vb_error *er
     if (memcmp(footer->magic, MAGIC, sizeof footer->magic) != 0 ||
         footer->checksum != footer_checksum(footer))
         return damaged(error, "footer");
-    if (footer->version != VB_ANN_VERSION)
-        return VB_FAIL(error, VB_UNSUPPORTED, "the index segment has format version %u, not %d",
-                       footer->version, VB_ANN_VERSION);
+    if (footer->version < 1 || footer->version > VB_SEGMENT_VERSION)
+        return VB_FAIL(error, VB_UNSUPPORTED,
+                       "the index segment has format version %u, not 1 to %d", footer->version,
+                       VB_SEGMENT_VERSION);
     if (footer->model_identity != segment->model->identity)
         return VB_FAIL(error, VB_CORRUPT, "the index segment belongs to another model");
     if (footer->rows > footer->ordinal_end || footer->runs > footer->rows ||
@@ -93,9 +100,10 @@ static vb_status read_directory(vb_ann_segment *segment, vb_bytes end, vb_error 
     const vb_segment_footer *footer = &segment->footer;
     const vb_ann_model *model = segment->model;
     size_t size = footer->lists * sizeof(vb_stored_list);
-    const uint8_t *directory = end.data + end.size - sizeof *footer - size;
-    if (footer->lists_checksum != vb_crc32(0, vb_bytes_of(directory, size)))
+    const uint8_t *directory = end.data + end.size - sizeof *footer - directory_size(footer);
+    if (footer->lists_checksum != vb_crc32(0, vb_bytes_of(directory, directory_size(footer))))
         return damaged(error, "directory");
+    memcpy(&segment->hardness, directory + size, directory_size(footer) - size);
     uint64_t entries = 0;
     for (size_t at = 0, next_cell = 0; at < size; at += sizeof(vb_stored_list)) {
         vb_stored_list list;
@@ -117,7 +125,8 @@ static vb_status read_directory(vb_ann_segment *segment, vb_bytes end, vb_error 
 static vb_status read_end(vb_ann_segment *segment, vb_buffer *memory, vb_error *error)
 {
     vb_ann_source source = segment->source;
-    size_t most = segment->model->cells.count * sizeof(vb_stored_list) + sizeof segment->footer;
+    size_t most = segment->model->cells.count * sizeof(vb_stored_list) + sizeof segment->hardness +
+                  sizeof segment->footer;
     size_t size = (size_t)VB_MIN(source.size, most);
     void *end = vb_room(memory, size, 1);
     VB_TRY_ALLOC(end, error);

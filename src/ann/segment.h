@@ -3,12 +3,17 @@
 #ifndef VB_ANN_SEGMENT_H
 #define VB_ANN_SEGMENT_H
 
-#include "ann/effort.h"
+#include "ann/hardness.h"
 #include "ann/layout.h"
 #include "ann/slab.h"
 #include "ann/staging.h"
 
-/* The directory is a vb_stored_list for each list that has entries, in order, and then this. */
+enum {
+    VB_SEGMENT_VERSION = 2,
+};
+
+/* The directory is a vb_stored_list for each list that has entries, in order, and from version 2 on
+ * a vb_hardness_rule. Then comes this. */
 typedef struct vb_segment_footer {
     vb_curve curve;
     uint64_t model_identity;
@@ -42,6 +47,7 @@ struct vb_ann_segment {
     const vb_ann_model *model;
     vb_ann_source source;
     vb_segment_footer footer;
+    vb_hardness_rule hardness;
     vb_list *lists; /* these three have an item for each cell */
     uint64_t *offsets;
     float *reaches;

@@ -43,6 +43,7 @@ typedef struct segment_writer {
     vb_buffer batch;
     uint64_t written;
     uint64_t expected;
+    vb_hardness_rule hardness;
 } segment_writer;
 
 static vb_status emit(segment_writer *writer, vb_bytes bytes, vb_error *error)
@@ -251,6 +252,7 @@ static vb_status write_directory(segment_writer *writer, vb_segment_footer *foot
             vb_buffer_append(directory, &list, sizeof list);
     }
     footer->lists = (uint32_t)(directory->size / sizeof(vb_stored_list));
+    vb_buffer_append(directory, &writer->hardness, sizeof writer->hardness);
     footer->lists_checksum = vb_crc32(0, vb_buffer_view(directory));
     vb_footer_seal(footer);
     vb_buffer_append(directory, footer, sizeof *footer);
@@ -280,7 +282,7 @@ static vb_status write_segment(vb_ann_segment_info *out, segment_writer *writer,
                               VB_MIN(writer->slot_count, vb_run_threads(builder->run)), error));
     VB_TRY(write_records(writer, error));
     VB_TRY(emit(writer, runs, error));
-    VB_TRY(vb_calibration_route(writer->calibration, error));
+    VB_TRY(vb_calibration_route(&writer->hardness, writer->calibration, error));
     VB_TRY(write_lists(writer, error));
     VB_TRY(vb_calibration_finish(&footer.curve, writer->calibration, error));
     VB_TRY(write_directory(writer, &footer, error));

@@ -4,9 +4,8 @@
 
 #include "ann/pool.h"
 
-#define DEVIATIONS                                                                                 \
-    2.0F /* by which the best of a list's residuals may be expected to exceed none                 \
-          */
+/* By which the best of a list's residuals may be expected to exceed none. */
+#define DEVIATIONS 2.0F
 
 static size_t table_size(const vb_ann_model *model)
 {
@@ -46,6 +45,25 @@ static vb_words take_projection(vb_aim *aim, int16_t *words, const float *projec
     return vb_words_from(words, projected, model->width, square);
 }
 
+/* The least key in each place of a panel stands for one of the nearest few dozen, and needs no
+ * sorting. Keys differ by chance in proportion to the query's distance, or under dot its spread. */
+static float gap_of(const vb_aim *aim)
+{
+    float least[VB_PANEL];
+    memcpy(least, aim->cell_keys, sizeof least);
+    for (size_t cell = VB_PANEL; cell < aim->model->cells.count; cell += VB_PANEL)
+        for (size_t place = 0; place < VB_PANEL; place++)
+            least[place] = VB_MIN(aim->cell_keys[cell + place], least[place]);
+    float nearest = least[0];
+    float sum = 0;
+    for (size_t place = 0; place < VB_PANEL; place++) {
+        nearest = VB_MIN(nearest, least[place]);
+        sum += least[place];
+    }
+    bool is_dot = aim->model->metric == VB_METRIC_DOT;
+    return (sum / VB_PANEL - nearest) / (is_dot ? aim->spread : sqrtf(aim->square + nearest));
+}
+
 void vb_take_aim(vb_aim *aims, size_t count, void *memory, const float *vectors, bool are_placed)
 {
     const vb_ann_model *model = aims->model;
@@ -72,6 +90,8 @@ void vb_take_aim(vb_aim *aims, size_t count, void *memory, const float *vectors,
     if (model->metric == VB_METRIC_DOT)
         centroids.biases = model->zeros;
     vb_multiply(aims->cell_keys, model->cells.count, rows, count, &centroids);
+    for (size_t at = 0; at < count; at++)
+        aims[at].gap = gap_of(&aims[at]);
 }
 
 size_t vb_tour_size(const vb_ann_model *model)

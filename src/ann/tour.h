@@ -15,6 +15,7 @@ typedef struct vb_aim {
     float square;
     float tail;       /* times the model's affinity */
     float spread;     /* under dot, of its products with residuals made unit */
+    float gap;        /* see hardness.h */
     float *cell_keys; /* the key of a row that lay on each centroid */
     vb_code_table *table;
 } vb_aim;

@@ -9,7 +9,7 @@ static vb_status open_model(vb_model *model, vb_arena *scratch, const vb_index_s
     model->name = vb_arena_strdup(&model->shared.arena, entry->blob.file);
     VB_TRY_ALLOC(model->name, error);
     model->algorithm = vb_ann_find(entry->type);
-    if (!model->algorithm || entry->version > model->algorithm->format_version)
+    if (!model->algorithm || entry->version > model->algorithm->model_version)
         return VB_FAIL(error, VB_UNSUPPORTED, "%s: version %d of \"%s\" needs a later Vecberg",
                        model->name, entry->version, entry->type);
     vb_bytes bytes;

@@ -62,7 +62,7 @@ static vb_status train(vb_model_entry *out, vb_arena *scratch, vb_new_files *fil
     VB_TRY_ALLOC(bytes, error);
     VB_TRY(algorithm->train(bytes, sample->sample, sample->rows, run, error));
     *out = (vb_model_entry){.type = algorithm->model_blob_type,
-                            .version = algorithm->format_version,
+                            .version = algorithm->model_version,
                             .trained_rows = (int64_t)sample->rows};
     vb_puffin_writer *puffin;
     VB_TRY(vb_new_files_create(&puffin, &out->blob.file, scratch, files, error));
@@ -310,7 +310,7 @@ static vb_status begin_shard(vb_segment_writer *writer, vb_error *error)
 static vb_status end_shard(vb_segment_writer *writer, vb_error *error)
 {
     return end_blob(&writer->shard, writer->puffin, writer->algorithm->segment_blob_type,
-                    writer->algorithm->format_version, writer->options.definition, error);
+                    writer->algorithm->segment_version, writer->options.definition, error);
 }
 
 static vb_status list_shard(vb_segment_writer *writer, vb_error *error)

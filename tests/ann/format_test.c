@@ -6,6 +6,7 @@
 enum {
     D = 90,
     FOOTER_SIZE = 456,
+    RULE_SIZE = 8,
 };
 
 typedef struct model_view {
@@ -117,7 +118,7 @@ static void the_blobs_are_as_documented(void **state)
     vb_bytes segment = vb_buffer_view(finish(builder, opened)->bytes);
 
     vb_bytes footer = vb_bytes_of(segment.data + segment.size - FOOTER_SIZE, FOOTER_SIZE);
-    assert_memory_equal(footer.data + 444, "\1\0\0\0VBIS", 8);
+    assert_memory_equal(footer.data + 444, "\2\0\0\0VBIS", 8);
     assert_int_equal(u32_at(footer, 452), vb_crc32(0, vb_bytes_of(footer.data, 452)));
     assert_true(u32_at(footer, 416) == ROWS && u32_at(footer, 424) == ROWS);
     vb_cursor cursor = vb_cursor_over(segment);
@@ -131,7 +132,8 @@ static void the_blobs_are_as_documented(void **state)
     for (size_t row = 0; row < ROWS; row++)
         assert_int_equal(vb_cursor_u64(&cursor), row << 32 | 3 * row);
     size_t size = (size_t)16 * u32_at(footer, 432);
-    vb_bytes directory = vb_bytes_of(footer.data - size, size);
+    vb_bytes directory = vb_bytes_of(footer.data - RULE_SIZE - size, size + RULE_SIZE);
+    assert_int_equal(u32_at(footer, 436), vb_crc32(0, directory));
     for (size_t item = 0; item < size; item += 16) {
         size_t entries = u32_at(directory, item + 4);
         vb_bytes list = vb_cursor_take(&cursor, entries * (12 + model.codes / 2));
@@ -139,7 +141,7 @@ static void the_blobs_are_as_documented(void **state)
         for (size_t e = 0; e < entries; e += 5)
             check_entry(&model, set, u32_at(directory, item), list, e);
     }
-    assert_int_equal(cursor.left, size + FOOTER_SIZE);
+    assert_int_equal(cursor.left, size + RULE_SIZE + FOOTER_SIZE);
 }
 
 int main(void)

@@ -30,6 +30,20 @@ static void each_metric_reaches_each_recall_for_each_k(void **state)
     }
 }
 
+static void queries_between_the_clusters_get_more_effort(void **state)
+{
+    (void)state;
+    vectors set = clustered(VB_METRIC_L2, DIMENSION, ROWS, 1);
+    vectors queries = clustered(VB_METRIC_L2, DIMENSION, QUERIES + 1, 2);
+    stored *file = build(train(set), set);
+    outcome alike = measure_one(file, set, queries, 10, 0.95);
+    for (size_t at = 0; at < QUERIES * DIMENSION; at++)
+        queries.values[at] = (queries.values[at] + queries.values[at + DIMENSION]) / 2;
+    outcome unlike = measure_one(file, set, slice(queries, 0, QUERIES), 10, 0.95);
+    ASSERT_AT_LEAST(unlike.scanned, 1.2 * alike.scanned);
+    ASSERT_AT_LEAST(unlike.recall, 0.9);
+}
+
 static uint8_t *mask_of(vectors set, double share, bool correlated)
 {
     uint8_t *mask = vb_bits_new(&test_arena, set.count, false);
@@ -197,6 +211,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_metric_reaches_each_recall_for_each_k),
+        TEST(queries_between_the_clusters_get_more_effort),
         TEST(masks_keep_the_recall_even_if_far_from_the_query),
         TEST(deleting_the_nearest_rows_gives_the_next),
         TEST(dot_copes_with_lengths_from_1_to_1000),

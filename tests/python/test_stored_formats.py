@@ -19,6 +19,7 @@ import vecberg
 STORED = Path(__file__).with_name("stored")
 # Iceberg's paths are absolute. This one leads to wherever the archive is unpacked.
 WAREHOUSE = "/proc/self/cwd/warehouse"
+STORED_ROWS = {"format-1.tar.xz": 1100, "format-2.tar.xz": 2200}
 METRICS = ["l2", "cosine", "dot"]
 SCHEMAS = [
     {"type": "record", "name": "Item", "fields": [{"name": "id", "type": "long"}, *more]}
@@ -30,12 +31,13 @@ def store(archive):
     random = np.random.default_rng(0)
     catalog = vecberg.load_catalog(warehouse=WAREHOUSE)
     for metric in METRICS:
-        matrix = random.standard_normal((1100, 8), dtype=np.float32)
+        # Enough rows to be calibrated, and few digits, so that the archive is small.
+        matrix = np.round(16 * random.standard_normal((2200, 8), dtype=np.float32)) / 16
         table = catalog.create_table(
-            f"a.{metric}", rows=rows_of(matrix[:1000]), vectors="emb", key="id"
+            f"a.{metric}", rows=rows_of(matrix[:2100]), vectors="emb", key="id"
         )
         table.create_index(metric=metric)
-        table.append(rows_of(matrix[1000:], 1000))
+        table.append(rows_of(matrix[2100:], 2100))
         table.delete("id < 10")
     registry = vecberg.load_registry(f"{WAREHOUSE}/registry.db")
     for schema in SCHEMAS:
@@ -50,6 +52,7 @@ def store(archive):
 def unpacked(request):
     with tarfile.open(request.param) as packed:
         packed.extractall()
+    return STORED_ROWS[request.param.name]
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -58,15 +61,15 @@ def test_a_stored_index_is_used_and_grows(unpacked, metric):
     status = table.index_status()[0]
     assert (status.metric, status.covered_rows, status.segments, status.dead_rows) == (
         metric,
-        1100,
+        unpacked,
         2,
         10,
     )
     queries = np.random.default_rng(1).standard_normal((200, 8), dtype=np.float32)
     assert table.check_index(queries=queries, dry_run=True)[0].recall >= 0.95
-    table.append(rows_of(queries, 1100))
+    table.append(rows_of(queries, unpacked))
     assert [step.action for step in table.optimize(index_only=True)] == ["merge"]
-    assert len(table.search(queries[0], k=2000, fallback="error")) == 1290
+    assert len(table.search(queries[0], k=3000, fallback="error")) == unpacked + 190
 
 
 def test_a_stored_registry_keeps_its_schemas_and_consumers(unpacked):
