@@ -103,9 +103,10 @@ vb_status vb_answer_list_subjects(vb_exchange *exchange, vb_error *error)
 
 vb_status vb_answer_list_versions(vb_exchange *exchange, vb_error *error)
 {
-    const char *text = "SELECT subject, CASE WHEN deleted > $4 THEN -version ELSE version END"
-                       " FROM vecberg_versions WHERE subject = $1 AND deleted BETWEEN $2 AND $3"
-                       " ORDER BY version";
+    const char *text =
+        "SELECT subject, CASE WHEN deleted > $4 THEN -version ELSE version END AS shown"
+        " FROM vecberg_versions WHERE subject = $1 AND deleted BETWEEN $2 AND $3"
+        " ORDER BY version";
     vb_sql_rows rows;
     VB_TRY(vb_store_query(&rows, exchange,
                           VB_SQL(text, exchange->subject, least_deleted(exchange),
