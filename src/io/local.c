@@ -11,10 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arithmetic.h"
 #include "io/local_list.h"
 
 enum {
-    WRITE_BEHIND = 2 << 20,
+    STRETCH = 1 << 20,
 };
 
 typedef struct local_file {
@@ -171,21 +172,22 @@ static vb_status local_create(vb_output **out, vb_io *io, const char *location, 
     return status;
 }
 
+/* Each full stretch starts on its way to the disk, so the final sync has little left to wait for.
+ */
 static vb_status local_write(vb_output *base, vb_bytes bytes, vb_error *error)
 {
     const local_output *output = (local_output *)base;
     for (size_t done = 0; done < bytes.size;) {
-        ssize_t put =
-            TEMP_FAILURE_RETRY(write(output->descriptor, bytes.data + done, bytes.size - done));
+        size_t room = STRETCH - (base->size + done) % STRETCH;
+        ssize_t put = TEMP_FAILURE_RETRY(
+            write(output->descriptor, bytes.data + done, VB_MIN(bytes.size - done, room)));
         if (put < 0)
             return VB_FAIL_ERRNO(error, "cannot write %s", output->path);
         done += (size_t)put;
+        if ((size_t)put == room)
+            sync_file_range(output->descriptor, (off_t)(base->size + done - STRETCH), STRETCH,
+                            SYNC_FILE_RANGE_WRITE);
     }
-    /* The disk then works while more is encoded, and the final sync has little left to wait for. */
-    const uint64_t from = base->size / WRITE_BEHIND * WRITE_BEHIND;
-    const uint64_t to = (base->size + bytes.size) / WRITE_BEHIND * WRITE_BEHIND;
-    if (from < to)
-        sync_file_range(output->descriptor, (off_t)from, (off_t)(to - from), SYNC_FILE_RANGE_WRITE);
     return VB_OK;
 }
 

@@ -28,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(text.encode())
 
-    do_GET = do_PUT = do_POST = answer
+    do_GET = do_PUT = do_POST = do_DELETE = answer
 
 
 def key_id_of(headers):
@@ -43,11 +43,14 @@ class Cloud(ThreadingHTTPServer):
         self.uri = f"http://127.0.0.1:{self.server_port}"
         self.lifetime, self.refuses = 3600, False
         self.asked, self.upload = [], None
+        self.table = {}  # what it says, as a REST catalog that takes no commits, to everything
 
     def answer(self, method, path, headers, body):
         if path.startswith("/lake/"):
             self.upload = headers
             return 200, ""
+        if path.startswith("/v1/"):
+            return (200, json.dumps(self.table)) if method == "GET" else (403, "{}")
         if (method, path) == ("PUT", "/latest/api/token"):
             return 200, "session"
         if path.startswith(ROLES) and headers["X-aws-ec2-metadata-token"] != "session":
@@ -245,3 +248,31 @@ def test_a_certificate_must_be_trusted(cloud, setenv):
         cloud.key_used(**settings)
     setenv(CA_BUNDLE="ca")
     assert cloud.key_used(**settings) == "id"
+
+
+def test_a_profiles_keys_go_to_its_own_endpoint(cloud, monkeypatch):
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    monkeypatch.setenv("https_proxy", cloud.uri)  # which refuses it, were Amazon asked
+    Path(".aws").mkdir()
+    Path(".aws/config").write_text(
+        f"[default]\nendpoint_url = {cloud.uri}\n"
+        "aws_access_key_id = local\naws_secret_access_key = hidden\n"
+    )
+    assert cloud.key_used(**{"s3.retry.num-retries": 0}) == "local"
+
+
+def test_own_keys_are_renewed_behind_a_catalog_that_vends_none(cloud, catalog, setenv):
+    rows = pa.table({"id": [1]})
+    stored = catalog.create_table("a.t", rows.schema, properties={"write.data.path": "s3://lake/t"})
+    cloud.table = {
+        "metadata-location": stored.metadata_location,
+        "metadata": json.loads(Path(stored.metadata_location.removeprefix("file://")).read_text()),
+        "config": {"s3.region": "eu-west-1"},
+    }
+    setenv(CONTAINER_CREDENTIALS_FULL_URI=f"{cloud.uri}/keys")
+    cloud.lifetime = 0
+    table = vecberg.load_catalog(uri=cloud.uri).load_table("a.t")
+    for _ in range(2):
+        with pytest.raises(vecberg.VecbergError, match="status 403"):
+            table.append(rows)
+    assert key_id_of(cloud.upload) == f"issued{len(cloud.asked)}" != "issued1"

@@ -51,6 +51,18 @@ vb_status vb_aws_region(const char **out, vb_arena *arena, const vb_aws_options 
     return VB_OK;
 }
 
+vb_status vb_aws_s3_endpoint(const char **out, vb_arena *arena, const vb_aws_options *options,
+                             vb_error *error)
+{
+    *out = vb_aws_environment_endpoint("S3");
+    if (*out || vb_aws_property(options, "access-key-id"))
+        return VB_OK;
+    vb_pairs profile;
+    VB_TRY(vb_aws_profile_read(&profile, arena, either(chosen_profile(options), "default"), error));
+    *out = vb_pairs_get(profile, "endpoint_url");
+    return VB_OK;
+}
+
 /* Half a pair is a mistake: to go on to the next source would act as someone else. */
 static vb_status take_keys(vb_aws_keys *out, vb_aws_keys keys, const char *source, vb_error *error)
 {

@@ -36,6 +36,11 @@ void vb_aws_credentials_forget(vb_aws_credentials *credentials);
 vb_status vb_aws_region(const char **out, vb_arena *arena, const vb_aws_options *options,
                         vb_error *error);
 
+/* The address of S3, from the environment or the profile; else NULL. Keys in the properties are not
+ * sent where a profile with keys of its own points. */
+vb_status vb_aws_s3_endpoint(const char **out, vb_arena *arena, const vb_aws_options *options,
+                             vb_error *error);
+
 typedef struct vb_aws_signer {
     vb_aws_credentials *credentials;
     vb_sigv4_scope scope;

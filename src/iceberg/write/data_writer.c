@@ -255,6 +255,8 @@ static vb_status start_helpers(helper **out, vb_data_writer *writer, size_t coun
                                              .settings = writer->settings,
                                              .partitioner = writer->partitioner,
                                              .waiting = writer->waiting};
+        helpers[i].writer.settings.parquet.threads =
+            VB_MAX(writer->settings.parquet.threads / count, 1);
         VB_TRY_ALLOC(vb_arena_defer(writer->arena, release_helper, &helpers[i]), error);
     }
     return VB_OK;

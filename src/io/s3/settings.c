@@ -52,11 +52,13 @@ static vb_status make_client(vb_s3 *s3, vb_arena *arena, vb_pairs properties, vb
     return vb_http_client_new(&s3->client, arena, &options, error);
 }
 
-static vb_status read_addressing(vb_s3 *s3, vb_arena *arena, vb_pairs properties, vb_error *error)
+static vb_status read_addressing(vb_s3 *s3, vb_arena *arena, const vb_aws_options *options,
+                                 vb_error *error)
 {
+    vb_pairs properties = options->properties;
     const char *endpoint = vb_pairs_get(properties, "s3.endpoint");
     if (!endpoint || !*endpoint)
-        endpoint = vb_aws_environment_endpoint("S3");
+        VB_TRY(vb_aws_s3_endpoint(&endpoint, arena, options, error));
     if (endpoint && strpbrk(endpoint, "@?#"))
         return VB_FAIL(error, VB_INVALID_INPUT, "s3.endpoint must be like https://host:port");
     if (endpoint) {
@@ -148,7 +150,7 @@ vb_status vb_s3_new(vb_io **out, vb_arena *arena, const vb_aws_options *options,
                        5120 * MEBIBYTE, error));
     s3->part_size = (size_t)part_size;
     VB_TRY(read_flag(&s3->writes_conditionally, properties, "s3.conditional-writes", error));
-    VB_TRY(read_addressing(s3, arena, properties, error));
+    VB_TRY(read_addressing(s3, arena, options, error));
     VB_TRY(read_encryption(s3, arena, properties, error));
     VB_TRY(read_signing(s3, arena, options, error));
     VB_TRY(make_client(s3, arena, properties, error));
