@@ -50,10 +50,7 @@ static vb_words take_projection(vb_aim *aim, int16_t *words, const float *projec
 static float gap_of(const vb_aim *aim)
 {
     float least[VB_PANEL];
-    memcpy(least, aim->cell_keys, sizeof least);
-    for (size_t cell = VB_PANEL; cell < aim->model->cells.count; cell += VB_PANEL)
-        for (size_t place = 0; place < VB_PANEL; place++)
-            least[place] = VB_MIN(aim->cell_keys[cell + place], least[place]);
+    vb_kernels_in_use()->least_by_place(least, aim->cell_keys, aim->model->cells.count);
     float nearest = least[0];
     float sum = 0;
     for (size_t place = 0; place < VB_PANEL; place++) {

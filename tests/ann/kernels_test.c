@@ -157,6 +157,12 @@ static void assert_least_products(const vb_kernels *kernels, const vb_rough *row
         }
         assert_int_equal(least[row].columns[kernels->smallest(least[row].keys, VB_PANEL)],
                          kernels->smallest(products[row], COLUMNS));
+        float by_place[VB_PANEL];
+        kernels->least_by_place(by_place, products[row], COLUMNS);
+        size_t column = kernels->smallest(products[row], COLUMNS);
+        assert_true(by_place[column % VB_PANEL] == products[row][column]);
+        for (column = 0; column < COLUMNS; column++)
+            assert_true(by_place[column % VB_PANEL] <= products[row][column]);
     }
 }
 

@@ -150,6 +150,8 @@ typedef struct vb_kernels {
     float (*round_to_bytes)(int8_t *out, const float *in, float factor, size_t count);
     /* The position of a smallest key. */
     size_t (*smallest)(const float *keys, size_t count);
+    /* The smallest key in each of the VB_PANEL places of a panel. */
+    void (*least_by_place)(float *out, const float *keys, size_t count);
     /* Lists the positions of the keys that are not above `limit`, and returns how many. */
     size_t (*not_above)(uint32_t *out, const float *keys, float limit, size_t count);
     /* The same for the keys that are below their own limits, once `bias` is added to them. */

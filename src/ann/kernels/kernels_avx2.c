@@ -48,10 +48,12 @@ INLINE uint32_t bits_below(floats a, floats b)
     return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
 }
 
+/* Not by pext, which takes AMD's processors before Zen 3 over a hundred cycles. */
 INLINE void store_selected(void *to, ints values, uint32_t bits)
 {
-    uint64_t bytes = _pdep_u64(bits, 0x0101010101010101) * 0xff;
-    __m128i lanes = _mm_cvtsi64_si128((int64_t)_pext_u64(0x0706050403020100, bytes));
+    uint64_t upper = selected_of_four(bits >> 4) + 0x04040404U;
+    uint64_t numbers = selected_of_four(bits & 15) | upper << 8 * count_bits(bits & 15);
+    __m128i lanes = _mm_cvtsi64_si128((int64_t)numbers);
     store_ints(to, (ints)_mm256_permutevar8x32_epi32((__m256i)values, _mm256_cvtepu8_epi32(lanes)));
 }
 

@@ -44,15 +44,10 @@ INLINE uint32_t bits_below(floats a, floats b)
     return vaddvq_u32((uint32x4_t)((a < b) & (ints){1, 2, 4, 8}));
 }
 
-/* For each set of four bits, the numbers of those that are set, in a byte each. */
-static const uint32_t SELECTED_LANES[] = {
-    0x0, 0x0,   0x1,   0x100,   0x2,   0x200,   0x201,   0x20100,
-    0x3, 0x300, 0x301, 0x30100, 0x302, 0x30200, 0x30201, 0x3020100,
-};
-
 INLINE void store_selected(void *to, ints values, uint32_t bits)
 {
-    uints bytes = (uints)load_bytes(&SELECTED_LANES[bits]) * 0x04040404U + 0x03020100U;
+    uint32_t lanes = selected_of_four(bits);
+    uints bytes = (uints)load_bytes(&lanes) * 0x04040404U + 0x03020100U;
     store_ints(to, (ints)look_up((octets)values, (octets)bytes));
 }
 

@@ -20,6 +20,18 @@ static size_t smallest(const float *keys, size_t count)
     return (size_t)starts[lane] + (size_t)lane;
 }
 
+static void least_by_place(float *out, const float *keys, size_t count)
+{
+    floats least[PANEL_VECTORS];
+    memcpy(least, keys, sizeof least);
+    for (size_t at = VB_PANEL; at < count; at += VB_PANEL) {
+        UNROLLED
+        for (size_t part = 0; part < PANEL_VECTORS; part++)
+            least[part] = lesser(load_floats(keys + at + part * LANES), least[part]);
+    }
+    memcpy(out, least, sizeof least);
+}
+
 static size_t not_above(uint32_t *out, const float *keys, float limit, size_t count)
 {
     size_t found = 0;
@@ -67,7 +79,12 @@ INLINE float float_of_rank(int64_t rank)
     return value;
 }
 
-/* Bisects between the least key and the greatest finite one. */
+enum {
+    STEPS_BY_VALUE = 12,
+};
+
+/* Bisects between the least key and the greatest finite one: at first by value, as half of all
+ * floats lie between -1 and 1, and then by rank, which ends soon whatever the keys. */
 static float cut(const float *keys, size_t count, size_t fewest, size_t most)
 {
     floats least = splat(INFINITY);
@@ -80,8 +97,10 @@ static float cut(const float *keys, size_t count, size_t fewest, size_t most)
     }
     int64_t low = float_rank(least_of(least));
     int64_t high = float_rank(-least_of(-greatest)) + 1;
-    while (high - low > 1) {
-        int64_t middle = (low + high) / 2;
+    for (size_t step = 0; high - low > 1; step++) {
+        int64_t by_value = float_rank(float_of_rank(low) / 2 + float_of_rank(high) / 2);
+        bool is_useful = step < STEPS_BY_VALUE && by_value > low && by_value < high;
+        int64_t middle = is_useful ? by_value : (low + high) / 2;
         size_t below = count_below(keys, float_of_rank(middle), count);
         if (below - fewest <= most - fewest)
             return float_of_rank(middle);

@@ -109,6 +109,16 @@ INLINE int32_t total_of(ints values)
     return total;
 }
 
+/* The numbers of those of four bits that are set, in a byte each. */
+INLINE uint32_t selected_of_four(uint32_t bits)
+{
+    static const uint32_t numbers[] = {
+        0x0, 0x0,   0x1,   0x100,   0x2,   0x200,   0x201,   0x20100,
+        0x3, 0x300, 0x301, 0x30100, 0x302, 0x30200, 0x30201, 0x3020100,
+    };
+    return numbers[bits];
+}
+
 INLINE ints either(ints condition, ints a, ints b)
 {
     return (condition & a) | (~condition & b);
