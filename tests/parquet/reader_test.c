@@ -99,6 +99,58 @@ static void a_selection_gets_its_rows_and_skips_long_stretches(void **state)
     }
 }
 
+static void only_the_selected_rows_are_given_if_that_is_asked(void **state)
+{
+    (void)state;
+    const vb_column *rows = numbered_rows(3000, 3);
+    vb_parquet *parquet =
+        written(rows, &(vb_parquet_options){.row_group_bytes = 1 << 30, .page_bytes = 5000});
+    vb_random random = {4};
+    for (size_t one_in = 1; one_in < 1000; one_in *= 3) {
+        uint8_t *selection = vb_bits_new(&test_arena, rows->length, false);
+        for (size_t i = 0; i < rows->length / one_in; i++)
+            vb_bit_set(selection, vb_random_below(&random, rows->length));
+        vb_column expected;
+        vb_parquet_scan *scan;
+        vb_batch *batch;
+        int64_t first;
+        ASSERT_OK(vb_column_filter(&expected, &test_arena, rows, selection, 0, &test_error));
+        ASSERT_OK(vb_parquet_scan_open(&scan, parquet, 0, rows->field, selection, &test_error));
+        vb_parquet_scan_keep_to_selection(scan);
+        ASSERT_OK(vb_parquet_scan_next(&batch, &first, scan, &test_error));
+        assert_int_equal(first, vb_bits_next(selection, 0, rows->length));
+        ASSERT_ROWS(&batch->rows, test_render(&expected));
+        vb_batch_release(batch);
+        vb_parquet_scan_close(scan);
+    }
+}
+
+static bool keep_third_entry(const void *seen, uint8_t *bits, const vb_column *rows)
+{
+    *(size_t *)seen = rows->length;
+    vb_bits_fill(bits, 0, rows->length, false);
+    vb_bit_set(bits, 2);
+    return true;
+}
+
+static void a_sieve_sees_only_the_dictionary_and_a_null(void **state)
+{
+    (void)state;
+    const vb_column *rows = numbered_rows(1000, 1);
+    const vb_parquet *parquet = written(rows, NULL);
+    uint8_t *passed = vb_bits_new(&test_arena, rows->length, true);
+    for (size_t column = 0; column < rows->field->child_count; column++) {
+        const vb_field projection = vb_struct_of(&rows->field->children[column], 1);
+        size_t seen = 0;
+        bool is_done;
+        ASSERT_OK(vb_parquet_sift(&is_done, passed, parquet, 0, &projection, keep_third_entry,
+                                  &seen, &test_error));
+        assert_true(column == 1 ? is_done && seen == 8 : !is_done && seen == 0);
+    }
+    for (size_t row = 0; row < rows->length; row++)
+        assert_int_equal(vb_bit_get(passed, row), row % 7 == 2);
+}
+
 static vb_status read_bytes(vb_bytes bytes)
 {
     vb_output *output;
@@ -197,6 +249,8 @@ int main(void)
         TEST(bounds_come_in_the_wanted_type),
         TEST(bounds_in_an_order_that_is_not_known_are_not_used),
         TEST(a_selection_gets_its_rows_and_skips_long_stretches),
+        TEST(only_the_selected_rows_are_given_if_that_is_asked),
+        TEST(a_sieve_sees_only_the_dictionary_and_a_null),
         TEST(a_file_cut_anywhere_is_refused_by_name),
         TEST(a_changed_byte_is_survived_and_in_values_is_caught),
         TEST(changed_bytes_in_any_encoding_are_survived),
