@@ -182,7 +182,8 @@ typedef struct vb_ann_algorithm {
     vb_ann_segment_info (*segment_info)(const vb_ann_segment *segment);
 
     /* Reads and checks every unit. With `keep`, they stay in memory as far as the budget allows. */
-    vb_status (*verify)(const vb_ann_segment *segment, bool keep, vb_error *error);
+    vb_status (*verify)(const vb_ann_segment *segment, bool keep, const vb_run *run,
+                        vb_error *error);
 
     /* NULL if memory has run out. */
     vb_ann_scratch *(*new_scratch)(vb_arena *arena);

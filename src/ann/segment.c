@@ -307,27 +307,3 @@ const vb_ordinal_run *vb_run_from(const vb_ordinal_run *runs, size_t count, uint
     }
     return runs;
 }
-
-static vb_status read_all(vb_reading reading, vb_error *error)
-{
-    const vb_ann_segment *segment = reading.segment;
-    const vb_ordinal_run *runs;
-    const uint8_t *unit;
-    for (size_t page = 0; page < page_count(segment); page++)
-        VB_TRY(vb_read_page(&unit, reading, page, error));
-    VB_TRY(vb_read_runs(&runs, reading, error));
-    for (size_t cell = 0; cell < segment->model->cells.count; cell++)
-        if (segment->lists[cell].entries)
-            VB_TRY(vb_read_list(&unit, reading, cell, error));
-    return VB_OK;
-}
-
-vb_status vb_ann_segment_verify(const vb_ann_segment *segment, bool keep, vb_error *error)
-{
-    vb_buffer memory = {0};
-    vb_staging staging = {.reads_ahead = true};
-    vb_status status = read_all((vb_reading){segment, &memory, keep, &staging}, error);
-    vb_staging_release(&staging);
-    vb_buffer_release(&memory);
-    return status;
-}

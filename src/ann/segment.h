@@ -69,7 +69,8 @@ static inline bool vb_footer_is_typical(const vb_segment_footer *footer)
 
 vb_status vb_ann_segment_open(const vb_ann_segment **out, vb_arena *arena,
                               const vb_ann_model *model, vb_ann_source source, vb_error *error);
-vb_status vb_ann_segment_verify(const vb_ann_segment *segment, bool keep, vb_error *error);
+vb_status vb_ann_segment_verify(const vb_ann_segment *segment, bool keep, const vb_run *run,
+                                vb_error *error);
 
 /* Where a unit goes that is not kept. It lasts until the next use of `memory`. */
 typedef struct vb_reading {

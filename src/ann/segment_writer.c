@@ -72,7 +72,9 @@ static vb_status study_records(void *context, size_t chunk, size_t worker, vb_er
 static vb_status emit_records(void *context, size_t chunk, vb_error *error)
 {
     segment_writer *writer = context;
-    return emit(writer, writer->slots[chunk % writer->slot_count].records, error);
+    VB_TRY(emit(writer, writer->slots[chunk % writer->slot_count].records, error));
+    vb_shelf_drop(&writer->builder->records, chunk);
+    return VB_OK;
 }
 
 static vb_status write_records(segment_writer *writer, vb_error *error)

@@ -10,8 +10,15 @@ vb_shelf vb_shelf_from(vb_storeroom *storeroom, size_t item_size, size_t chunk_s
         .storeroom = storeroom, .item_size = item_size, .chunk_items = pages * VB_PAGE_RECORDS};
 }
 
+void vb_shelf_drop(vb_shelf *shelf, size_t chunk)
+{
+    vb_arena_release(&shelf->chunks.items[chunk].arena);
+}
+
 void vb_shelf_release(vb_shelf *shelf)
 {
+    for (size_t chunk = 0; chunk < shelf->chunks.count; chunk++)
+        vb_shelf_drop(shelf, chunk);
     vb_arena_release(&shelf->arena);
     if (shelf->held)
         shelf->storeroom->room += shelf->held;
@@ -25,15 +32,20 @@ static bool open_chunk(vb_shelf *shelf)
 {
     vb_storeroom *storeroom = shelf->storeroom;
     size_t size = shelf->chunk_items * shelf->item_size;
+    if (!VB_PUSH(&shelf->arena, &shelf->chunks, (vb_chunk){0}))
+        return false;
+    vb_chunk *chunk = &shelf->chunks.items[shelf->chunks.count - 1];
     if (!shelf->open || shelf->open_stays) {
-        shelf->open = shelf->open ? vb_huge_alloc(&shelf->arena, 1, size)
-                                  : vb_arena_alloc(&shelf->arena, 1, size);
         shelf->open_stays = !storeroom->spill.write || storeroom->room >= size;
+        vb_arena *arena = shelf->open_stays ? &chunk->arena : &shelf->arena;
+        /* A small segment would not fill a huge page. */
+        shelf->open = shelf->open ? vb_huge_alloc(arena, 1, size) : vb_arena_alloc(arena, 1, size);
         size_t taken = shelf->open_stays ? (size_t)VB_MIN(size, storeroom->room) : 0;
         storeroom->room -= taken;
         shelf->held += taken;
     }
-    return shelf->open && VB_PUSH(&shelf->arena, &shelf->chunks, (vb_chunk){shelf->open, 0});
+    chunk->items = shelf->open;
+    return shelf->open != NULL;
 }
 
 static vb_status spill_chunk(vb_shelf *shelf, vb_error *error)
@@ -41,7 +53,7 @@ static vb_status spill_chunk(vb_shelf *shelf, vb_error *error)
     vb_storeroom *storeroom = shelf->storeroom;
     vb_bytes items = vb_bytes_of(shelf->open, shelf->chunk_items * shelf->item_size);
     VB_TRY(storeroom->spill.write(storeroom->spill.context, items, error));
-    shelf->chunks.items[shelf->chunks.count - 1] = (vb_chunk){NULL, storeroom->spilled};
+    shelf->chunks.items[shelf->chunks.count - 1] = (vb_chunk){.offset = storeroom->spilled};
     storeroom->spilled += items.size;
     return VB_OK;
 }

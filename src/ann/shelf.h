@@ -14,6 +14,7 @@ typedef struct vb_storeroom {
 typedef struct vb_chunk {
     const uint8_t *items; /* NULL if spilled */
     uint64_t offset;
+    vb_arena arena; /* of `items`, if they stay in memory */
 } vb_chunk;
 
 typedef struct vb_shelf {
@@ -39,6 +40,9 @@ vb_status vb_shelf_append(vb_shelf *shelf, const void *items, size_t count, vb_e
 /* A spilled chunk is read into `arena`. */
 vb_status vb_shelf_read(vb_bytes *out, vb_arena *arena, const vb_shelf *shelf, size_t chunk,
                         vb_error *error);
+
+/* Frees the memory of a chunk that will not be read again, for whatever is next to use. */
+void vb_shelf_drop(vb_shelf *shelf, size_t chunk);
 
 /* Copies one item. */
 vb_status vb_shelf_get(void *out, const vb_shelf *shelf, uint64_t item, vb_error *error);

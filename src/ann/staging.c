@@ -6,7 +6,8 @@
 
 enum {
     WAVE_SIZE = 32 << 20,
-    READ_AHEAD = 16 << 20,
+    SLOW_READ_AHEAD = 16 << 20,
+    READ_AHEAD = 256 << 10,
 };
 
 static size_t range_count(const vb_staging *staging)
@@ -50,7 +51,8 @@ static int compare_ranges(const void *left, const void *right)
     return a->offset < b->offset ? -1 : a->offset + a->size > b->offset + b->size;
 }
 
-vb_status vb_staging_fetch(vb_staging *staging, vb_ann_read_many_fn read_many, vb_error *error)
+/* Without `read_many`, there is one range. */
+static vb_status fetch(vb_staging *staging, const vb_ann_source *source, vb_error *error)
 {
     vb_ann_read *ranges = (vb_ann_read *)staging->ranges.data;
     size_t count = range_count(staging);
@@ -62,10 +64,18 @@ vb_status vb_staging_fetch(vb_staging *staging, vb_ann_read_many_fn read_many, v
     for (size_t at = 0; at < count; next += ranges[at++].size)
         ranges[at].out = next;
     vb_error failure;
-    staging->given_up = read_many(ranges, count, &failure) != VB_OK;
+    vb_status status = source->read_many ? source->read_many(ranges, count, &failure)
+                                         : source->read(ranges->context, ranges->out,
+                                                        ranges->offset, ranges->size, &failure);
+    staging->given_up = status != VB_OK;
     if (staging->given_up)
         vb_staging_clear(staging);
     return VB_OK;
+}
+
+vb_status vb_staging_fetch(vb_staging *staging, vb_ann_read_many_fn read_many, vb_error *error)
+{
+    return fetch(staging, &(vb_ann_source){.read_many = read_many}, error);
 }
 
 static const vb_ann_read *holder_of(const vb_staging *staging, vb_ann_read range)
@@ -83,13 +93,14 @@ bool vb_staging_lacks(const vb_staging *staging, vb_ann_read range)
 vb_status vb_staging_read(vb_staging *staging, const vb_ann_source *source, vb_ann_read read,
                           vb_error *error)
 {
-    if (source->read_many && staging->reads_ahead && vb_staging_lacks(staging, read)) {
+    if (staging->reads_ahead && vb_staging_lacks(staging, read)) {
+        size_t most = source->read_many ? SLOW_READ_AHEAD : READ_AHEAD;
         vb_ann_read ahead = read;
         ahead.size =
-            (size_t)VB_CLAMP(source->size - read.offset, read.size, VB_MAX(read.size, READ_AHEAD));
+            (size_t)VB_CLAMP(source->size - read.offset, read.size, VB_MAX(read.size, most));
         vb_staging_clear(staging);
         vb_staging_order(staging, ahead);
-        VB_TRY(vb_staging_fetch(staging, source->read_many, error));
+        VB_TRY(fetch(staging, source, error));
     }
     const vb_ann_read *holder = holder_of(staging, read);
     if (!holder)

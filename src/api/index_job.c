@@ -4,6 +4,7 @@
 #include "api/question.h"
 #include "vector/job_json.h"
 #include "vector/policy.h"
+#include "vector/root_json.h"
 
 vb_status vb_index_job_to_create(vb_index_job_options *out, vb_arena *arena, const vb_plan *plan,
                                  const vb_index_options *options, vb_error *error)

@@ -213,13 +213,9 @@ static vb_status publish(rebase *self, const vb_root *root, bool parent_is_lost,
 {
     vb_attempt *attempt = self->attempt;
     const vb_change *change = attempt->change;
-    vb_buffer *before = vb_buffer_new(self->arena);
-    vb_buffer *after = vb_buffer_new(self->arena);
-    VB_TRY_ALLOC(before && after, error);
-    VB_TRY(vb_root_encode(before, &self->parent_root, error));
-    VB_TRY(vb_root_encode(after, root, error));
-    bool has_changed =
-        parent_is_lost || !vb_bytes_equal(vb_buffer_view(before), vb_buffer_view(after));
+    bool has_changed = parent_is_lost;
+    if (!has_changed)
+        VB_TRY(vb_roots_differ(&has_changed, &self->parent_root, root, error));
     if (!has_changed && !self->inherited.root)
         return VB_OK;
 
@@ -231,11 +227,23 @@ static vb_status publish(rebase *self, const vb_root *root, bool parent_is_lost,
     vb_binding binding = self->inherited;
     if (has_changed) {
         binding.version = VB_MAX(binding.version, vb_binding_latest(attempt->metadata).version) + 1;
-        VB_TRY(vb_root_store(&binding.root, self->binder->root_files, root, vb_buffer_view(after),
-                             change->snapshot_id, attempt->sequence_number, error));
+        VB_TRY(vb_root_store(&binding.root, self->binder->root_files, root, change->snapshot_id,
+                             attempt->sequence_number, error));
     }
     VB_TRY(write_covers(attempt, root, error));
     return bind(attempt, binding, error);
+}
+
+static vb_status load_parent_root(rebase *self, vb_error *error)
+{
+    const vb_binder *binder = self->binder;
+    const char *name = self->inherited.root;
+    if (!name)
+        return VB_OK;
+    if (!binder->known_name || strcmp(name, binder->known_name) != 0)
+        return vb_root_load(&self->parent_root, self->arena, self->store, name, error);
+    self->parent_root = binder->known_root;
+    return VB_OK;
 }
 
 vb_status vb_binder_prepare(void *binder, vb_attempt *attempt, vb_error *error)
@@ -248,9 +256,7 @@ vb_status vb_binder_prepare(void *binder, vb_attempt *attempt, vb_error *error)
     self.store = self.binder->root_files->store;
     self.inherited = vb_binding_to_carry(attempt->metadata, attempt->parent);
 
-    vb_status loaded = self.inherited.root ? vb_root_load(&self.parent_root, self.arena, self.store,
-                                                          self.inherited.root, error)
-                                           : VB_OK;
+    vb_status loaded = load_parent_root(&self, error);
     if (loaded != VB_OK && !vb_blob_is_lost(loaded)) {
         if (vb_failure_is_fatal(loaded) || (self.binder->is_job && loaded != VB_UNSUPPORTED))
             return loaded;

@@ -22,6 +22,8 @@ typedef struct vb_binder {
     size_t edit_count;
     bool is_job; /* the commit is for the index's sake, so a changed root makes a snapshot */
     vb_new_files *root_files; /* for the root of the latest attempt, alone */
+    const char *known_name;   /* NULL, or of a root that the caller has read already */
+    vb_root known_root;
 } vb_binder;
 
 /* The two functions of a participant, whose context is the binder. */

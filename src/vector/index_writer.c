@@ -4,6 +4,7 @@
 #include "vector/binder.h"
 #include "vector/binding.h"
 #include "vector/job_json.h"
+#include "vector/root_json.h"
 #include "vector/segment_writer.h"
 
 /* The encoding of a commit's rows for one index. */
@@ -71,9 +72,12 @@ static vb_status open_models(vb_index_writer *self, vb_error *error)
     vb_binding binding =
         vb_binding_to_carry(self->metadata, vb_metadata_head(self->metadata, self->change->branch));
     vb_root root = {0};
-    if (binding.root &&
-        vb_failure_is_fatal(vb_root_load(&root, self->arena, self->store, binding.root, error)))
-        return vb_failure(error);
+    vb_status loaded =
+        binding.root ? vb_root_load(&root, self->arena, self->store, binding.root, error) : VB_OK;
+    if (vb_failure_is_fatal(loaded))
+        return loaded;
+    self->binder.known_name = loaded == VB_OK ? binding.root : NULL;
+    self->binder.known_root = root;
     for (size_t i = 0; i < self->binder.edit_count; i++) {
         const vb_vector_definition *definition = &self->binder.edits[i].definition;
         const vb_index_entry *index =

@@ -61,6 +61,7 @@ static vb_status take_stock(planner *self, vb_error *error)
     const vb_survey_options options = {
         .store = job->files->store,
         .definition = &job->edit.definition,
+        .run = job->run,
         .depth = self->options->allowance == VB_ANY_EFFORT ? VB_SURVEY_VERIFY : VB_SURVEY_OPEN};
     VB_TRY(vb_survey_plan(&self->survey, self->arena, plan, binding, &options, error));
     VB_TRY(check_readable(&self->survey.problem, error));

@@ -1,5 +1,6 @@
 #include "vector/job_json.h"
 
+#include "vector/root_json.h"
 #include "vector/segment.h"
 
 static vb_status texts_from_json(vb_name_list *out, vb_arena *arena, const json_t *array,
@@ -51,7 +52,7 @@ vb_status vb_index_edit_from_json(vb_index_edit *out, vb_arena *arena, const jso
     out->creates = creates;
     out->replaces_model = replaces_model;
     VB_TRY(vb_metric_parse(&definition->metric, metric, error));
-    VB_TRY(vb_model_entry_from_json(&out->new_model, model, error));
+    VB_TRY(vb_model_entry_from_json(&out->new_model, arena, model, error));
     return texts_from_json(&out->inputs, arena, inputs, error);
 }
 
@@ -77,7 +78,7 @@ vb_status vb_index_task_from_json(vb_index_task *out, vb_arena *arena, const jso
                           &model_is_new, "partition", &out->partition, "paths", &paths, "inputs",
                           &inputs));
     out->model_is_new = model_is_new;
-    VB_TRY(vb_model_entry_from_json(&out->model, model, error));
+    VB_TRY(vb_model_entry_from_json(&out->model, arena, model, error));
     if (!out->model.type)
         return VB_FAIL(error, VB_CORRUPT, "it names no model");
     for (size_t i = 0; i < json_array_size(inputs); i++) {

@@ -53,19 +53,10 @@ vb_status vb_root_load(vb_root *out, vb_arena *arena, const vb_index_store *stor
 /* The index of that field and generation, or NULL. */
 const vb_index_entry *vb_root_find(const vb_root *root, int32_t field_id, const char *generation);
 
-/* Appends the JSON of the root's blob. Equal roots give equal text. */
-vb_status vb_root_encode(vb_buffer *out, const vb_root *root, vb_error *error);
+vb_status vb_roots_differ(bool *out, const vb_root *a, const vb_root *b, vb_error *error);
 
-/* Writes the encoded root as a new file, reads it back, and gives its name. */
-vb_status vb_root_store(const char **name, vb_new_files *files, const vb_root *root, vb_bytes text,
+/* Writes a root as a new file, reads it back, and gives its name. */
+vb_status vb_root_store(const char **name, vb_new_files *files, const vb_root *root,
                         int64_t snapshot_id, int64_t sequence_number, vb_error *error);
-
-/* Entries as the root holds them, which is also how they travel between machines. The first two
- * are NULL if memory has run out; the others borrow from `json`. */
-json_t *vb_model_entry_to_json(const vb_model_entry *model);
-json_t *vb_segment_entry_to_json(const vb_segment_entry *segment);
-vb_status vb_model_entry_from_json(vb_model_entry *out, const json_t *json, vb_error *error);
-vb_status vb_segment_entry_from_json(vb_segment_entry *out, vb_arena *arena, const json_t *json,
-                                     vb_error *error);
 
 #endif

@@ -177,9 +177,9 @@ vb_status vb_segment_open_codes(vb_segment *segment, const vb_model *model, vb_c
     return VB_OK;
 }
 
-vb_status vb_segment_verify(const vb_segment *segment, vb_error *error)
+vb_status vb_segment_verify(const vb_segment *segment, const vb_run *run, vb_error *error)
 {
-    VB_TRY_AT(segment->model->algorithm->verify(segment->ann, false, error), error, "%s",
+    VB_TRY_AT(segment->model->algorithm->verify(segment->ann, false, run, error), error, "%s",
               segment->name);
     return VB_OK;
 }

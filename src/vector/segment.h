@@ -54,6 +54,6 @@ static inline size_t vb_segment_file_of(const vb_segment *segment, uint32_t ordi
 }
 
 /* Reads and checks all of its codes. */
-vb_status vb_segment_verify(const vb_segment *segment, vb_error *error);
+vb_status vb_segment_verify(const vb_segment *segment, const vb_run *run, vb_error *error);
 
 #endif

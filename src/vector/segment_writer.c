@@ -353,7 +353,7 @@ static vb_status read_back(vb_segment_writer *writer, vb_error *error)
                            options->definition->field->id, error));
     VB_TRY_ALLOC(vb_shared_give(writer->arena, segment), error);
     VB_TRY(vb_segment_open_codes(segment, options->model, NULL, error));
-    return vb_segment_verify(segment, error);
+    return vb_segment_verify(segment, options->run, error);
 }
 
 vb_status vb_segment_writer_finish(vb_segment_entry *out, vb_segment_writer *writer,

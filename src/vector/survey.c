@@ -86,7 +86,8 @@ static vb_status open_segment(vb_surveyed_segment *surveyed, surveyor *self, vb_
     const vb_model *model;
     VB_TRY(open_model(&model, self, &entry->model, error));
     VB_TRY(vb_segment_open_codes(segment, model, options->budget, error));
-    return options->depth == VB_SURVEY_VERIFY ? vb_segment_verify(segment, error) : VB_OK;
+    return options->depth == VB_SURVEY_VERIFY ? vb_segment_verify(segment, options->run, error)
+                                              : VB_OK;
 }
 
 static vb_status open_segments(vb_survey *survey, surveyor *self, const vb_index_entry *index,

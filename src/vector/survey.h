@@ -53,6 +53,7 @@ typedef struct vb_survey_options {
     vb_cache_budget *budget;         /* as for vb_segment_open_codes */
     const vb_survey *const *earlier; /* their open segments are used again */
     size_t earlier_count;
+    const vb_run *run; /* whose threads verify */
 } vb_survey_options;
 
 /* Surveys `index`, which it borrows, against any set of files. Only fatal failures fail it. */

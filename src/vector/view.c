@@ -87,7 +87,8 @@ static vb_status survey(vb_view *view, const char *unusable, vb_cache_budget *bu
     const vb_plan *plan = view->plan;
     const vb_survey *surveys[VB_RECENT_COUNT];
     vb_index_store store;
-    vb_survey_options options = {&store, &view->definition, VB_SURVEY_OPEN, budget, surveys, 0};
+    vb_survey_options options = {&store, &view->definition, VB_SURVEY_OPEN, budget, surveys, 0,
+                                 NULL};
     for (size_t i = 0; i < VB_MIN(earlier_count, VB_COUNT(surveys)); i++)
         surveys[options.earlier_count++] = &earlier[i]->survey;
     VB_TRY(vb_index_store_of(&store, arena, plan->io, plan->metadata, error));

@@ -79,7 +79,7 @@ static void merging_renumbers_rows_and_drops_the_rest(void **state)
     stored *merged = finish(builder, model);
     assert_int_equal(merged->info.rows, 5000);
     assert_int_equal(merged->info.ordinal_end, 5500);
-    ASSERT_OK(ANN->verify(merged->segment, false, &test_error));
+    ASSERT_OK(ANN->verify(merged->segment, false, NULL, &test_error));
     for (size_t row = 0; row < set.count; row += 37) {
         bool dropped = (row >= 2500 && row < 3000) || (row >= 5000 && row < 5500);
         size_t ordinal = row < 3000 ? row + 3000 : row - 3000;
@@ -92,7 +92,7 @@ static void a_segment_may_be_empty(void **state)
     (void)state;
     vectors set = clustered(VB_METRIC_L2, DIMENSION, 100, 1);
     stored *file = build(train(set), slice(set, 0, 0));
-    ASSERT_OK(ANN->verify(file->segment, true, &test_error));
+    ASSERT_OK(ANN->verify(file->segment, true, NULL, &test_error));
     assert_int_equal(search(file->segment, set.values, 3).count, 0);
 }
 
@@ -108,7 +108,7 @@ static void units_are_kept_while_the_budget_lasts(void **state)
         vb_arena arena = {0};
         ASSERT_OK(ANN->open_segment(&file->segment, &arena, model, source_of(file, &budget),
                                     &test_error));
-        ASSERT_OK(ANN->verify(file->segment, true, &test_error));
+        ASSERT_OK(ANN->verify(file->segment, true, NULL, &test_error));
         file->reads = 0;
         vectors queries = clustered(set.metric, DIMENSION, 100, 2);
         ASSERT_AT_LEAST(measure_one(file, set, queries, 10, 0.95).recall, 0.95);
@@ -147,7 +147,7 @@ static void slow_sources_are_read_in_one_wave(void **state)
         source.read_many = read_wave;
         ASSERT_OK(ANN->open_segment(&parts[at].segment, &test_arena, model, source, &test_error));
         files[at]->reads = 0;
-        ASSERT_OK(ANN->verify(parts[at].segment, false, &test_error));
+        ASSERT_OK(ANN->verify(parts[at].segment, false, NULL, &test_error));
         assert_int_equal(files[at]->reads, 1);
         files[at]->reads = 0;
     }
@@ -168,7 +168,7 @@ static vb_status open_and_verify(const vb_ann_model *model, stored *file)
     vb_status status =
         ANN->open_segment(&segment, &arena, model, source_of(file, NULL), &test_error);
     if (status == VB_OK)
-        status = ANN->verify(segment, true, &test_error);
+        status = ANN->verify(segment, true, NULL, &test_error);
     vb_arena_release(&arena);
     return status;
 }
