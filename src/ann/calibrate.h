@@ -4,7 +4,7 @@
 #define VB_ANN_CALIBRATE_H
 
 #include "ann/hardness.h"
-#include "ann/segment_builder.h"
+#include "ann/ranker.h"
 
 typedef struct vb_calibration vb_calibration;
 
@@ -21,9 +21,8 @@ void vb_calibration_see_records(vb_calibration *calibration, size_t worker, vb_b
  * what rule that can be foreseen. */
 vb_status vb_calibration_route(vb_hardness_rule *out, vb_calibration *calibration, vb_error *error);
 
-/* Takes each cell once, in order. `lists` has the blocks of the cells from `first` on. */
-vb_status vb_calibration_see_lists(vb_calibration *calibration, uint8_t *const *lists, size_t first,
-                                   size_t count, vb_error *error);
+/* Takes each cell once, in any order. Threads may call it at once, each as its own `worker`. */
+void vb_calibration_see_lists(vb_calibration *calibration, size_t worker, vb_packed_lists lists);
 
 vb_status vb_calibration_finish(vb_curve *out, vb_calibration *calibration, vb_error *error);
 

@@ -2,59 +2,18 @@
 
 #define PARALLEL_WEIGHT 2.0F /* SOAR's lambda */
 
-/* Copies a stored point to `bytes` and to a rough column, and returns its handicap. */
-static float take_point(vb_rough_panels *out, int8_t *bytes, const vb_panels *stored, size_t column,
-                        size_t width)
+vb_encoder *vb_encoder_new(vb_arena *arena, const vb_ann_model *model)
 {
-    _Alignas(VB_CACHE_LINE) float point[VB_MAX_WIDTH];
-    vb_panels_get_bytes(bytes, stored, column, width);
-    vb_rough_get(point, (vb_rough){.values = bytes, .factor = stored->scales[column] / -2}, width);
-    float handicap = stored->biases[column] - vb_square(point, width);
-    vb_rough_panels_set_point(out, column, point, handicap);
-    return handicap;
-}
-
-bool vb_atlas_init(vb_atlas *atlas, vb_arena *arena, const vb_ann_model *model)
-{
-    const vb_cells *stored = &model->cells;
-    size_t padded = vb_padded(model->width);
-    *atlas = (vb_atlas){
-        .model = model,
-        .centroids = vb_arena_zeroed(arena, stored->count, padded),
-        .handicaps = vb_arena_alloc(arena, stored->count, sizeof(float)),
-    };
-    vb_rough_cells *cells = &atlas->cells;
-    if (!atlas->centroids || !atlas->handicaps ||
-        !vb_rough_cells_init(cells, arena, stored->count, stored->group_count, model->width))
-        return false;
-    cells->tried = stored->tried;
-    memcpy(cells->group_ends, stored->group_ends, stored->group_count * sizeof(uint32_t));
-    for (size_t cell = 0; cell < stored->count; cell++)
-        atlas->handicaps[cell] = take_point(&cells->centroids, atlas->centroids + cell * padded,
-                                            &stored->centroids, cell, model->width);
-    int8_t bytes[VB_MAX_WIDTH];
-    for (size_t group = 0; group < stored->group_count; group++)
-        take_point(&cells->centres, bytes, &stored->centres, group, model->width);
-    return true;
-}
-
-static vb_rough centroid_of(const vb_atlas *atlas, size_t cell)
-{
-    return (vb_rough){.values = atlas->centroids + cell * vb_padded(atlas->model->width),
-                      .factor = atlas->model->cells.centroids.scales[cell] / -2};
-}
-
-vb_encoder *vb_encoder_new(vb_arena *arena, const vb_atlas *atlas)
-{
-    size_t width = atlas->model->width;
+    size_t width = model->width;
+    const vb_atlas *atlas = vb_atlas_of(model);
     vb_encoder *made = vb_arena_alloc(arena, 1, sizeof *made);
-    if (!made)
+    if (!atlas || !made)
         return NULL;
     made->atlas = atlas;
     made->residuals.directions = vb_arena_alloc(arena, width, VB_PANEL * sizeof(float));
     made->residuals.centroids = vb_arena_alloc(arena, width, VB_PANEL * sizeof(float));
     bool ready = made->residuals.directions && made->residuals.centroids &&
-                 vb_projector_init(&made->projector, arena, atlas->model) &&
+                 vb_projector_init(&made->projector, arena, model) &&
                  vb_assigner_init(&made->assigner, arena, &atlas->cells);
     return ready ? made : NULL;
 }
@@ -76,7 +35,7 @@ void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder, const vb_
     for (size_t at = 0; at < VB_PANEL; at++) {
         vb_member member = members[VB_MIN(at, count - 1)];
         rows[at] = encoder->projector.words.rows[member.row];
-        centroids[at] = centroid_of(encoder->atlas, member.cell);
+        centroids[at] = vb_atlas_centroid(encoder->atlas, member.cell);
     }
     vb_kernels_in_use()->subtract(out, rows, centroids, encoder->atlas->model->width);
 }
@@ -89,7 +48,7 @@ static void measure_along(float out[VB_PANEL], const vb_encoder *encoder, vb_mem
     const vb_atlas *atlas = encoder->atlas;
     size_t width = atlas->model->width;
     vb_words row = encoder->projector.words.rows[member.row];
-    vb_rough centroid = centroid_of(atlas, member.cell);
+    vb_rough centroid = vb_atlas_centroid(atlas, member.cell);
     row.factor *= VB_WORD_LENGTH / distance;
     centroid.factor *= VB_WORD_LENGTH / distance;
     _Alignas(VB_CACHE_LINE) int16_t direction[VB_MAX_WIDTH + VB_PANEL];
@@ -97,7 +56,7 @@ static void measure_along(float out[VB_PANEL], const vb_encoder *encoder, vb_mem
     memset(direction + width, 0, VB_PANEL * sizeof *direction);
     kernels->dot_picked(out, direction, atlas->centroids, cells, vb_padded(width));
     for (size_t at = 0; at < VB_PANEL; at++)
-        out[at] *= centroid_of(atlas, cells[at]).factor * (1.0F / VB_WORD_LENGTH);
+        out[at] *= vb_atlas_centroid(atlas, cells[at]).factor * (1.0F / VB_WORD_LENGTH);
 }
 
 float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_member first, float distance,

@@ -2,17 +2,8 @@
 #ifndef VB_ANN_ENCODE_H
 #define VB_ANN_ENCODE_H
 
+#include "ann/atlas.h"
 #include "ann/projector.h"
-
-/* A model's cells in the forms that encoding needs; shared by threads. */
-typedef struct vb_atlas {
-    const vb_ann_model *model;
-    vb_rough_cells cells;
-    int8_t *centroids; /* one after another, each padded */
-    float *handicaps;
-} vb_atlas;
-
-bool vb_atlas_init(vb_atlas *atlas, vb_arena *arena, const vb_ann_model *model);
 
 /* A row of a batch in one cell. */
 typedef struct vb_member {
@@ -32,7 +23,7 @@ typedef struct vb_encoder {
 } vb_encoder;
 
 /* NULL if memory has run out. */
-vb_encoder *vb_encoder_new(vb_arena *arena, const vb_atlas *atlas);
+vb_encoder *vb_encoder_new(vb_arena *arena, const vb_ann_model *model);
 
 /* Sets `firsts` to the nearest cell of each row that the projector was given. */
 void vb_encoder_assign(vb_encoder *encoder);

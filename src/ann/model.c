@@ -5,6 +5,7 @@
 #include "ann/distance.h"
 #include "base/checksum.h"
 #include "base/cursor.h"
+#include "base/shared.h"
 
 #define MAGIC "VBIM"
 #define LONGEST 1e12 /* of placed vectors, whose usual length is 1 */
@@ -65,6 +66,21 @@ static model_arrays arrays_of(const vb_ann_model *model)
         {model->codebook.values, model->width * VB_CODEWORDS * sizeof(float)},
         {model->variances, model->width * sizeof(float)},
     }};
+}
+
+static void release_atlas(void *slot)
+{
+    vb_shared_release(atomic_load((const void *_Atomic *)slot));
+}
+
+bool vb_model_init_frame(vb_ann_model *model, vb_arena *arena)
+{
+    size_t padded = vb_padded(model->dimension);
+    model->origin = VB_NEW_ARRAY(arena, float, padded);
+    model->zeros = VB_NEW_ARRAY(arena, float, VB_MAX(padded, model->cells.count));
+    model->atlas = vb_arena_zeroed(arena, 1, sizeof *model->atlas);
+    return model->origin && model->zeros && model->atlas &&
+           vb_arena_defer(arena, release_atlas, (void *)model->atlas);
 }
 
 bool vb_model_init_axes(vb_ann_model *model, vb_arena *arena)
@@ -170,13 +186,11 @@ static vb_ann_model *new_model(vb_arena *arena, const model_header *header)
     vb_ann_model *model = VB_NEW(arena, vb_ann_model);
     if (!model)
         return NULL;
-    size_t padded = vb_padded(header->dimension);
     *model = (vb_ann_model){
         .metric = (vb_metric)header->metric,
         .dimension = header->dimension,
         .width = header->width,
         .trained_rows = header->trained_rows,
-        .origin = VB_NEW_ARRAY(arena, float, padded),
         .scale = header->scale,
         .cells = {.count = header->cells,
                   .group_count = header->groups,
@@ -185,9 +199,8 @@ static vb_ann_model *new_model(vb_arena *arena, const model_header *header)
         .tail_affinity = header->tail_affinity,
         .second_loss = header->second_loss,
         .typical_distance = header->typical_distance,
-        .zeros = VB_NEW_ARRAY(arena, float, VB_MAX(padded, header->cells)),
     };
-    bool made = model->origin && model->zeros && vb_model_init_axes(model, arena) &&
+    bool made = vb_model_init_frame(model, arena) && vb_model_init_axes(model, arena) &&
                 vb_cells_init(&model->cells, arena, model->width) &&
                 vb_model_init_codebook(model, arena);
     return made ? model : NULL;

@@ -38,14 +38,17 @@ struct vb_ann_model {
     vb_panels axes; /* of bytes */
     vb_cells cells; /* of bytes */
     vb_codebook codebook;
-    float *variances;       /* on each axis, of residuals made unit */
-    float tail_affinity;    /* the usual cosine between the tails of neighbours */
-    float second_loss;      /* a row joins a second list if that costs less than this */
-    float typical_distance; /* from an unseen row to its cell */
-    float *zeros;           /* for each dimension, padded, and for each cell */
+    float *variances;           /* on each axis, of residuals made unit */
+    float tail_affinity;        /* the usual cosine between the tails of neighbours */
+    float second_loss;          /* a row joins a second list if that costs less than this */
+    float typical_distance;     /* from an unseen row to its cell */
+    float *zeros;               /* for each dimension, padded, and for each cell */
+    const void *_Atomic *atlas; /* a slot for a shared object: see atlas.h */
 };
 
-/* Each allocates the arrays of one part, whose sizes are set. */
+/* Each allocates the arrays of one part, whose sizes are set. The first has the origin, the zeros
+ * and the slot. */
+bool vb_model_init_frame(vb_ann_model *model, vb_arena *arena);
 bool vb_model_init_axes(vb_ann_model *model, vb_arena *arena);
 bool vb_cells_init(vb_cells *cells, vb_arena *arena, size_t width);
 bool vb_model_init_codebook(vb_ann_model *model, vb_arena *arena);

@@ -23,6 +23,11 @@ vb_status vb_neighbours_start(vb_neighbour_search *search, vb_arena *arena,
                               const vb_ann_model *model, const vb_shelf *records, size_t count,
                               size_t workers, vb_error *error);
 
+static inline const float *vb_neighbours_query(const vb_neighbour_search *search, size_t query)
+{
+    return search->queries + query * search->width;
+}
+
 /* As vb_calibration_see_records. */
 void vb_neighbours_compare(const vb_neighbour_search *search, size_t worker, vb_bytes records,
                            uint64_t first_row);

@@ -75,13 +75,11 @@ vb_status vb_ann_builder_add_entries(vb_ann_builder *builder, const void *entrie
 /* NULL if memory has run out. */
 static vb_encoder *encoder_for(vb_ann_builder *builder, size_t worker)
 {
-    vb_arena *arena = &builder->encoding_arena;
-    pthread_mutex_lock(&builder->lock);
-    builder->has_atlas =
-        builder->has_atlas || vb_atlas_init(&builder->atlas, arena, builder->model);
-    if (builder->has_atlas && !builder->encoders[worker])
-        builder->encoders[worker] = vb_encoder_new(arena, &builder->atlas);
-    pthread_mutex_unlock(&builder->lock);
+    if (!builder->encoders[worker]) {
+        pthread_mutex_lock(&builder->lock);
+        builder->encoders[worker] = vb_encoder_new(&builder->encoding_arena, builder->model);
+        pthread_mutex_unlock(&builder->lock);
+    }
     return builder->encoders[worker];
 }
 

@@ -20,11 +20,9 @@ struct vb_ann_builder {
     uint32_t *list_sizes; /* these two have an item for each cell */
     float *reaches;
     double drift_sum;
-    pthread_mutex_t lock; /* for the rest, which is made on first use */
+    vb_encoder **encoders; /* for each worker, made on first use */
     vb_arena encoding_arena;
-    bool has_atlas;
-    vb_atlas atlas;
-    vb_encoder **encoders; /* for each worker */
+    pthread_mutex_t lock; /* of that arena */
 };
 
 /* Counts one row, whose record the caller adds. Ordinals must ascend. */

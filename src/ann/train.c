@@ -34,7 +34,6 @@ typedef struct training {
     size_t unseen; /* the last rows, which move no centroid */
     trainer *trainers;
     vb_rough_matrix projected;
-    vb_atlas atlas;
     vb_encoder *encoder;
 } training;
 
@@ -55,9 +54,7 @@ size_t vb_sample_size(uint64_t rows, size_t dimension, uint64_t memory_limit)
 static vb_status train_axes(training *state, vb_arena *work, vb_error *error)
 {
     vb_ann_model *model = &state->model;
-    model->origin = VB_NEW_ARRAY(&state->arena, float, vb_padded(model->dimension));
-    model->zeros = VB_NEW_ARRAY(&state->arena, float, vb_padded(model->dimension));
-    VB_TRY_ALLOC(model->origin && model->zeros, error);
+    VB_TRY_ALLOC(vb_model_init_frame(model, &state->arena), error);
     vb_points placed;
     VB_TRY(vb_train_frame(&placed, work, model, state->sample, state->run, error));
     VB_TRY_ALLOC(vb_model_init_axes(model, &state->arena), error);
@@ -118,8 +115,7 @@ static vb_status train_cells(training *state, vb_error *error)
     size_t count =
         VB_MIN(cells_for(model->trained_rows), vb_divide_up(points.count, FEWEST_ROWS_PER_CELL));
     VB_TRY(vb_cluster_cells(&model->cells, &state->arena, points, count, state->run, error));
-    VB_TRY_ALLOC(vb_atlas_init(&state->atlas, &state->arena, model), error);
-    VB_TRY_ALLOC(state->encoder = vb_encoder_new(&state->arena, &state->atlas), error);
+    VB_TRY_ALLOC(state->encoder = vb_encoder_new(&state->arena, model), error);
     return VB_OK;
 }
 

@@ -77,7 +77,8 @@ static vb_status run(json_t **result, const vb_job_context *job, const json_t *t
     vb_segment_entry segment;
     VB_TRY(open_edit(&edit, &files, job, error));
     VB_TRY(vb_index_task_from_json(&task, job->arena, task_json, error));
-    VB_TRY(vb_index_task_run(&segment, &task, job->plan, &edit.definition, files, job->run, error));
+    VB_TRY(vb_index_task_run(&segment, &task, NULL, job->plan, &edit.definition, files, job->run,
+                             error));
     *result = vb_json_own(job->arena, vb_segment_entry_to_json(&segment));
     VB_TRY_ALLOC(*result, error);
     vb_new_files_keep(files);

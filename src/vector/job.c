@@ -208,16 +208,28 @@ vb_status vb_index_job_train(vb_index_job *job, vb_error *error)
     return status;
 }
 
-vb_status vb_index_job_run(vb_index_job *job, vb_error *error)
+static vb_status run_tasks(vb_index_job *job, const vb_model *model, vb_error *error)
 {
-    VB_TRY(vb_index_job_train(job, error));
     for (size_t i = 0; i < job->tasks.count; i++) {
         vb_segment_entry segment;
-        VB_TRY(vb_index_task_run(&segment, &job->tasks.items[i], job->plan, &job->edit.definition,
-                                 job->files, job->run, error));
+        VB_TRY(vb_index_task_run(&segment, &job->tasks.items[i], model, job->plan,
+                                 &job->edit.definition, job->files, job->run, error));
         VB_TRY_ALLOC(VB_PUSH(job->files->arena, &job->edit.outputs, segment), error);
     }
     return VB_OK;
+}
+
+vb_status vb_index_job_run(vb_index_job *job, vb_error *error)
+{
+    VB_TRY(vb_index_job_train(job, error));
+    if (job->tasks.count == 0)
+        return VB_OK;
+    const vb_model *model; /* all tasks have the same */
+    VB_TRY(vb_model_open(&model, job->files->store, &job->tasks.items->model, &job->edit.definition,
+                         error));
+    vb_status status = run_tasks(job, model, error);
+    vb_shared_release(model);
+    return status;
 }
 
 static vb_status commit_edit(vb_commit_outcome *out, vb_arena *arena, vb_iceberg_table *table,

@@ -63,9 +63,11 @@ static vb_status end_file(void *context, const vb_cached_file *file, vb_error *e
 static vb_status encode(task_state *state, vb_error *error)
 {
     vb_segment_writer_options *options = &state->options;
-    VB_TRY(vb_model_open(&options->model, options->files->store, options->model_entry,
-                         options->definition, error));
-    VB_TRY_ALLOC(vb_shared_give(&state->arena, options->model), error);
+    if (!options->model) {
+        VB_TRY(vb_model_open(&options->model, options->files->store, options->model_entry,
+                             options->definition, error));
+        VB_TRY_ALLOC(vb_shared_give(&state->arena, options->model), error);
+    }
     VB_TRY(vb_segment_writer_new(&state->writer, &state->arena, options, error));
     const vb_vector_pass pass = {.plan = state->plan,
                                  .definition = options->definition,
@@ -125,15 +127,16 @@ static vb_status run_task(vb_segment_entry *out, task_state *state, vb_error *er
     return VB_OK;
 }
 
-vb_status vb_index_task_run(vb_segment_entry *out, const vb_index_task *task, const vb_plan *plan,
-                            const vb_vector_definition *definition, vb_new_files *files,
-                            const vb_run *run, vb_error *error)
+vb_status vb_index_task_run(vb_segment_entry *out, const vb_index_task *task, const vb_model *model,
+                            const vb_plan *plan, const vb_vector_definition *definition,
+                            vb_new_files *files, const vb_run *run, vb_error *error)
 {
     task_state state = {.task = task,
                         .plan = plan,
                         .options = {.files = files,
                                     .definition = definition,
                                     .model_entry = &task->model,
+                                    .model = model,
                                     .model_is_new = task->model_is_new,
                                     .run = run}};
     vb_status status = run_task(out, &state, error);

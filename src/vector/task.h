@@ -5,7 +5,7 @@
 #include "iceberg/catalog/catalog.h"
 #include "iceberg/scan/plan.h"
 #include "vector/definition.h"
-#include "vector/root.h"
+#include "vector/segment.h"
 
 typedef struct vb_index_task {
     vb_model_entry model;
@@ -16,10 +16,10 @@ typedef struct vb_index_task {
     vb_segment_entries inputs; /* segments that hold those files; none: read and encode them */
 } vb_index_task;
 
-/* `plan` is of the snapshot that the task was planned at. `out` lives in the arena of `files`, and
- * borrows from the task. */
-vb_status vb_index_task_run(vb_segment_entry *out, const vb_index_task *task, const vb_plan *plan,
-                            const vb_vector_definition *definition, vb_new_files *files,
-                            const vb_run *run, vb_error *error);
+/* `model` is the task's, if the caller has it open, or else NULL. `plan` is of the snapshot that
+ * the task was planned at. `out` lives in the arena of `files`, and borrows from the task. */
+vb_status vb_index_task_run(vb_segment_entry *out, const vb_index_task *task, const vb_model *model,
+                            const vb_plan *plan, const vb_vector_definition *definition,
+                            vb_new_files *files, const vb_run *run, vb_error *error);
 
 #endif
