@@ -1,7 +1,7 @@
 /* Deleting what a table no longer needs, its index's files included. Each call works on the table's
  * latest version, stays within its own folders, deletes nothing if any of its metadata cannot be
- * read, and is refused if the property `gc.enabled` is false. Reports are JSON, freed with vb_free.
- * Options may be NULL.
+ * read, and is refused if other tables may use its files, as when `gc.enabled` is false. Reports
+ * are JSON, freed with vb_free. Options may be NULL.
  *
  * `older_than` is an age, such as `30d` (units: ms, s, m, h, d, w), or ISO 8601 with a zone. */
 #ifndef VECBERG_MAINTAIN_H

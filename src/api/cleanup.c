@@ -92,7 +92,7 @@ vb_status vb_cleanup_sweep_index(vb_index_files *out, vb_arena *arena, vb_table 
     VB_TRY(vb_cleanup_check_current(table->iceberg, error));
     VB_TRY(vb_table_refresh(table, error));
     VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
-    if (vb_garbage_check_enabled(state.metadata, &disabled) != VB_OK)
+    if (vb_iceberg_table_check_owner(table->iceberg, state.metadata, &disabled) != VB_OK)
         return VB_OK;
     const vb_garbage none = {.arena = arena, .io = table->iceberg->io, .run = run};
     vb_garbage garbage = none;

@@ -24,7 +24,7 @@ static vb_status find_files(vb_garbage *garbage, const vb_iceberg_table *table, 
     const vb_metadata *metadata = table->metadata;
     vb_other_table neighbour;
     vb_index_files index = {0};
-    VB_TRY(vb_garbage_check_enabled(metadata, error));
+    VB_TRY(vb_iceberg_table_check_owner(table, metadata, error));
     VB_TRY(vb_garbage_add_listed(garbage, metadata, error));
     VB_TRY(check_twins(garbage, table, error));
     VB_TRY(vb_other_table_find(&neighbour, garbage, table->catalog, metadata, error));

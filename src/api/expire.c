@@ -40,7 +40,7 @@ static vb_status choose_expired(void *context, json_t *updates, vb_arena *arena,
     vb_arena_reset(&self->arena);
     VB_TRY_ALLOC(vb_metadata_hold(&self->arena, metadata), error);
     self->before = metadata;
-    VB_TRY(vb_garbage_check_enabled(metadata, error));
+    VB_TRY(vb_iceberg_table_check_owner(self->table, metadata, error));
     VB_TRY(vb_retention_apply(updates, arena, metadata, &self->retention, error));
     /* It may take long, so a lost race does not repeat it. */
     if (json_array_size(updates) && !self->is_checked) {

@@ -1,7 +1,7 @@
 #include "api/explain.h"
 
 #include "api/report.h"
-#include "iceberg/maintain/folders.h"
+#include "io/path.h"
 
 static const char *use_of(const vb_question *question, const vb_route *route, size_t segment)
 {

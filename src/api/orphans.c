@@ -24,7 +24,7 @@ static vb_status pin_latest(const vb_metadata **out, vb_arena *arena, vb_table *
     VB_TRY(vb_table_refresh(table, error));
     VB_TRY(vb_table_pin_in(&state, arena, table, NULL, error));
     *out = state.metadata;
-    return options->remove ? vb_garbage_check_enabled(*out, error) : VB_OK;
+    return options->remove ? vb_iceberg_table_check_owner(table->iceberg, *out, error) : VB_OK;
 }
 
 static vb_status check_neighbours(const vb_garbage *garbage, const vb_table *table,

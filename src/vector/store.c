@@ -5,7 +5,7 @@
 #include "base/checksum.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "iceberg/maintain/folders.h"
+#include "io/path.h"
 
 /* The orphan removal of Spark and Flink skips names that start with an underscore. */
 const char *vb_index_usual_folder(vb_arena *arena, const char *table_location)

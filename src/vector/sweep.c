@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/map.h"
-#include "iceberg/maintain/folders.h"
+#include "io/path.h"
 #include "vector/binding.h"
 #include "vector/root.h"
 

@@ -285,7 +285,9 @@ def assert_nothing_is_cleaned(table, catalog, warehouse, reason):
 
 @pytest.mark.parametrize("twins_catalog", ["default", "spark"])
 def test_a_table_with_two_names_is_not_cleaned_up(table, catalog, warehouse, twins_catalog):
-    other = vecberg.load_catalog(twins_catalog, uri=f"sqlite:///{warehouse}/catalog.db")
+    other = vecberg.load_catalog(
+        twins_catalog, uri=f"sqlite:///{warehouse}/catalog.db", warehouse=warehouse
+    )
     twin = other.register_table("shop.twin", table.metadata_location.removeprefix("file://"))
     table.overwrite(rows(1), all=True)
     with pytest.raises(vecberg.InvalidInputError, match=r"also registered as shop\.twin"):
@@ -313,6 +315,35 @@ def test_commits_through_another_catalog_are_not_orphans(
     table.orphans(**ALL)
     catalog.purge_table(table.name())
     assert table_files(warehouse) == set()
+
+
+def test_a_table_from_another_warehouse_keeps_its_files_until_it_is_claimed(
+    table, warehouse, tmp_path
+):
+    table.set_properties(
+        {
+            "write.metadata.delete-after-commit.enabled": True,
+            "write.metadata.previous-versions-max": 1,
+        }
+    )
+    before = table_files(warehouse)
+    elsewhere = vecberg.load_catalog(warehouse=tmp_path / "elsewhere")
+    borrowed = elsewhere.register_table("mine.numbers", table.metadata_location)
+    borrowed.overwrite(rows(1), all=True)
+    borrowed.append(rows(2))
+    for clean in (
+        lambda: borrowed.expire_snapshots(older_than="0s"),
+        lambda: borrowed.orphans(**ALL),
+        lambda: elsewhere.purge_table("mine.numbers"),
+    ):
+        with pytest.raises(
+            vecberg.InvalidInputError, match="registered from outside the warehouse"
+        ):
+            clean()
+    assert table_files(warehouse) > before
+
+    borrowed.set_properties({"gc.enabled": True})
+    assert len(borrowed.expire_snapshots(older_than="0s").snapshot_ids) == 2
 
 
 def test_lost_races_and_old_versions_do_not_pass_for_another_catalog(table, warehouse):

@@ -2,6 +2,7 @@
 
 import uuid
 
+import pytest
 from support import ids_of, item_rows, table_files
 
 import vecberg
@@ -52,3 +53,15 @@ def test_a_table_in_an_object_store_is_cleaned_up(s3_settings):
 
     catalog.purge_table("shop.items")
     assert catalog.create_table("shop.items", rows=item_rows(0, 1)).orphans() == []
+
+
+def test_postgres_tells_of_second_names_and_borrowed_tables(postgres_uri, items, tmp_path):
+    catalog = vecberg.load_catalog(uri=postgres_uri, warehouse=tmp_path / "mine")
+    items.append(item_rows(500, 1))
+    table = catalog.register_table("shop.items", items.metadata_location)
+    catalog.register_table("shop.twin", items.metadata_location)
+    with pytest.raises(vecberg.InvalidInputError, match="from outside the warehouse"):
+        table.expire_snapshots(older_than="0s")
+    table.set_properties({"gc.enabled": True})
+    with pytest.raises(vecberg.InvalidInputError, match=r"also registered as shop\.twin"):
+        table.expire_snapshots(older_than="0s")

@@ -282,6 +282,27 @@ vb_status vb_iceberg_table_swap_with(vb_iceberg_table *table, const json_t *upda
     return VB_OK;
 }
 
+vb_status vb_iceberg_table_check_owner(const vb_iceberg_table *table, const vb_metadata *metadata,
+                                       vb_error *error)
+{
+    bool enabled;
+    VB_TRY(vb_properties_boolean(&enabled, &metadata->properties, "gc.enabled", true, error));
+    if (!enabled)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "the property gc.enabled is false: other tables may use its files");
+
+    const vb_catalog_functions *functions = table->catalog->functions;
+    bool is_borrowed = false;
+    if (functions->is_borrowed && !vb_properties_get(&metadata->properties, "gc.enabled"))
+        VB_TRY(functions->is_borrowed(&is_borrowed, table, metadata, error));
+    if (is_borrowed)
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "%s was registered from outside the warehouse, so another catalog may need "
+                       "its files; if none does, set its property gc.enabled to true",
+                       table->name.full);
+    return VB_OK;
+}
+
 void vb_iceberg_table_advance(vb_iceberg_table *table, const vb_metadata *metadata)
 {
     vb_metadata_release(table->metadata);

@@ -55,6 +55,9 @@ typedef struct vb_catalog_functions {
     /* The name and the metadata file of each other table that may use the files of `table`. */
     vb_status (*list_others)(vb_pair_list *out, vb_arena *arena, const vb_iceberg_table *table,
                              const vb_run *run, vb_error *error);
+    /* Optional: whether the table was registered from a place that another catalog may keep. */
+    vb_status (*is_borrowed)(bool *out, const vb_iceberg_table *table, const vb_metadata *metadata,
+                             vb_error *error);
     vb_status (*drop)(vb_iceberg_catalog *catalog, const vb_table_identifier *name,
                       vb_error *error);
     bool lists_slowly; /* each namespace takes a request */
@@ -124,6 +127,11 @@ vb_status vb_iceberg_table_swap(vb_iceberg_table *table, const json_t *updates, 
 /* The same for updates that name `files`, which are synced first. */
 vb_status vb_iceberg_table_swap_with(vb_iceberg_table *table, const json_t *updates,
                                      vb_io_batch *files, vb_error *error);
+
+/* Refuses to delete files of a table that others may use: its `gc.enabled` is false, or is not set
+ * and the table is borrowed. Uses only what never changes in `table`. */
+vb_status vb_iceberg_table_check_owner(const vb_iceberg_table *table, const vb_metadata *metadata,
+                                       vb_error *error);
 
 /* Takes one reference to `metadata`, and releases the table's earlier version. */
 void vb_iceberg_table_advance(vb_iceberg_table *table, const vb_metadata *metadata);

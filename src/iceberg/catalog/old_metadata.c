@@ -1,14 +1,12 @@
 #include "iceberg/catalog/old_metadata.h"
 
-static bool deletes_old_metadata(const vb_properties *properties)
+static bool deletes_old_metadata(const vb_iceberg_table *table, const vb_metadata *metadata)
 {
     bool wanted = false;
-    bool allowed = false;
     vb_error ignored;
-    vb_properties_boolean(&wanted, properties, "write.metadata.delete-after-commit.enabled", false,
-                          &ignored);
-    vb_properties_boolean(&allowed, properties, "gc.enabled", true, &ignored);
-    return wanted && allowed;
+    vb_properties_boolean(&wanted, &metadata->properties,
+                          "write.metadata.delete-after-commit.enabled", false, &ignored);
+    return wanted && vb_iceberg_table_check_owner(table, metadata, &ignored) == VB_OK;
 }
 
 static bool is_logged(const vb_metadata *metadata, const char *file)
@@ -20,9 +18,10 @@ static bool is_logged(const vb_metadata *metadata, const char *file)
     return false;
 }
 
-void vb_remove_old_metadata(vb_io *io, const vb_metadata *before, const vb_metadata *after)
+void vb_remove_old_metadata(const vb_iceberg_table *table, const vb_metadata *after)
 {
-    if (!deletes_old_metadata(&after->properties))
+    const vb_metadata *before = table->metadata;
+    if (!deletes_old_metadata(table, after))
         return;
     size_t folder_size = (size_t)(strrchr(after->file, '/') + 1 - after->file);
     vb_error ignored;
@@ -32,6 +31,6 @@ void vb_remove_old_metadata(vb_io *io, const vb_metadata *before, const vb_metad
             return;
         /* One in another folder may belong to the table that this one was copied from. */
         if (strncmp(file, after->file, folder_size) == 0 && !strchr(file + folder_size, '/'))
-            vb_io_remove(io, file, &ignored);
+            vb_io_remove(table->io, file, &ignored);
     }
 }

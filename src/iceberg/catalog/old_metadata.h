@@ -2,10 +2,11 @@
 #ifndef VB_ICEBERG_CATALOG_OLD_METADATA_H
 #define VB_ICEBERG_CATALOG_OLD_METADATA_H
 
-#include "iceberg/spec/metadata.h"
+#include "iceberg/catalog/catalog.h"
 
-/* Removes the files that a commit has dropped off the start of the metadata log, as far as it can.
+/* Removes the files that `after`, the table's next version, has dropped off the start of the
+ * metadata log, as far as it can.
  */
-void vb_remove_old_metadata(vb_io *io, const vb_metadata *before, const vb_metadata *after);
+void vb_remove_old_metadata(const vb_iceberg_table *table, const vb_metadata *after);
 
 #endif

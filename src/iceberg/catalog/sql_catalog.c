@@ -3,7 +3,8 @@
 #include "iceberg/catalog/sql_catalog.h"
 
 #include "iceberg/catalog/old_metadata.h"
-#include "iceberg/catalog/sql_layout.h"
+#include "iceberg/catalog/sql_borrowed.h"
+#include "io/path.h"
 
 #define IS_THE_ROW "catalog_name = $1 AND table_namespace = $2 AND table_name = $3"
 #define THE_ROW " WHERE " IS_THE_ROW
@@ -58,8 +59,9 @@ static vb_status sql_load(vb_iceberg_table *table, vb_error *error)
 }
 
 typedef struct new_entry {
-    const vb_iceberg_table *table;
+    vb_iceberg_table *table;
     const char *metadata_file;
+    bool is_registered;
 } new_entry;
 
 static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error)
@@ -68,12 +70,9 @@ static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error
     const vb_iceberg_table *table = entry->table;
     const char *catalog = table->catalog->name;
     const vb_sql_catalog *state = table->catalog->state;
-    VB_TRY(vb_sql_change(NULL, transaction,
-                         VB_SQL("INSERT INTO iceberg_namespace_properties"
-                                " (catalog_name, namespace, property_key, property_value)"
-                                " VALUES ($1, $2, 'exists', 'true') ON CONFLICT DO NOTHING",
-                                catalog, table->name.space),
-                         error));
+    VB_TRY(vb_sql_flag_namespace(transaction, table, "exists", error));
+    if (entry->is_registered)
+        VB_TRY(vb_sql_mark_borrowed(transaction, entry->table, error));
     const char *text = state->layout == VB_LAYOUT_TYPED
                            ? "INSERT INTO iceberg_tables (catalog_name, table_namespace,"
                              " table_name, metadata_location, iceberg_type)"
@@ -85,12 +84,13 @@ static vb_status insert_rows(void *context, vb_sql *transaction, vb_error *error
         VB_SQL(text, catalog, table->name.space, table->name.table, entry->metadata_file), error);
 }
 
-static vb_status enter_table(vb_iceberg_table *table, const char *metadata_file, vb_error *error)
+static vb_status enter_table(new_entry entry, vb_error *error)
 {
+    const vb_iceberg_table *table = entry.table;
     vb_sql_layout layout;
     VB_TRY(vb_sql_layout_find(&layout, table->catalog, error));
-    vb_status status = vb_sql_transact(vb_catalog_database(table->catalog), insert_rows,
-                                       &(new_entry){table, metadata_file}, error);
+    vb_status status =
+        vb_sql_transact(vb_catalog_database(table->catalog), insert_rows, &entry, error);
     return status == VB_CONFLICT ? vb_fail_table_exists(&table->name, error) : status;
 }
 
@@ -110,12 +110,10 @@ static vb_status default_location(const char **out, vb_iceberg_table *table, vb_
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "%s needs a location: set `warehouse` for the catalog \"%s\"",
                        table->name.full, catalog->name);
-    int length = (int)strlen(parent);
-    while (length && parent[length - 1] == '/')
-        length--;
-    *out = rows.count ? vb_arena_format(&table->arena, "%.*s/%s", length, parent, table->name.table)
-                      : vb_arena_format(&table->arena, "%.*s/%s/%s", length, parent,
-                                        table->name.space, table->name.table);
+    VB_TRY_ALLOC(parent = vb_folder_trimmed(&table->arena, parent), error);
+    *out = rows.count ? vb_arena_format(&table->arena, "%s/%s", parent, table->name.table)
+                      : vb_arena_format(&table->arena, "%s/%s/%s", parent, table->name.space,
+                                        table->name.table);
     VB_TRY_ALLOC(*out, error);
     return VB_OK;
 }
@@ -155,20 +153,22 @@ static vb_status sql_create(vb_iceberg_table *table, const vb_table_definition *
                             vb_error *error)
 {
     VB_TRY(store_first(table, definition, error));
-    return undo_store(enter_table(table, table->metadata->file, error), table->io, table->metadata);
+    return undo_store(
+        enter_table((new_entry){table, .metadata_file = table->metadata->file}, error), table->io,
+        table->metadata);
 }
 
 static vb_status sql_adopt(vb_iceberg_table *table, const char *metadata_file, vb_error *error)
 {
     VB_TRY(vb_metadata_load(&table->metadata, table->io, metadata_file, NULL, error));
     VB_TRY(vb_sql_layout_make(table->catalog, &table->arena, error));
-    return enter_table(table, table->metadata->file, error);
+    return enter_table((new_entry){table, table->metadata->file, .is_registered = true}, error);
 }
 
 static vb_status move_pointer(vb_iceberg_table *table, const char *file, vb_error *error)
 {
     if (table->is_staged)
-        return enter_table(table, file, error);
+        return enter_table((new_entry){table, .metadata_file = file}, error);
     int64_t changed;
     VB_TRY(vb_sql_change(&changed, vb_catalog_database(table->catalog),
                          VB_SQL("UPDATE iceberg_tables SET metadata_location = $5,"
@@ -196,7 +196,7 @@ static vb_status sql_commit(vb_iceberg_table *table, const json_t *updates, vb_i
     if (status == VB_OK)
         status = undo_store(move_pointer(table, next->file, error), table->io, next);
     if (status == VB_OK) {
-        vb_remove_old_metadata(table->io, table->metadata, next);
+        vb_remove_old_metadata(table, next);
         vb_iceberg_table_advance(table, vb_metadata_retain(next));
     }
     vb_metadata_release(next);
@@ -268,6 +268,7 @@ vb_status vb_sql_catalog_init(vb_iceberg_catalog *catalog, vb_error *error)
         .commit = sql_commit,
         .list = sql_list,
         .list_others = sql_list_others,
+        .is_borrowed = vb_sql_is_borrowed,
         .drop = sql_drop,
     };
     vb_sql_catalog *state = VB_NEW(&catalog->arena, vb_sql_catalog);

@@ -62,3 +62,14 @@ vb_status vb_sql_layout_make(vb_iceberg_catalog *catalog, vb_arena *arena, vb_er
     }
     return vb_sql_transact(vb_catalog_database(catalog), create_tables, NULL, error);
 }
+
+vb_status vb_sql_flag_namespace(vb_sql *transaction, const vb_iceberg_table *table, const char *key,
+                                vb_error *error)
+{
+    return vb_sql_change(NULL, transaction,
+                         VB_SQL("INSERT INTO iceberg_namespace_properties"
+                                " (catalog_name, namespace, property_key, property_value)"
+                                " VALUES ($1, $2, $3, 'true') ON CONFLICT DO NOTHING",
+                                table->catalog->name, table->name.space, key),
+                         error);
+}

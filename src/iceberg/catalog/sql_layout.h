@@ -29,4 +29,8 @@ vb_status vb_sql_layout_find(vb_sql_layout *out, vb_iceberg_catalog *catalog, vb
 /* Makes the tables if they are missing, and the folder of a SQLite file. */
 vb_status vb_sql_layout_make(vb_iceberg_catalog *catalog, vb_arena *arena, vb_error *error);
 
+/* Sets a property of the table's namespace to `true`, unless it is set. */
+vb_status vb_sql_flag_namespace(vb_sql *transaction, const vb_iceberg_table *table, const char *key,
+                                vb_error *error);
+
 #endif

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "iceberg/maintain/folders.h"
 #include "iceberg/maintain/reach.h"
+#include "io/path.h"
 
 enum {
     DELETED_AT_ONCE = 1000,
@@ -99,10 +99,8 @@ static vb_status find_territory(territory *out, vb_garbage *garbage, const vb_me
         .scratch = vb_buffer_new(arena),
     };
     for (size_t i = 0; i < FOLDER_COUNT; i++) {
-        VB_TRY_ALLOC(out->scratch && out->spelled[i] &&
-                         vb_path_normalize(out->scratch, out->spelled[i]),
-                     error);
-        VB_TRY_ALLOC(out->normalized[i] = vb_buffer_finish(out->scratch, arena), error);
+        out->normalized[i] = vb_path_normalized(arena, out->spelled[i]);
+        VB_TRY_ALLOC(out->scratch && out->normalized[i], error);
         if (!*out->normalized[i])
             return VB_FAIL(error, VB_INVALID_INPUT, "the table has no folder of its own");
     }
@@ -253,15 +251,5 @@ vb_status vb_garbage_delete(const vb_garbage *garbage, int64_t cutoff_ms, vb_err
                 paths[count++] = garbage->files.items[next].path;
         VB_TRY(vb_io_remove_many(garbage->io, paths, count, error));
     }
-    return VB_OK;
-}
-
-vb_status vb_garbage_check_enabled(const vb_metadata *metadata, vb_error *error)
-{
-    bool enabled = true;
-    VB_TRY(vb_properties_boolean(&enabled, &metadata->properties, "gc.enabled", true, error));
-    if (!enabled)
-        return VB_FAIL(error, VB_INVALID_INPUT,
-                       "the property gc.enabled is false: other tables may use its files");
     return VB_OK;
 }

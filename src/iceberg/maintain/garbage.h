@@ -47,7 +47,4 @@ vb_status vb_garbage_add_expired(vb_garbage *garbage, const vb_metadata *before,
 /* Deletes the files that were last changed before `cutoff_ms`. */
 vb_status vb_garbage_delete(const vb_garbage *garbage, int64_t cutoff_ms, vb_error *error);
 
-/* Refuses a table whose `gc.enabled` says that others may use its files. */
-vb_status vb_garbage_check_enabled(const vb_metadata *metadata, vb_error *error);
-
 #endif

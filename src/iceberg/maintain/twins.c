@@ -1,6 +1,6 @@
 #include "iceberg/maintain/twins.h"
 
-#include "iceberg/maintain/folders.h"
+#include "io/path.h"
 
 static bool is_named(const char *a, const char *b)
 {
@@ -34,20 +34,14 @@ static bool is_same_table(const vb_metadata *a, const vb_metadata *b)
     return !*a->uuid || !*b->uuid || strcmp(a->uuid, b->uuid) == 0;
 }
 
-static const char *normalized(vb_arena *arena, const char *path)
-{
-    vb_buffer *text = vb_buffer_new(arena);
-    return text && path ? vb_path_normalize(text, path) : NULL;
-}
-
 /* A copy of a table whose paths were rewritten keeps the UUID and the names, and shares no file. */
 static vb_status is_twin(bool *out, vb_arena *scratch, vb_io *io, const char *file,
                          const vb_metadata *own, vb_error *error)
 {
     *out = false;
-    const char *path = normalized(scratch, file);
-    const char *location = normalized(scratch, own->location);
-    const char *folder = normalized(scratch, vb_metadata_folder(scratch, own));
+    const char *path = vb_path_normalized(scratch, file);
+    const char *location = vb_path_normalized(scratch, own->location);
+    const char *folder = vb_path_normalized(scratch, vb_metadata_folder(scratch, own));
     VB_TRY_ALLOC(path && location && folder, error);
     if (!vb_path_within(path, location) && !vb_path_within(path, folder) &&
         !is_in_history(own, file))
@@ -57,7 +51,7 @@ static vb_status is_twin(bool *out, vb_arena *scratch, vb_io *io, const char *fi
     VB_TRY(load_if_whole(&other, scratch, io, file, own, error));
     if (!other || !is_same_table(own, other))
         return VB_OK;
-    const char *other_location = normalized(scratch, other->location);
+    const char *other_location = vb_path_normalized(scratch, other->location);
     VB_TRY_ALLOC(other_location, error);
     *out = strcmp(location, other_location) == 0;
     return VB_OK;

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "iceberg/spec/metadata.h"
+#include "io/path.h"
 
 enum {
     VB_NEWEST_FORMAT_VERSION = 3,
@@ -38,9 +39,6 @@ vb_status vb_document_read(vb_document *document, const vb_document *previous, v
 
 /* Fills in the metadata from the members and the snapshots. */
 vb_status vb_document_interpret(vb_document *document, vb_error *error);
-
-/* A copy with no slash at the end. NULL if memory has run out. */
-const char *vb_folder_trimmed(vb_arena *arena, const char *folder);
 
 /* Each is NULL if there is none. */
 const vb_member *vb_document_member(const vb_document *document, const char *name);

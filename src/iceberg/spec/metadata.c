@@ -175,14 +175,6 @@ bool vb_metadata_descends(const vb_metadata *metadata, const vb_snapshot *snapsh
     return snapshot != NULL;
 }
 
-const char *vb_folder_trimmed(vb_arena *arena, const char *folder)
-{
-    size_t size = strlen(folder);
-    while (size && folder[size - 1] == '/')
-        size--;
-    return vb_arena_text(arena, vb_bytes_of(folder, size));
-}
-
 static const char *folder_for(vb_arena *arena, const vb_metadata *metadata, const char *property,
                               const char *usual)
 {

@@ -1,4 +1,4 @@
-#include "iceberg/maintain/folders.h"
+#include "io/path.h"
 
 #include <strings.h>
 
@@ -27,6 +27,20 @@ const char *vb_path_normalize(vb_buffer *out, const char *path)
     else
         vb_buffer_append_text(out, path);
     return vb_buffer_text(out);
+}
+
+const char *vb_path_normalized(vb_arena *arena, const char *path)
+{
+    vb_buffer *text = vb_buffer_new(arena);
+    return text && path ? vb_path_normalize(text, path) : NULL;
+}
+
+const char *vb_folder_trimmed(vb_arena *arena, const char *folder)
+{
+    size_t size = strlen(folder);
+    while (size && folder[size - 1] == '/')
+        size--;
+    return vb_arena_text(arena, vb_bytes_of(folder, size));
 }
 
 const char *vb_path_within(const char *path, const char *folder)

@@ -1,12 +1,18 @@
-/* Which paths belong to a table, going by their text. */
-#ifndef VB_ICEBERG_MAINTAIN_FOLDERS_H
-#define VB_ICEBERG_MAINTAIN_FOLDERS_H
+/* How paths relate, going by their text. */
+#ifndef VB_IO_PATH_H
+#define VB_IO_PATH_H
 
 #include "base/buffer.h"
 
 /* Replaces the contents of `out` with one spelling of `path`, and gives it; NULL if memory has run
  * out. */
 const char *vb_path_normalize(vb_buffer *out, const char *path);
+
+/* The same, into `arena`. NULL gives NULL. */
+const char *vb_path_normalized(vb_arena *arena, const char *path);
+
+/* A copy with no slash at the end. NULL if memory has run out. */
+const char *vb_folder_trimmed(vb_arena *arena, const char *folder);
 
 /* For normalized paths: what follows `folder` and a slash, or NULL if `path` may lie elsewhere. */
 const char *vb_path_within(const char *path, const char *folder);
