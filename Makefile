@@ -4,6 +4,7 @@ BIN := .venv/bin
 JOBS ?= $(shell nproc)
 WITH_PYTHON := -DVECBERG_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 WITH_ASAN := -DVECBERG_SANITIZE=address,undefined
+WITH_FUZZER := $(WITH_ASAN),fuzzer-no-link
 WITH_TSAN := -DVECBERG_SANITIZE=thread
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
 PYTEST := $(BIN)/pytest -p xdist --numprocesses $(JOBS) --dist loadfile
@@ -41,6 +42,21 @@ test-sanitizers: needs-build needs-test .venv/installed
 	@echo "Under TSan, ann_recall_test is left out: it takes minutes, and others cover its threads"
 	$(CTEST) build-tsan --exclude-regex ann_recall_test
 	VECBERG_COMMAND=build-tsan/cli/vecberg $(BIN)/pytest tests/python/test_service_soak.py -k "not memory"
+
+FUZZ := scripts/fuzz.sh build-fuzz/tests/fuzz/fuzzer
+FUZZ_SECONDS ?= 120
+
+.PHONY: fuzzer test-fuzz fuzz
+fuzzer: needs-fuzz
+	$(call configure,build-fuzz,-DCMAKE_C_COMPILER=clang $(WITH_FUZZER))
+	cmake --build build-fuzz --parallel $(JOBS) --target fuzzer
+
+test-fuzz: fuzzer
+	rm -rf build-fuzz/short
+	$(FUZZ) build-fuzz/short "-seed=1 -runs=20000 -max_total_time=1"
+
+fuzz: fuzzer
+	$(FUZZ) build-fuzz/corpus -max_total_time=$(FUZZ_SECONDS) $(TARGETS)
 
 .PHONY: test-arm
 test-arm: needs-arm

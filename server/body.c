@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "json_guard.h"
+
 #define SPACES " \t\r\n"
 
 /* Each of these skips one thing in terminated text, and gives NULL if that ends too soon. */
@@ -204,8 +206,13 @@ static vb_status read_value(server_request *request, const server_member *member
         *(server_span *)member->out = value;
         return VB_OK;
     }
+    server_json_guard_begin();
     json_t *json =
         json_loadb(value.data, value.size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    if (!server_json_guard_end()) {
+        json_decref(json);
+        return SERVER_FAIL_MEMORY(error);
+    }
     SERVER_TRY(expect(json != NULL, "valid JSON, with numbers of at most 64 bits", error));
     SERVER_TRY(server_own_json(request, json, error));
     return convert(request, member, json, error);

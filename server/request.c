@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "json_guard.h"
 #include "mhd.h"
 
 typedef struct server_owned {
@@ -166,9 +167,13 @@ vb_status server_reply_text(server_request *request, char *text, vb_error *error
 
 vb_status server_reply_json(server_request *request, json_t *json, vb_error *error)
 {
+    server_json_guard_begin();
     char *text = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
     json_decref(json);
-    return server_reply_text(request, text, error);
+    if (server_json_guard_end())
+        return server_reply_text(request, text, error);
+    free(text);
+    return SERVER_FAIL_MEMORY(error);
 }
 
 void server_error_set(vb_error *error, vb_status status, const char *format, ...)

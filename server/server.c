@@ -8,6 +8,7 @@
 
 #include "address.h"
 #include "exchange.h"
+#include "json_guard.h"
 #include "route.h"
 #include "service.h"
 
@@ -74,6 +75,7 @@ static vb_status start(server *self, vb_error *error)
     const server_options *options = &self->options;
     server_service *service = &self->service;
     service->options = options;
+    server_json_guard_install();
     server_list_registry_routes();
     SERVER_TRY(server_load_mhd(error));
     SERVER_TRY(server_tokens_open(&service->tokens, options->tokens, error));

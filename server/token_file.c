@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "body.h"
+#include "json_guard.h"
 
 void server_write_hex(char *out, const uint8_t *bytes, size_t size)
 {
@@ -156,7 +157,13 @@ vb_status server_token_set_of(server_token_set **out, json_t *json, const char *
 vb_status server_token_file_load(json_t **out, const char *path, vb_error *error)
 {
     json_error_t fault;
+    server_json_guard_begin();
     *out = json_load_file(path, JSON_REJECT_DUPLICATES, &fault);
+    if (!server_json_guard_end()) {
+        json_decref(*out);
+        *out = NULL;
+        return SERVER_FAIL_MEMORY(error);
+    }
     if (*out)
         return VB_OK;
     if (json_error_code(&fault) == json_error_cannot_open_file)

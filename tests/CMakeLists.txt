@@ -22,3 +22,6 @@ endforeach()
 # The example is built as a user's program is: on the shared library and the public headers alone.
 add_executable(example_search ${PROJECT_SOURCE_DIR}/examples/search.c)
 target_link_libraries(example_search PRIVATE vecberg)
+
+add_subdirectory(faults)
+add_subdirectory(fuzz)

@@ -194,8 +194,13 @@ static vb_status create(vb_table **out, vb_arena *arena, vb_catalog *catalog, co
     if (options->rows)
         VB_TRY(take_rows(rows, options->rows, error));
     VB_TRY(create_empty(&iceberg, arena, catalog, name, options, rows, error));
-    VB_TRY(vb_table_wrap(out, catalog, iceberg, error));
-    return options->rows ? load_rows(*out, rows, &options->run, error) : VB_OK;
+    if ((*out = vb_table_new(catalog, iceberg)))
+        return options->rows ? load_rows(*out, rows, &options->run, error) : VB_OK;
+    const vb_metadata *first = vb_metadata_retain(iceberg->metadata);
+    withdraw(iceberg, first);
+    vb_metadata_release(first);
+    vb_iceberg_table_close(iceberg);
+    return VB_FAIL_MEMORY(error);
 }
 
 vb_status vb_catalog_create_table(vb_table **out, vb_catalog *catalog, const char *name,

@@ -10,8 +10,7 @@ static void note_commit(void *bases, const char *branch, int64_t parent_id, int6
     vb_bases_note_commit(bases, branch, parent_id, snapshot_id);
 }
 
-vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
-                        vb_error *error)
+vb_table *vb_table_new(vb_catalog *catalog, vb_iceberg_table *iceberg)
 {
     vb_table *table = malloc(sizeof *table);
     vb_searcher *searcher = vb_searcher_new(catalog->budget);
@@ -20,8 +19,7 @@ vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *i
         free(table);
         vb_bases_release(bases);
         vb_searcher_release(searcher);
-        vb_iceberg_table_close(iceberg);
-        return VB_FAIL_MEMORY(error);
+        return NULL;
     }
     *table = (vb_table){.writing = PTHREAD_MUTEX_INITIALIZER,
                         .iceberg = iceberg,
@@ -32,8 +30,16 @@ vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *i
                         .references = 1};
     iceberg->committed = note_commit;
     iceberg->committed_context = bases;
-    *out = table;
-    return VB_OK;
+    return table;
+}
+
+vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
+                        vb_error *error)
+{
+    if ((*out = vb_table_new(catalog, iceberg)))
+        return VB_OK;
+    vb_iceberg_table_close(iceberg);
+    return VB_FAIL_MEMORY(error);
 }
 
 void vb_table_close(vb_table *table)

@@ -38,6 +38,9 @@ static inline vb_table *vb_table_whole(vb_table *table)
 /* VB_DENIED if the handle is restricted. */
 vb_status vb_table_check_whole(const vb_table *table, vb_error *error);
 
+/* Takes `iceberg`, unless memory has run out: then it is NULL. */
+vb_table *vb_table_new(vb_catalog *catalog, vb_iceberg_table *iceberg);
+
 /* Takes `iceberg`, also on failure. */
 vb_status vb_table_wrap(vb_table **out, vb_catalog *catalog, vb_iceberg_table *iceberg,
                         vb_error *error);

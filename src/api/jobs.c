@@ -55,12 +55,12 @@ static vb_status write_plan(char **plan, const vb_job_context *job, const char *
     VB_TRY_ALLOC(task_texts, error);
     if (job->details) {
         const vb_snapshot *snapshot = job->plan->snapshot;
-        json_t *envelope = json_pack("{si ss ss sI si ss* sI sI sO}", "format", JOB_FORMAT, "kind",
-                                     kind, "table-uuid", job->plan->metadata->uuid, "snapshot-id",
-                                     (json_int_t)(snapshot ? snapshot->id : VB_NO_SNAPSHOT),
-                                     "schema-id", job->plan->schema->id, "branch", job->branch,
-                                     "started-ms", (json_int_t)job->started_ms, "tasks",
-                                     (json_int_t)json_array_size(tasks), "details", job->details);
+        json_t *envelope = vb_json_new(
+            "{si ss ss sI si ss* sI sI sO}", "format", JOB_FORMAT, "kind", kind, "table-uuid",
+            job->plan->metadata->uuid, "snapshot-id",
+            (json_int_t)(snapshot ? snapshot->id : VB_NO_SNAPSHOT), "schema-id",
+            job->plan->schema->id, "branch", job->branch, "started-ms", (json_int_t)job->started_ms,
+            "tasks", (json_int_t)json_array_size(tasks), "details", job->details);
         VB_TRY(text_of(&job_text, arena, vb_json_own(arena, envelope), error));
     }
     for (size_t i = 0; job->details && i < json_array_size(tasks); i++) {

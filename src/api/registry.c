@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "api/report.h"
 #include "api/settings.h"
 #include "base/clock.h"
 #include "iceberg/catalog/config.h"
@@ -86,11 +87,10 @@ static vb_status deliver(char **json, vb_arena *arena, const vb_answer *answer, 
                          vb_error *error)
 {
     *json = NULL;
-    if (status == VB_OK) {
-        *json = answer->text ? strdup(answer->text)
-                             : json_dumps(answer->json, JSON_COMPACT | JSON_ENCODE_ANY);
-        status = *json ? VB_OK : VB_FAIL_MEMORY(error);
-    }
+    if (status == VB_OK && !answer->text)
+        status = vb_report_deliver(json, json_incref(answer->json), error);
+    else if (status == VB_OK && !(*json = strdup(answer->text)))
+        status = VB_FAIL_MEMORY(error);
     vb_arena_release(arena);
     return status;
 }

@@ -238,7 +238,7 @@ static bool read_symbol(vb_datum *out, decoding *state, const vb_avro_step *step
 static inline bool read_nested(vb_datum *out, decoding *state, const vb_avro_step *step)
 {
     if (++state->depth > VB_AVRO_MAX_DEPTH)
-        return fail(state, VB_CORRUPT, "the value is nested too deeply");
+        return fail(state, VB_CORRUPT, "the value is nested too deeply, past 400 levels");
     bool is_read = (step->action == VB_AVRO_RECORD ? read_record : read_items)(out, state, step);
     state->depth--;
     return is_read;

@@ -319,7 +319,7 @@ static bool write_value(encoding *state, const vb_avro_schema *schema, const vb_
         return write_symbol(state, schema, json);
     if (state->depth == VB_AVRO_MAX_DEPTH) {
         state->exhausted = true;
-        return refuse(state, "it is nested too deeply", "");
+        return refuse(state, "it is nested too deeply, past 400 levels", "");
     }
     state->depth++;
     bool written = write_nested(state, schema, json);

@@ -188,7 +188,7 @@ static bool parse_children(vb_avro_json *out, json_parser *parser, uint8_t close
     bool has_keys = closer == '}';
     out->kind = has_keys ? VB_AVRO_JSON_OBJECT : VB_AVRO_JSON_ARRAY;
     if (depth == VB_AVRO_MAX_JSON_DEPTH)
-        return refuse(parser, "it is nested too deeply");
+        return refuse(parser, "it is nested too deeply, past 512 levels");
     if (accept_token(parser, closer))
         return true;
     const vb_avro_json **link = &out->first;

@@ -12,7 +12,7 @@ enum {
     CACHE_LINE = 64,
     SMALLEST_BLOCK = 1008, /* with its header, the most that glibc caches for each thread */
     LARGEST_SHARED_BLOCK = 1 << 20,
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
     GAP = 16, /* left poisoned after each allocation, so that an overrun is seen */
 #else
     GAP = 0,

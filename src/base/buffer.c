@@ -16,7 +16,7 @@ void vb_buffer_release(vb_buffer *buffer)
     *buffer = (vb_buffer){0};
 }
 
-static bool fail(vb_buffer *buffer)
+bool vb_buffer_fail(vb_buffer *buffer)
 {
     buffer->failed = true;
     buffer->capacity = buffer->size;
@@ -27,12 +27,12 @@ static bool fail(vb_buffer *buffer)
 bool vb_buffer_grow(vb_buffer *buffer, size_t extra)
 {
     if (buffer->failed || extra > PTRDIFF_MAX / 2 - buffer->size)
-        return fail(buffer);
+        return vb_buffer_fail(buffer);
     size_t doubled = VB_MAX(2 * buffer->capacity, (size_t)SMALLEST_CAPACITY);
     size_t capacity = VB_MAX(buffer->size + extra + 1, doubled);
     uint8_t *data = realloc(buffer->data, capacity);
     if (!data)
-        return fail(buffer);
+        return vb_buffer_fail(buffer);
     buffer->data = data;
     buffer->capacity = capacity;
     return true;

@@ -15,6 +15,9 @@ typedef struct vb_buffer {
 
 void vb_buffer_release(vb_buffer *buffer);
 
+/* Marks it as failed, when some other allocation for its contents has. Returns false. */
+bool vb_buffer_fail(vb_buffer *buffer);
+
 /* The slow path of vb_buffer_reserve. */
 bool vb_buffer_grow(vb_buffer *buffer, size_t extra);
 

@@ -221,15 +221,16 @@ static const struct {
     const char *name;
     transform_fn pack;
     transform_fn unpack;
+    size_t best_ratio; /* of the format's longest run to the bytes that it takes */
 } codecs[] = {
-    [VB_CODEC_NONE] = {"uncompressed", copy, copy},
-    [VB_CODEC_DEFLATE] = {"deflate", pack_deflate, unpack_deflate},
-    [VB_CODEC_GZIP] = {"gzip", pack_gzip, unpack_gzip},
-    [VB_CODEC_SNAPPY] = {"snappy", pack_snappy, unpack_snappy},
-    [VB_CODEC_ZSTD] = {"zstd", pack_zstd, unpack_zstd},
-    [VB_CODEC_LZ4_BLOCK] = {"lz4", pack_lz4_block, unpack_lz4_block},
-    [VB_CODEC_LZ4_FRAME] = {"lz4", pack_lz4_frame, unpack_lz4_frame},
-    [VB_CODEC_BROTLI] = {"brotli", pack_brotli, unpack_brotli},
+    [VB_CODEC_NONE] = {"uncompressed", copy, copy, 1},
+    [VB_CODEC_DEFLATE] = {"deflate", pack_deflate, unpack_deflate, 1032},
+    [VB_CODEC_GZIP] = {"gzip", pack_gzip, unpack_gzip, 1032},
+    [VB_CODEC_SNAPPY] = {"snappy", pack_snappy, unpack_snappy, 22},
+    [VB_CODEC_ZSTD] = {"zstd", pack_zstd, unpack_zstd, 1 << 15},
+    [VB_CODEC_LZ4_BLOCK] = {"lz4", pack_lz4_block, unpack_lz4_block, 255},
+    [VB_CODEC_LZ4_FRAME] = {"lz4", pack_lz4_frame, unpack_lz4_frame, 255},
+    [VB_CODEC_BROTLI] = {"brotli", pack_brotli, unpack_brotli, 1 << 21},
 };
 
 static outcome append(vb_buffer *out, transform_fn transform, vb_bytes input, size_t room)
@@ -255,6 +256,12 @@ vb_status vb_compress(vb_buffer *out, vb_codec codec, vb_bytes input, vb_error *
     return VB_OK;
 }
 
+size_t vb_decompressed_bound(vb_codec codec, size_t size)
+{
+    size_t bound;
+    return VB_CHECKED_MULTIPLY(&bound, size, codecs[codec].best_ratio) ? bound : SIZE_MAX;
+}
+
 vb_status vb_decompress_exact(void *out, size_t size, vb_codec codec, vb_bytes input,
                               vb_error *error)
 {
@@ -271,18 +278,16 @@ vb_status vb_decompress_exact(void *out, size_t size, vb_codec codec, vb_bytes i
 vb_status vb_decompress(vb_buffer *out, vb_codec codec, vb_bytes input, size_t limit,
                         vb_error *error)
 {
-    for (size_t guess = FIRST_GUESS_RATIO * input.size + SMALLEST_GUESS;; guess *= 4) {
-        switch (append(out, codecs[codec].unpack, input, VB_MIN(guess, limit))) {
-        case DONE:
-            return VB_OK;
-        case NO_MEMORY:
-            return VB_FAIL_MEMORY(error);
-        case DAMAGED:
-            return VB_FAIL(error, VB_CORRUPT, "the %s data is damaged", codecs[codec].name);
-        case NEEDS_ROOM:
-            if (guess >= limit)
-                return VB_FAIL(error, VB_CORRUPT, "the %s data expands past the limit of %zu bytes",
-                               codecs[codec].name, limit);
-        }
-    }
+    const size_t most = VB_MIN(limit, vb_decompressed_bound(codec, input.size));
+    size_t room = VB_MIN(FIRST_GUESS_RATIO * input.size + SMALLEST_GUESS, most);
+    outcome result;
+    while ((result = append(out, codecs[codec].unpack, input, room)) == NEEDS_ROOM && room < most)
+        room = room < most / 8 ? 4 * room : most; /* so that the buffer never doubles past it */
+    VB_TRY_ALLOC(result != NO_MEMORY, error);
+    if (result == NEEDS_ROOM && most == limit)
+        return VB_FAIL(error, VB_CORRUPT, "the %s data expands past the limit of %zu bytes",
+                       codecs[codec].name, limit);
+    if (result != DONE)
+        return VB_FAIL(error, VB_CORRUPT, "the %s data is damaged", codecs[codec].name);
+    return VB_OK;
 }

@@ -18,6 +18,9 @@ typedef enum vb_codec {
 /* Appends the compressed form of `input`, at a level that favours speed. */
 vb_status vb_compress(vb_buffer *out, vb_codec codec, vb_bytes input, vb_error *error);
 
+/* The most that `size` stored bytes can stand for. Check a claim by it before making room. */
+size_t vb_decompressed_bound(vb_codec codec, size_t size);
+
 /* For formats that store the original size: fills exactly `size` bytes, or is VB_CORRUPT. */
 vb_status vb_decompress_exact(void *out, size_t size, vb_codec codec, vb_bytes input,
                               vb_error *error);

@@ -6,6 +6,7 @@ typedef struct type_reader {
     vb_arena *arena;
     const char *next;
     bool out_of_memory;
+    bool is_too_deep;
 } type_reader;
 
 static bool take(type_reader *reader, char symbol)
@@ -66,7 +67,8 @@ static bool read_type(vb_field *out, type_reader *reader, int depth)
     for (size_t i = 0; i < VB_COUNT(nested); i++)
         if (vb_name_matches(vb_bytes_of_text(word), vb_bytes_of_text(nested[i])))
             out->kind = (vb_kind)(VB_KIND_STRUCT + i);
-    return vb_kind_is_nested(out->kind) && depth < VB_MAX_NESTING &&
+    reader->is_too_deep = depth >= VB_MAX_NESTING;
+    return vb_kind_is_nested(out->kind) && !reader->is_too_deep &&
            read_children(out, reader, depth);
 }
 
@@ -75,6 +77,8 @@ vb_status vb_type_from_text(vb_field *out, vb_arena *arena, const char *text, vb
     type_reader reader = {.arena = arena, .next = text};
     bool is_type = read_type(out, &reader, 1) && take(&reader, '\0');
     VB_TRY_ALLOC(!reader.out_of_memory, error);
+    if (reader.is_too_deep)
+        return VB_FAIL(error, VB_INVALID_INPUT, "a type is nested over %d deep", VB_MAX_NESTING);
     if (!is_type)
         return VB_FAIL(error, VB_INVALID_INPUT,
                        "\"%s\" is no type; use one of Iceberg's, such as int, long, double, "

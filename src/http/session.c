@@ -77,7 +77,7 @@ static size_t receive_header(char *line, size_t item_size, size_t size, void *co
     (void)item_size;
     vb_http_attempt *attempt = context;
     if ((attempt->header_size += size) > MAX_HEADER_SIZE)
-        return refuse(attempt, "the reply's headers are too large");
+        return refuse(attempt, "the reply's headers are over 1 MiB");
     if (vb_bytes_starts_with(vb_bytes_of(line, size), vb_bytes_of_text("HTTP/")))
         attempt->headers.count = 0;
     char *name = vb_arena_text(attempt->arena, vb_bytes_of(line, size));
@@ -112,8 +112,11 @@ static size_t receive_body(char *data, size_t item_size, size_t size, void *cont
     size_t limit = !is_success      ? MAX_ERROR_BODY_SIZE
                    : request->limit ? request->limit
                                     : VB_HTTP_DEFAULT_LIMIT;
-    if (size > limit - body->size)
-        return refuse(attempt, "the reply is larger than expected");
+    if (size > limit - body->size) {
+        const char *problem =
+            vb_arena_format(attempt->arena, "the reply is over the limit of %zu bytes", limit);
+        return refuse(attempt, problem ? problem : "out of memory");
+    }
     if (is_success && request->into)
         memcpy((uint8_t *)request->into + body->size, data, size);
     else

@@ -94,7 +94,8 @@ static vb_status infer_children(vb_survey *survey, vb_arena *scratch, const vb_a
 {
     bool is_object = json->kind == VB_AVRO_JSON_OBJECT;
     if (depth >= VB_MAX_NESTING)
-        return VB_FAIL(error, VB_UNSUPPORTED, "values are nested over %d deep", VB_MAX_NESTING - 1);
+        return VB_FAIL(error, VB_UNSUPPORTED, "values are nested over %d deep, with their row",
+                       VB_MAX_NESTING);
     if (!vb_survey_nest(survey, is_object ? VB_KIND_STRUCT : VB_KIND_LIST))
         return VB_OK;
     if (!is_object)

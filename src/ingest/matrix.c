@@ -32,8 +32,9 @@ static vb_status check_size(const vb_matrix_file *matrix, vb_error *error)
 {
     const vb_file *file = matrix->file;
     if (matrix->dimension == 0 || matrix->dimension > MAX_DIMENSION)
-        return VB_FAIL(error, VB_INVALID_INPUT, "%s says that its vectors have %zu values",
-                       file->path, matrix->dimension);
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "%s says that its vectors have %zu values, not 1 to %d", file->path,
+                       matrix->dimension, MAX_DIMENSION);
     uint64_t held = file->size - matrix->start;
     uint64_t wanted = 0;
     if (!VB_CHECKED_MULTIPLY(&wanted, matrix->rows, row_size(matrix)) || wanted > held)

@@ -76,8 +76,11 @@ vb_status vb_npy_read_header(vb_matrix_file *matrix, vb_error *error)
     if (version > MAX_VERSION)
         return VB_FAIL(error, VB_UNSUPPORTED, "%s has version %d of the .npy format",
                        matrix->file->path, version);
-    vb_bytes text =
-        vb_cursor_take(&cursor, version == 1 ? vb_cursor_u16(&cursor) : vb_cursor_u32(&cursor));
+    const size_t length = version == 1 ? vb_cursor_u16(&cursor) : vb_cursor_u32(&cursor);
+    if (size - cursor.left + length > MAX_HEADER_SIZE)
+        return VB_FAIL(error, VB_CORRUPT, "%s is damaged, or its header is over %d bytes",
+                       matrix->file->path, MAX_HEADER_SIZE);
+    vb_bytes text = vb_cursor_take(&cursor, length);
     if (cursor.failed)
         return refuse_header(matrix, error);
     matrix->start = size - cursor.left;

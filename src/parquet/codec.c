@@ -24,6 +24,31 @@ vb_status vb_parquet_compression_of(int32_t *out, vb_codec codec, vb_error *erro
                    "Parquet is compressed with zstd, snappy, gzip, brotli or LZ4 blocks");
 }
 
+static vb_status codec_of(vb_codec *out, int32_t compression, vb_error *error)
+{
+    /* Early versions of parquet-cpp wrote a bare block under Hadoop's number. */
+    if (compression == VB_COMPRESSION_HADOOP_LZ4)
+        compression = VB_COMPRESSION_LZ4_RAW;
+    for (size_t i = 0; i < VB_COUNT(CODECS); i++) {
+        *out = CODECS[i].codec;
+        if (CODECS[i].compression == compression)
+            return VB_OK;
+    }
+    if (compression == VB_COMPRESSION_LZO)
+        return VB_FAIL(error, VB_UNSUPPORTED, "LZO compression is not supported");
+    return VB_FAIL(error, VB_UNSUPPORTED, "compression codec %d is not supported", compression);
+}
+
+vb_status vb_parquet_check_claim(size_t size, int32_t compression, vb_bytes input, vb_error *error)
+{
+    vb_codec codec;
+    VB_TRY(codec_of(&codec, compression, error));
+    if (size > vb_decompressed_bound(codec, input.size))
+        return VB_FAIL(error, VB_CORRUPT, "it is damaged: %zu bytes cannot hold %zu", input.size,
+                       size);
+    return VB_OK;
+}
+
 /* Hadoop puts the two sizes, big-endian, before each block. */
 static bool decompress_hadoop_lz4(uint8_t *out, size_t size, vb_bytes input)
 {
@@ -44,17 +69,9 @@ static bool decompress_hadoop_lz4(uint8_t *out, size_t size, vb_bytes input)
 vb_status vb_parquet_decompress(uint8_t *out, size_t size, int32_t compression, vb_bytes input,
                                 vb_error *error)
 {
-    if (compression == VB_COMPRESSION_HADOOP_LZ4) {
-        if (decompress_hadoop_lz4(out, size, input))
-            return VB_OK;
-        /* Early versions of parquet-cpp wrote a bare block under the same number. */
-        compression = VB_COMPRESSION_LZ4_RAW;
-    }
-    for (size_t i = 0; i < VB_COUNT(CODECS); i++) {
-        if (CODECS[i].compression == compression)
-            return vb_decompress_exact(out, size, CODECS[i].codec, input, error);
-    }
-    if (compression == VB_COMPRESSION_LZO)
-        return VB_FAIL(error, VB_UNSUPPORTED, "LZO compression is not supported");
-    return VB_FAIL(error, VB_UNSUPPORTED, "compression codec %d is not supported", compression);
+    if (compression == VB_COMPRESSION_HADOOP_LZ4 && decompress_hadoop_lz4(out, size, input))
+        return VB_OK;
+    vb_codec codec;
+    VB_TRY(codec_of(&codec, compression, error));
+    return vb_decompress_exact(out, size, codec, input, error);
 }

@@ -204,9 +204,11 @@ static vb_status read_trailer(uint32_t *footer_size, vb_bytes tail, uint64_t fil
     if (!vb_bytes_equal(magic, vb_bytes_of_text(VB_PARQUET_MAGIC)))
         return VB_FAIL(error, VB_CORRUPT,
                        "no Parquet footer at the end: the file is truncated, or is not Parquet");
-    if ((uint64_t)*footer_size + TRAILER_SIZE + VB_PARQUET_MAGIC_SIZE > file_size ||
-        *footer_size > VB_PARQUET_MAX_FOOTER_SIZE)
+    if ((uint64_t)*footer_size + TRAILER_SIZE + VB_PARQUET_MAGIC_SIZE > file_size)
         return fail_damaged(error);
+    if (*footer_size > VB_PARQUET_MAX_FOOTER_SIZE)
+        return VB_FAIL(error, VB_UNSUPPORTED, "the footer is over the limit of %d MiB",
+                       VB_PARQUET_MAX_FOOTER_SIZE >> 20);
     return VB_OK;
 }
 

@@ -115,6 +115,8 @@ vb_status vb_page_reader_next(vb_page_reader *reader, vb_error *error)
         cursor = vb_cursor_over(bytes);
         *header = read_header(&cursor, reader->next);
     } while (cursor.failed && bytes.size < limit);
+    if (cursor.failed && limit < left)
+        return VB_FAIL_PAGE(error, reader, "has a damaged header, or one of over 16 MiB");
     size_t header_size = bytes.size - cursor.left;
     if (cursor.failed || header->type < 0 || header->value_count > INT32_MAX ||
         header->stored_size > left - header_size)
@@ -131,6 +133,8 @@ static vb_status decompress(vb_bytes *bytes, vb_page_reader *reader, size_t size
         return bytes->size == size ? VB_OK : VB_FAIL_PAGE(error, reader, "has the wrong size");
     if (size > VB_PARQUET_MAX_DECODED_SIZE)
         return VB_FAIL_PAGE(error, reader, "claims to hold more than 1 GiB");
+    VB_TRY_AT(vb_parquet_check_claim(size, reader->compression, *bytes, error), error,
+              "the page at byte %llu", (unsigned long long)reader->header.offset);
     VB_TRY_ALLOC(vb_room_reserve(&reader->decompressed, size), error);
     uint8_t *out = reader->decompressed.data;
     VB_TRY_AT(vb_parquet_decompress(out, size, reader->compression, *bytes, error), error,

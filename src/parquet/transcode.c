@@ -159,7 +159,7 @@ static void decode_delta_arrays(vb_buffer *out, vb_cursor *input, bool has_prefi
         decode_deltas(&prefix_sizes, input, sizeof(uint32_t), limit);
     decode_deltas(&suffix_sizes, input, sizeof(uint32_t), limit);
     if (prefix_sizes.failed || suffix_sizes.failed)
-        out->failed = true;
+        vb_buffer_fail(out);
     else if (input->failed || (has_prefixes && prefix_sizes.size != suffix_sizes.size))
         vb_cursor_fail(input);
     else if (suffix_sizes.data)

@@ -51,9 +51,11 @@ static vb_status load_footer(vb_bytes *json, uint64_t *start, vb_arena *arena, v
     vb_cursor trailer = last_bytes(tail, TRAILER_SIZE);
     uint32_t json_size = vb_cursor_u32(&trailer);
     uint32_t flags = vb_cursor_u32(&trailer);
-    if (!take_magic(&trailer) || json_size > file->size - SMALLEST_FILE ||
-        json_size > VB_PUFFIN_MAX_FOOTER_SIZE)
+    if (!take_magic(&trailer) || json_size > file->size - SMALLEST_FILE)
         return fail_framing(file, error);
+    if (json_size > VB_PUFFIN_MAX_FOOTER_SIZE)
+        return VB_FAIL(error, VB_UNSUPPORTED, "%s: the footer is over the limit of %d MiB",
+                       file->path, VB_PUFFIN_MAX_FOOTER_SIZE >> 20);
     if (flags & ~(uint32_t)FLAG_COMPRESSED)
         return VB_FAIL(error, VB_UNSUPPORTED, "%s: the Puffin flags 0x%x are not supported",
                        file->path, flags);

@@ -144,13 +144,14 @@ static vb_status read_body(vb_exchange *exchange, vb_error *error)
     if (strlen(text) > VB_MAX_REGISTRY_BODY)
         return VB_REFUSE(exchange, VB_CODE_TOO_LARGE, error,
                          "the request is over the limit of %d bytes", VB_MAX_REGISTRY_BODY);
-    json_error_t fault;
-    json_t *body = json_loads(text, 0, &fault);
-    if (!body)
-        return VB_REFUSE(exchange, VB_CODE_BAD_REQUEST, error,
-                         "the request is not valid JSON at line %d, column %d", fault.line,
-                         fault.column);
-    VB_TRY_ALLOC(exchange->body = vb_json_own(exchange->arena, body), error);
+    json_t *body;
+    vb_error fault;
+    vb_status status =
+        vb_json_parse_without_nul(&body, exchange->arena, vb_bytes_of_text(text), &fault);
+    VB_TRY_ALLOC(status != VB_NO_MEMORY, error);
+    if (status != VB_OK)
+        return VB_REFUSE(exchange, VB_CODE_BAD_REQUEST, error, "the request is %s", fault.message);
+    exchange->body = body;
     if (!json_is_object(body))
         return VB_REFUSE(exchange, VB_CODE_BAD_REQUEST, error, "the request is not a JSON object");
     return VB_OK;

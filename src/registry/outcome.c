@@ -113,9 +113,9 @@ vb_status vb_outcome_report(json_t **out, vb_arena *arena, vb_outcome outcome,
                             const vb_candidates *candidates, vb_error *error)
 {
     const vb_candidate *hit = outcome == VB_HIT ? &candidates->items[candidates->count - 1] : NULL;
-    VB_TRY(vb_json_pack(out, arena, error, "{ss so? s[] ss? ss?}", "outcome",
-                        vb_outcome_names[outcome], "id", hit ? json_integer(hit->id) : NULL, "ids",
-                        "canonicalizer", hit ? hit->canonicalizer->name : NULL, "canonical",
+    VB_TRY(vb_json_pack(out, arena, error, "{ss so s[] ss? ss?}", "outcome",
+                        vb_outcome_names[outcome], "id", hit ? json_integer(hit->id) : json_null(),
+                        "ids", "canonicalizer", hit ? hit->canonicalizer->name : NULL, "canonical",
                         hit ? hit->keys.canonical : NULL));
     json_t *ids = json_object_get(*out, "ids");
     for (size_t i = 0; i < candidates->count; i++) {

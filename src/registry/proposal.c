@@ -1,14 +1,12 @@
 #include "registry/proposal.h"
 
-#include <stdlib.h>
-
 #include "http/digest.h"
 
 vb_status vb_stored_json(const char **out, vb_arena *arena, const json_t *json, vb_error *error)
 {
-    char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
-    VB_TRY_ALLOC(text && vb_arena_defer(arena, free, text), error);
-    *out = text;
+    vb_buffer text = {0};
+    vb_json_write_sorted(&text, json);
+    VB_TRY_ALLOC(*out = vb_buffer_finish(&text, arena), error);
     return VB_OK;
 }
 

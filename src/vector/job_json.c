@@ -61,9 +61,9 @@ json_t *vb_index_task_to_json(const vb_index_task *task)
     json_t *inputs = json_array();
     for (size_t i = 0; i < task->inputs.count; i++)
         inputs = vb_json_push(inputs, vb_segment_entry_to_json(&task->inputs.items[i]));
-    return json_pack("{so sb ss* so so}", "model", vb_model_entry_to_json(&task->model),
-                     "model-is-new", task->model_is_new, "partition", task->partition, "paths",
-                     vb_json_texts(task->paths.items, task->paths.count), "inputs", inputs);
+    return vb_json_new("{so sb ss* so so}", "model", vb_model_entry_to_json(&task->model),
+                       "model-is-new", task->model_is_new, "partition", task->partition, "paths",
+                       vb_json_texts(task->paths.items, task->paths.count), "inputs", inputs);
 }
 
 vb_status vb_index_task_from_json(vb_index_task *out, vb_arena *arena, const json_t *json,

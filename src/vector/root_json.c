@@ -5,10 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/skim.h"
 #include "column/escape.h"
 #include "column/real.h"
-#include "column/utf8.h"
-#include "iceberg/spec/skim.h"
 
 /* Counts and sizes are added up freely, so one that no table could have is refused. */
 #define MOST_COUNT (INT64_C(1) << 40)
@@ -210,7 +209,7 @@ static vb_status read_text(const char **out, reader *self, const member *which, 
     char *text = vb_arena_text(self->arena, value);
     VB_TRY_ALLOC(text, error);
     *out = text;
-    bool is_sound = text[0] == '"' && vb_utf8_is_valid(value) && vb_skim_unquote(text, value);
+    bool is_sound = text[0] == '"' && vb_skim_unquote(text, value);
     return is_sound ? VB_OK : refuse(which, error);
 }
 
@@ -313,8 +312,12 @@ static json_t *to_json(const object_shape *shape, const void *object)
 {
     vb_buffer text = {0};
     write_object(&text, shape, object);
-    json_t *json =
-        text.failed ? NULL : json_loadb((const char *)text.data, text.size, JSON_DECODE_ANY, NULL);
+    vb_arena arena = {0};
+    json_t *json = NULL;
+    if (!text.failed)
+        vb_json_parse(&json, &arena, vb_buffer_view(&text), &(vb_error){0});
+    json_incref(json);
+    vb_arena_release(&arena);
     vb_buffer_release(&text);
     return json;
 }

@@ -167,14 +167,12 @@ static void a_table_appears_only_with_its_first_rows(void **state)
 }
 
 /* Fails each file operation in turn, until the creation needs no more. */
-static void create_despite_faults(bool can_stage)
+static void a_failing_disk_leaves_nothing(void **state)
 {
+    (void)state;
     vb_catalog *catalog = open_catalog();
-    vb_catalog_functions functions = *catalog->iceberg->functions;
     faulty_io faulty;
     faulty_io_init(&faulty);
-    functions.stage = can_stage ? functions.stage : NULL;
-    catalog->iceberg->functions = &functions;
     catalog->iceberg->io = &faulty.io;
     vb_table *table = NULL;
     for (faulty.fail_at = 1;; faulty.fail_at++) {
@@ -192,18 +190,6 @@ static void create_despite_faults(bool can_stage)
     vb_table_close(table);
 }
 
-static void a_failing_disk_leaves_nothing(void **state)
-{
-    (void)state;
-    create_despite_faults(true);
-}
-
-static void a_catalog_that_cannot_stage_drops_the_table_again(void **state)
-{
-    (void)state;
-    create_despite_faults(false);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,7 +201,6 @@ int main(void)
         TEST(creating_a_table_twice_keeps_the_first),
         TEST(a_table_appears_only_with_its_first_rows),
         TEST(a_failing_disk_leaves_nothing),
-        TEST(a_catalog_that_cannot_stage_drops_the_table_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,10 +53,20 @@ static void short_input_and_runaway_output_are_refused(void **state)
     }
 }
 
+static void no_codec_packs_more_tightly_than_its_bound(void **state)
+{
+    (void)state;
+    const size_t size = 8 << 20;
+    const vb_bytes zeros = vb_bytes_of(vb_arena_zeroed(&test_arena, size, 1), size);
+    for (vb_codec codec = VB_CODEC_NONE; codec <= VB_CODEC_BROTLI; codec++)
+        assert_true(vb_decompressed_bound(codec, packed(codec, zeros).size) >= size);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_codec_gives_back_what_it_was_given),
+        TEST(no_codec_packs_more_tightly_than_its_bound),
         TEST(short_input_and_runaway_output_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,7 +37,7 @@ static void anything_else_is_refused(void **state)
     vb_field type;
     for (size_t i = 0; i < VB_COUNT(texts); i++)
         ASSERT_FAILS(vb_type_from_text(&type, &test_arena, texts[i], &test_error), VB_INVALID_INPUT,
-                     "is no type");
+                     i + 1 < VB_COUNT(texts) ? "is no type" : "nested over 64 deep");
 }
 
 int main(void)

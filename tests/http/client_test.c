@@ -111,7 +111,8 @@ static void long_replies_broken_headers_and_redirects_go_no_further(void **state
     (void)state;
     scripted_server *server =
         SERVE(test_reply(200, "", "12345"), test_reply(302, "Location: /other\r\n", ""));
-    ASSERT_FAILS(send_to(server, NULL, (vb_http_request){.limit = 4}), VB_IO, "larger");
+    ASSERT_FAILS(send_to(server, NULL, (vb_http_request){.limit = 4}), VB_IO,
+                 "over the limit of 4 bytes");
     ASSERT_FAILS(send_to(server, NULL, (vb_http_request){.headers = VB_PAIRS({"A", "1\r\nB: 2"})}),
                  VB_INVALID_INPUT, "line break");
     assert_false(response.was_sent);

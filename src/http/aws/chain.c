@@ -135,7 +135,9 @@ static vb_status from_profile(vb_aws_keys *out, vb_arena *arena, const char *nam
                               const char *region, size_t depth, vb_error *error)
 {
     if (depth > MAX_SOURCE_PROFILES)
-        return VB_FAIL(error, VB_INVALID_INPUT, "its source profiles form a loop");
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "its source profiles form a loop, or a chain of over %d",
+                       MAX_SOURCE_PROFILES);
     vb_pairs profile;
     VB_TRY(vb_aws_profile_read(&profile, arena, name, error));
     if (!profile.count && strcmp(name, "default") != 0)

@@ -133,7 +133,9 @@ static vb_status ask_agent(vb_aws_keys *out, vb_arena *arena, const char *url, v
     vb_bytes body;
     VB_TRY(ask(&body, arena, &AGENT,
                (vb_http_request){.method = "GET", .url = url, .headers = headers}, error));
-    json_t *reply = vb_json_own(arena, json_loadb((const char *)body.data, body.size, 0, NULL));
+    json_t *reply = NULL; /* what is not JSON has no keys */
+    VB_TRY_ALLOC(vb_json_parse_without_nul(&reply, arena, body, &(vb_error){0}) != VB_NO_MEMORY,
+                 error);
     vb_aws_keys issued = {.id = json_string_value(json_object_get(reply, "AccessKeyId")),
                           .secret = json_string_value(json_object_get(reply, "SecretAccessKey")),
                           .token = json_string_value(json_object_get(reply, "Token"))};

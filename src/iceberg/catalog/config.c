@@ -32,12 +32,34 @@ static char *lower_case(char *text)
     return text;
 }
 
+static vb_status refuse_size(vb_error *error)
+{
+    return VB_FAIL(error, VB_INVALID_INPUT, "more than %d levels or %d settings", MAX_DEPTH,
+                   MAX_NODES);
+}
+
+/* Before the whole is loaded, which takes libyaml the square of its depth. */
+static vb_status check_depth(vb_bytes text, vb_error *error)
+{
+    yaml_parser_t parser;
+    VB_TRY_ALLOC(yaml_parser_initialize(&parser), error);
+    yaml_parser_set_input_string(&parser, text.data, text.size);
+    int depth = 0;
+    yaml_event_t event;
+    while (depth <= MAX_DEPTH + 1 && yaml_parser_parse(&parser, &event) && event.type) {
+        depth += event.type == YAML_MAPPING_START_EVENT || event.type == YAML_SEQUENCE_START_EVENT;
+        depth -= event.type == YAML_MAPPING_END_EVENT || event.type == YAML_SEQUENCE_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+    return depth <= MAX_DEPTH + 1 ? VB_OK : refuse_size(error);
+}
+
 static vb_status flatten(yaml_walk *walk, const yaml_node_t *node, const char *key, int depth,
                          vb_error *error)
 {
     if (depth > MAX_DEPTH || ++walk->visited > MAX_NODES)
-        return VB_FAIL(error, VB_INVALID_INPUT, "more than %d levels or %d settings", MAX_DEPTH,
-                       MAX_NODES);
+        return refuse_size(error);
     if (node->type == YAML_SCALAR_NODE)
         return vb_properties_set(walk->settings, walk->arena, key,
                                  (const char *)node->data.scalar.value, error);
@@ -61,6 +83,7 @@ static vb_status flatten(yaml_walk *walk, const yaml_node_t *node, const char *k
 static vb_status parse_yaml(vb_properties *settings, vb_arena *arena, vb_bytes text,
                             vb_error *error)
 {
+    VB_TRY(check_depth(text, error));
     yaml_parser_t parser;
     VB_TRY_ALLOC(yaml_parser_initialize(&parser), error);
     yaml_parser_set_input_string(&parser, text.data, text.size);

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/run.h"
-#include "iceberg/spec/skim.h"
+#include "base/skim.h"
 
 enum {
     HEAD_SIZE = 4096,

@@ -83,7 +83,8 @@ static vb_status describe(vb_field *out, describer *self, vb_avro_field field, s
     const vb_avro_schema *schema = without_null(field.schema);
     *out = (vb_field){.name = field.name, .id = field.id, .required = schema == field.schema};
     if (depth > VB_MAX_NESTING || ++self->field_count > MAX_FIELDS)
-        return VB_FAIL(self->error, VB_UNSUPPORTED, "its schema is too deep or too large");
+        return VB_FAIL(self->error, VB_UNSUPPORTED, "its schema has over %d levels or %d fields",
+                       VB_MAX_NESTING, MAX_FIELDS);
     if (schema->type <= VB_AVRO_FIXED) {
         vb_avro_scalar_type(out, schema);
     } else if (schema->type == VB_AVRO_RECORD) {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "iceberg/spec/skim.h"
+#include "base/skim.h"
 
 const vb_member *vb_document_member(const vb_document *document, const char *name)
 {
@@ -77,7 +77,7 @@ static vb_status read_log_entry(vb_log_entry *entry, vb_arena *arena, vb_skim *s
             char *file = vb_arena_alloc(arena, value.size + 1, 1);
             VB_TRY_ALLOC(file, error);
             if (!vb_skim_unquote(file, value))
-                return VB_FAIL(error, VB_CORRUPT, "the metadata log has an invalid escape");
+                return VB_FAIL(error, VB_CORRUPT, "a string in the metadata log is malformed");
             entry->file = file;
         } else {
             vb_skim_value(skim);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/utf8.h"
 #include "column/literal.h"
 
 static vb_setting *find(const vb_properties *properties, const char *key)
@@ -138,9 +139,14 @@ vb_status vb_properties_to_json(json_t **out, vb_arena *arena, const vb_properti
     VB_TRY_ALLOC(*out = vb_json_own(arena, json_object()), error);
     for (size_t i = 0; properties && i < properties->count; i++) {
         const vb_setting *setting = &properties->items[i];
-        if (setting->value && json_object_set_new(*out, setting->key, json_string(setting->value)))
+        if (!setting->value)
+            continue;
+        if (!vb_utf8_is_valid(vb_bytes_of_text(setting->key)) ||
+            !vb_utf8_is_valid(vb_bytes_of_text(setting->value)))
             return VB_FAIL(error, VB_INVALID_INPUT, "the property %s is not valid UTF-8",
                            setting->key);
+        VB_TRY_ALLOC(json_object_set_new(*out, setting->key, json_string(setting->value)) == 0,
+                     error);
     }
     return VB_OK;
 }

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "iceberg/spec/skim.h"
+#include "base/skim.h"
 
 /* One allocation, since a table may have tens of thousands. The summary's settings are followed by
  * the names of manifests, the text, and the strings taken from it. */
@@ -119,7 +119,7 @@ vb_status vb_snapshot_parse(const vb_snapshot **out, vb_bytes text, vb_error *er
     atomic_init(&shared->references, 1);
     if (!fill_strings(shared, &parts)) {
         free(shared);
-        return VB_FAIL(error, VB_CORRUPT, "a string in a snapshot has an invalid escape");
+        return VB_FAIL(error, VB_CORRUPT, "a string in a snapshot is malformed");
     }
     const char *operation = vb_properties_get(&shared->snapshot.summary, "operation");
     shared->snapshot.operation = operation ? operation : "";

@@ -61,7 +61,9 @@ static vb_status add_file(vb_pair_list *out, vb_arena *arena, const char *path, 
     VB_TRY(vb_input_new(&input, arena, path, error));
     VB_TRY(vb_input_read(text, &size, input, 0, error));
     if (size > MAX_FILE_SIZE)
-        return VB_FAIL(error, VB_INVALID_INPUT, "%s is too large to hold Kafka settings", path);
+        return VB_FAIL(error, VB_INVALID_INPUT,
+                       "%s is over the %d MiB that Kafka settings may take", path,
+                       MAX_FILE_SIZE >> 20);
     for (size_t start = 0, number = 1; start < size; number++) {
         const uint8_t *end = memchr(text + start, '\n', size - start);
         const size_t length = end ? (size_t)(end - text) - start : size - start;

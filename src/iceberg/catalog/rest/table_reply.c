@@ -1,7 +1,7 @@
 #include "iceberg/catalog/rest/table_reply.h"
 
+#include "base/skim.h"
 #include "iceberg/catalog/rest/service.h"
-#include "iceberg/spec/skim.h"
 
 /* The metadata stays text, as most of it is known already. All else goes into `members`. */
 static vb_status split(vb_bytes *metadata, json_t *members, vb_arena *arena, vb_bytes text,

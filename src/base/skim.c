@@ -1,12 +1,16 @@
-#include "iceberg/spec/skim.h"
+#include "base/skim.h"
 
 #include "base/arithmetic.h"
+#include "base/cursor.h"
+#include "base/utf8.h"
 
 enum {
-    DEEPEST = 512,
+    HIGH_SURROGATES = 0xd800,
+    LOW_SURROGATES = 0xdc00,
+    SURROGATES_END = 0xe000,
 };
 
-static bool fail(vb_skim *skim, const char *expected)
+bool vb_skim_fail(vb_skim *skim, const char *expected)
 {
     if (!skim->expected)
         skim->expected = expected;
@@ -55,7 +59,7 @@ static bool take_null(vb_skim *skim)
 static bool pass_string(vb_bytes *out, vb_skim *skim)
 {
     if (!take(skim, '"'))
-        return fail(skim, "a string");
+        return vb_skim_fail(skim, "a string");
     const uint8_t *start = skim->text.data + skim->position;
     const uint8_t *end = skim->text.data + skim->text.size;
     for (const uint8_t *quote = start; (quote = memchr(quote, '"', (size_t)(end - quote)));
@@ -69,22 +73,22 @@ static bool pass_string(vb_bytes *out, vb_skim *skim)
             return true;
         }
     }
-    return fail(skim, "the end of a string");
+    return vb_skim_fail(skim, "the end of a string");
 }
 
 static bool next_entry(vb_skim *skim, size_t *index, const char *brackets)
 {
     if (*index == 0 && !take(skim, brackets[0]))
-        return !take_null(skim) && fail(skim, brackets[0] == '{' ? "an object" : "a list");
+        return !take_null(skim) && vb_skim_fail(skim, brackets[0] == '{' ? "an object" : "a list");
     if (take(skim, brackets[1]))
         return false;
-    return (*index)++ == 0 || take(skim, ',') || fail(skim, "a comma or a closing bracket");
+    return (*index)++ == 0 || take(skim, ',') || vb_skim_fail(skim, "a comma or a closing bracket");
 }
 
 bool vb_skim_member(vb_skim *skim, size_t *index, vb_bytes *name)
 {
     return next_entry(skim, index, "{}") && pass_string(name, skim) &&
-           (take(skim, ':') || fail(skim, "a colon"));
+           (take(skim, ':') || vb_skim_fail(skim, "a colon"));
 }
 
 bool vb_skim_element(vb_skim *skim, size_t *index)
@@ -106,14 +110,19 @@ static void pass_number(vb_skim *skim)
     }
 }
 
+uint8_t vb_skim_start(vb_skim *skim, int depth)
+{
+    if (depth > VB_MAX_JSON_DEPTH)
+        vb_skim_fail(skim, "at most 512 levels of nesting");
+    return peek(skim);
+}
+
 static void pass_value(vb_skim *skim, int depth)
 {
-    uint8_t first = peek(skim);
+    uint8_t first = vb_skim_start(skim, depth);
     vb_bytes unused = {0};
     size_t index = 0;
-    if (depth > DEEPEST) {
-        fail(skim, "less nesting");
-    } else if (first == '"') {
+    if (first == '"') {
         pass_string(&unused, skim);
     } else if (first == '{' || first == '[') {
         while (first == '{' ? vb_skim_member(skim, &index, &unused) : vb_skim_element(skim, &index))
@@ -122,7 +131,7 @@ static void pass_value(vb_skim *skim, int depth)
         pass_number(skim);
     } else if (!take_null(skim) && !vb_skim_exact(skim, vb_bytes_of_text("true")) &&
                !vb_skim_exact(skim, vb_bytes_of_text("false"))) {
-        fail(skim, "a value");
+        vb_skim_fail(skim, "a value");
     }
 }
 
@@ -147,38 +156,94 @@ int64_t vb_skim_integer(vb_skim *skim, int64_t fallback)
             break;
         if (!VB_CHECKED_MULTIPLY(&value, value, 10) ||
             !VB_CHECKED_ADD(&value, value, sign * (byte - '0')))
-            return fail(skim, "a number of at most 64 bits");
+            return vb_skim_fail(skim, "a number of at most 64 bits");
     }
-    return skim->position > start ? value : fail(skim, "a whole number");
+    return skim->position > start ? value : vb_skim_fail(skim, "a whole number");
 }
 
 vb_status vb_skim_finish(vb_skim *skim, vb_error *error)
 {
     peek(skim);
     if (skim->position < skim->text.size)
-        fail(skim, "the end");
-    if (skim->expected)
-        return VB_FAIL(error, VB_CORRUPT, "invalid JSON at byte %zu of %zu: expected %s",
-                       skim->position, skim->text.size, skim->expected);
-    return VB_OK;
+        vb_skim_fail(skim, "the end");
+    if (!skim->expected)
+        return VB_OK;
+    size_t line = 1;
+    size_t line_start = 0;
+    for (size_t i = 0; i < skim->position; i++) {
+        line += skim->text.data[i] == '\n';
+        line_start = skim->text.data[i] == '\n' ? i + 1 : line_start;
+    }
+    return VB_FAIL(error, VB_CORRUPT, "invalid JSON at line %zu, column %zu: expected %s", line,
+                   skim->position - line_start + 1, skim->expected);
 }
 
-static char *terminated_copy(char *out, vb_bytes text)
+static uint32_t read_code_unit(vb_cursor *text)
 {
-    memcpy(out, text.data, text.size);
-    out[text.size] = '\0';
-    return out + text.size + 1;
+    uint32_t unit = 0;
+    for (int i = 0; i < 4; i++) {
+        const uint32_t byte = vb_cursor_u8(text);
+        const uint32_t letter = (byte | 0x20) - 'a';
+        if (!is_digit((uint8_t)byte) && letter > 5)
+            vb_cursor_fail(text);
+        unit = unit << 4 | (is_digit((uint8_t)byte) ? byte - '0' : letter + 10);
+    }
+    return unit;
+}
+
+/* Starts after the backslash. */
+static uint32_t read_escape(vb_cursor *text)
+{
+    static const char names[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"\\/\b\f\n\r\t";
+    const uint8_t letter = vb_cursor_u8(text);
+    const char *name = memchr(names, letter, sizeof names - 1);
+    if (name)
+        return (uint8_t)meanings[name - names];
+    const uint32_t unit = read_code_unit(text);
+    if (letter == 'u' && (unit < HIGH_SURROGATES || unit >= SURROGATES_END))
+        return unit;
+    const bool has_second = vb_skim_is(vb_cursor_take(text, 2), "\\u");
+    const uint32_t low = read_code_unit(text);
+    if (letter != 'u' || unit >= LOW_SURROGATES || !has_second || low < LOW_SURROGATES ||
+        low >= SURROGATES_END)
+        vb_cursor_fail(text);
+    return 0x10000 + ((unit - HIGH_SURROGATES) << 10) + (low - LOW_SURROGATES);
+}
+
+static bool is_plain(vb_bytes text)
+{
+    uint8_t unusual = 0;
+    for (size_t i = 0; i < text.size; i++)
+        unusual |= (text.data[i] < ' ') | (text.data[i] == '\\');
+    return !unusual;
+}
+
+/* No character is longer than its escape. */
+static char *unescape(char *out, vb_cursor text)
+{
+    while (text.left) {
+        const uint8_t byte = vb_cursor_u8(&text);
+        const uint32_t character = byte == '\\' ? read_escape(&text) : byte;
+        if (byte < ' ' || text.failed)
+            return NULL;
+        if (byte == '\\')
+            out += vb_utf8_encode((uint8_t *)out, character);
+        else
+            *out++ = (char)byte;
+    }
+    return out;
 }
 
 char *vb_skim_unquote(char *out, vb_bytes value)
 {
-    if (value.data[0] != '"')
-        return terminated_copy(out, value);
-    if (!memchr(value.data, '\\', value.size))
-        return terminated_copy(out, vb_bytes_of(value.data + 1, value.size - 2));
-    json_t *string =
-        json_loadb((const char *)value.data, value.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-    out = string ? terminated_copy(out, vb_bytes_of_text(json_string_value(string))) : NULL;
-    json_decref(string);
+    const bool is_string = value.data[0] == '"';
+    const vb_bytes text = is_string ? vb_bytes_of(value.data + 1, value.size - 2) : value;
+    if (!vb_utf8_is_valid(text))
+        return NULL;
+    out = !is_string || is_plain(text) ? mempcpy(out, text.data, text.size)
+                                       : unescape(out, vb_cursor_over(text));
+    if (out)
+        *out++ = '\0';
     return out;
 }

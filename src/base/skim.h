@@ -1,10 +1,15 @@
 /* Walks JSON text in place, without building a tree. A table's history is most of its metadata and
  * is carried from version to version as text, which is many times faster than through jansson.
  * A fault is remembered and ends every loop, so a caller reads freely and checks once. */
-#ifndef VB_ICEBERG_SPEC_SKIM_H
-#define VB_ICEBERG_SPEC_SKIM_H
+#ifndef VB_BASE_SKIM_H
+#define VB_BASE_SKIM_H
 
-#include "base/json.h"
+#include "base/bytes.h"
+#include "base/error.h"
+
+enum {
+    VB_MAX_JSON_DEPTH = 512,
+};
 
 typedef struct vb_skim {
     vb_bytes text;
@@ -17,6 +22,13 @@ typedef struct vb_skim {
  * unescaped. */
 bool vb_skim_member(vb_skim *skim, size_t *index, vb_bytes *name);
 bool vb_skim_element(vb_skim *skim, size_t *index);
+
+/* Records that `expected` is missing here, unless there has been a fault. Returns false. */
+bool vb_skim_fail(vb_skim *skim, const char *expected);
+
+/* The byte that the next value starts with, within `depth` others; 0 at the end or after a fault.
+ */
+uint8_t vb_skim_start(vb_skim *skim, int depth);
 
 /* Passes any value and gives its text. */
 vb_bytes vb_skim_value(vb_skim *skim);
@@ -31,7 +43,8 @@ int64_t vb_skim_integer(vb_skim *skim, int64_t fallback);
 vb_status vb_skim_finish(vb_skim *skim, vb_error *error);
 
 /* Writes what the text of a string stands for, or any other value's own text, and a terminator:
- * at most one byte more than `value` has. Gives the next free byte; NULL for a bad escape. */
+ * at most one byte more than `value` has. Gives the next free byte; NULL for a bad escape, a
+ * control character or bytes that are not UTF-8. */
 char *vb_skim_unquote(char *out, vb_bytes value);
 
 static inline bool vb_skim_is(vb_bytes name, const char *text)
