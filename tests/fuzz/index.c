@@ -105,7 +105,9 @@ static vb_status use_model(vb_arena *arena, vb_bytes input, vb_error *error)
         return VB_OK;
     vb_ann_builder *builder;
     VB_TRY(ANN->new_builder(&builder, arena, model, (vb_ann_spill){0}, NULL, error));
-    VB_TRY(ANN->add(builder, samples[0].values, (const uint32_t[]){0, 1, 2, 5}, 4, error));
+    vb_ann_batch *batch;
+    VB_TRY(ANN->encode(&batch, arena, builder, 0, samples[0].values, 4, error));
+    VB_TRY(ANN->add(builder, batch, (const uint32_t[]){0, 1, 2, 5}, error));
     return finish_and_search(arena, model, builder, error);
 }
 
