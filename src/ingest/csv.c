@@ -214,7 +214,8 @@ static vb_status walk_piece(csv_walk *walk, vb_error *error)
 {
     vb_piece *piece = walk->piece;
     const size_t width = walk->record.capacity = walk->csv->header.count;
-    const size_t most_rows = VB_CLAMP(BLOCK_CELLS / width, FEWEST_BLOCK_ROWS, VB_MAX_CELLS);
+    const size_t most_rows =
+        VB_CLAMP(BLOCK_CELLS / VB_MAX(width, 1), FEWEST_BLOCK_ROWS, VB_MAX_CELLS);
     walk->cells = vb_arena_alloc(&piece->scratch, most_rows * width, sizeof *walk->cells);
     VB_TRY_ALLOC(walk->cells, error);
     for (walk->next = piece->text; walk->next < piece->text + piece->size;) {

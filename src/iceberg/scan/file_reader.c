@@ -228,7 +228,7 @@ static vb_status visit_batches(vb_file_rows *rows, vb_file_rows_fn visit, void *
 {
     for (;;) {
         vb_batch *batch;
-        int64_t first_row;
+        int64_t first_row = 0;
         VB_TRY(vb_file_rows_next(&batch, &first_row, rows, error));
         if (!batch)
             return VB_OK;
