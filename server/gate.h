@@ -15,8 +15,8 @@ enum {
 
 /* All zero is an empty one. */
 typedef struct server_gate {
-    atomic_size_t buffered;
-    pthread_mutex_t lock; /* for the rest, and for each token's count */
+    pthread_mutex_t lock;   /* for the rest, and for each token's count */
+    atomic_size_t buffered; /* may be read without it */
     pthread_cond_t has_room;
     pthread_cond_t token_has_room;
     size_t running;

@@ -88,7 +88,7 @@ vb_status server_own_json(server_request *request, json_t *json, vb_error *error
     return server_own(request, release_json, json, error);
 }
 
-bool server_is_late(const server_request *request)
+static bool is_late(const server_request *request)
 {
     return server_now() - request->start > request->options->timeout;
 }
@@ -96,7 +96,7 @@ bool server_is_late(const server_request *request)
 static bool is_in_time(void *request, const char *stage, int64_t done, int64_t total)
 {
     (void)stage, (void)done, (void)total;
-    return !server_is_late(request);
+    return !is_late(request);
 }
 
 vb_run server_run(server_request *request)

@@ -85,7 +85,6 @@ vb_status server_own(server_request *request, void (*release)(void *), void *res
 vb_status server_own_json(server_request *request, json_t *json, vb_error *error);
 
 /* The time limit. Work under the run is cancelled when it has passed. */
-bool server_is_late(const server_request *request);
 vb_run server_run(server_request *request);
 vb_status server_refuse_late(server_request *request, vb_error *error);
 

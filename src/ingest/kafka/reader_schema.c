@@ -101,7 +101,7 @@ static void write_record(vb_buffer *out, const vb_metadata *table, place at)
     const char *comma = "";
     for (size_t i = 0; i < at.column->child_count; i++) {
         const place child = child_of(at, i);
-        const char *name = at.avro && child.field
+        const char *name = at.avro && at.field && child.field
                                ? at.avro->fields[child.field - at.field->children].name
                                : child.column->name;
         if (!vb_avro_name_is_valid(name, false) || !has_type(child))
