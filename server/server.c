@@ -13,7 +13,8 @@
 #include "service.h"
 
 enum {
-    CLOSING_CONNECTIONS = 32, /* that have been dropped, and are not yet gone */
+    /* Dropped ones that are not yet gone. Past this, the library turns new ones away. */
+    CLOSING_CONNECTIONS = 256,
     DRAIN_SECONDS = 30,
 };
 
