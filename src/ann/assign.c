@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    CHOOSING_ROWS = 24, /* whose keys for all groups stay in the first cache */
+    CHOOSING_ROWS = 32, /* whose keys for all groups stay in the first cache */
 };
 
 bool vb_rough_cells_init(vb_rough_cells *cells, vb_arena *arena, size_t count, size_t groups,
@@ -29,7 +29,7 @@ bool vb_assigner_init(vb_assigner *assigner, vb_arena *arena, const vb_rough_cel
         .cells = cells,
         .least = vb_arena_alloc(arena, VB_ASSIGN_ROWS, sizeof(vb_least)),
         .group_keys =
-            vb_arena_alloc(arena, cells->centres.count * VB_PANEL, CHOOSING_ROWS * sizeof(float)),
+            vb_arena_zeroed(arena, cells->centres.count * VB_PANEL, CHOOSING_ROWS * sizeof(float)),
         .choices = vb_arena_alloc(arena, cells->tried, VB_ASSIGN_ROWS * sizeof(uint32_t)),
         .picks = vb_arena_alloc(arena, cells->tried, VB_ASSIGN_ROWS * sizeof(uint32_t)),
         .ends = vb_arena_alloc(arena, cells->group_count, sizeof(uint32_t)),
@@ -50,15 +50,9 @@ static void choose_groups(vb_assigner *assigner, uint32_t *out, const vb_rough *
         return;
     }
     kernels->multiply_rough(assigner->group_keys, stride, rows, count, &cells->centres);
-    /* Rows take turns, so that none waits on its own last choice. */
-    for (size_t choice = 0; choice < cells->tried; choice++) {
-        for (size_t row = 0; row < count; row++) {
-            float *keys = assigner->group_keys + row * stride;
-            size_t group = kernels->smallest(keys, stride);
-            keys[group] = INFINITY;
-            out[row * cells->tried + choice] = (uint32_t)VB_MIN(group, cells->group_count - 1);
-        }
-    }
+    kernels->least_few(out, assigner->group_keys, stride, count, cells->tried);
+    for (size_t at = 0; at < count * cells->tried; at++)
+        out[at] = VB_MIN(out[at], (uint32_t)cells->group_count - 1);
 }
 
 void vb_sort_by_bucket(uint32_t *order, uint32_t *ends, size_t bucket_count,
@@ -85,8 +79,11 @@ const vb_least *vb_assign(vb_assigner *assigner, const vb_rough *rows, size_t co
                       VB_MIN(count - row, CHOOSING_ROWS));
     vb_sort_by_bucket(assigner->picks, assigner->ends, cells->group_count, assigner->choices,
                       count * cells->tried);
+    /* This divides exactly, as the positions are few. */
+    double per_choice = 1 / (double)cells->tried;
     for (size_t at = 0; at < count * cells->tried; at++)
-        assigner->picks[at] /= (uint32_t)cells->tried;
+        assigner->picks[at] =
+            (uint32_t)(int32_t)(((int32_t)assigner->picks[at] + 0.5) * per_choice);
     vb_least none = {0};
     for (size_t place = 0; place < VB_PANEL; place++)
         none.keys[place] = INFINITY;

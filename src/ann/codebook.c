@@ -9,6 +9,8 @@
 enum {
     CODE_BITS = 4,
     ROUNDS = 12,
+    EARLY_ROUNDS = 8, /* in which codewords move far, so that a few rows tell where */
+    EARLY_ROWS = 1024,
 };
 
 /* Weak axes count for a little, so that they are spread over several codes. */
@@ -82,10 +84,10 @@ static void add_block(uint32_t (*sizes)[VB_CODEWORDS], const lesson *job, const 
     }
 }
 
-static void move_codewords(const lesson *job, const vb_codebook *part)
+static void move_codewords(const lesson *job, const vb_codebook *part, size_t count)
 {
     uint32_t sizes[VB_CODE_GROUP][VB_CODEWORDS] = {{0}};
-    for (size_t first = 0; first < job->count; first += VB_PANEL)
+    for (size_t first = 0; first < count; first += VB_PANEL)
         add_block(sizes, job, part, first);
     for (size_t code = 0; code < VB_CODE_GROUP; code++) {
         size_t first = (size_t)part->spans[code].first * VB_CODEWORDS;
@@ -107,7 +109,8 @@ static vb_status train_group(void *context, size_t group, size_t worker, vb_erro
     part.base_losses += group * VB_CODE_GROUP * VB_CODEWORDS;
     for (size_t round = 0; round < ROUNDS; round++) {
         vb_codebook_measure(&part);
-        move_codewords(job, &part);
+        move_codewords(job, &part,
+                       round < EARLY_ROUNDS ? VB_MIN(job->count, EARLY_ROWS) : job->count);
     }
     vb_codebook_measure(&part);
     return VB_OK;

@@ -23,7 +23,7 @@ bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_mo
 /* A batch has at most VB_ASSIGN_ROWS. `record` may be NULL. */
 void vb_projector_add(vb_projector *projector, const float *vector, vb_record *record);
 
-/* Projects the rows that are still waiting. */
+/* Projects the rows that are still waiting, which ends a batch. */
 void vb_projector_flush(vb_projector *projector);
 
 #endif

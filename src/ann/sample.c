@@ -54,14 +54,13 @@ vb_ann_sample *vb_sample_new(vb_arena *arena, vb_metric metric, size_t dimension
 static bool move_anchor(vb_ann_sample *sample, const float *const *vectors, size_t count)
 {
     float *anchor = VB_NEW_ARRAY(sample->arena, float, vb_padded(sample->dimension));
-    if (!anchor)
+    if (!anchor || !VB_PUSH(sample->arena, &sample->anchors, anchor))
         return false;
     const float *spread[ANCHOR_ROWS];
     size_t used = VB_MIN(count, ANCHOR_ROWS);
     for (size_t at = 0; at < used; at++)
         spread[at] = vectors[at * count / used];
     vb_median_point(anchor, sample->metric, sample->dimension, spread, used);
-    sample->anchor = anchor;
     sample->anchor_end = sample->seen + used * ROWS_PER_ANCHOR / ANCHOR_ROWS;
     return true;
 }
@@ -79,7 +78,8 @@ static float take_offset(vb_ann_sample *sample, const float *vector)
         factor = 1;
     }
     return vb_kernels_in_use()
-        ->centre(sample->offset, vector, (float)factor, sample->anchor, 1, dimension)
+        ->centre(sample->offset, vector, (float)factor,
+                 sample->anchors.items[sample->anchors.count - 1], 1, dimension)
         .peak;
 }
 
@@ -105,9 +105,9 @@ bool vb_sample_add(vb_ann_sample *sample, const float *const *vectors, size_t co
             continue;
         float peak = take_offset(sample, vectors[at]);
         vb_kernels_in_use()->round_to_bytes(row->bytes, sample->offset,
-                                            peak > 1 / LARGEST * 100 ? VB_BYTE_PEAK / peak : 0,
+                                            peak > VB_BYTE_PEAK / LARGEST ? VB_BYTE_PEAK / peak : 0,
                                             vb_padded(sample->dimension));
-        row->anchor = sample->anchor;
+        row->anchor = (uint32_t)sample->anchors.count - 1;
         row->step = peak / VB_BYTE_PEAK;
     }
     return true;
@@ -116,8 +116,7 @@ bool vb_sample_add(vb_ann_sample *sample, const float *const *vectors, size_t co
 void vb_sample_get(float *out, const vb_ann_sample *sample, size_t row)
 {
     size_t padded = vb_padded(sample->dimension);
-    const vb_sampled *later = &sample->rows[VB_MIN(row + LOOK_AHEAD, sample->count - 1)];
-    vb_rough_prefetch((vb_rough){.values = later->bytes}, padded);
-    memcpy(out, sample->rows[row].anchor, padded * sizeof *out);
+    vb_sample_prefetch(sample, row + LOOK_AHEAD);
+    memcpy(out, sample->anchors.items[sample->rows[row].anchor], padded * sizeof *out);
     vb_kernels_in_use()->add_bytes(out, sample->rows[row].bytes, sample->rows[row].step, padded);
 }

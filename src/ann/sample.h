@@ -14,7 +14,7 @@ enum {
 
 typedef struct vb_sampled {
     int8_t *bytes;
-    const float *anchor;
+    uint32_t anchor;
     float step;
 } vb_sampled;
 
@@ -28,14 +28,21 @@ struct vb_ann_sample {
     int8_t *bytes;
     uint64_t seen;
     vb_random random;
-    const float *anchor;
-    uint64_t anchor_end; /* of the rows that it serves */
-    float *offset;       /* scratch */
+    VB_LIST(const float *) anchors; /* padded */
+    uint64_t anchor_end;            /* of the rows that the last one serves */
+    float *offset;                  /* scratch */
 };
 
 /* These are the members of vb_ann_algorithm. */
 vb_ann_sample *vb_sample_new(vb_arena *arena, vb_metric metric, size_t dimension, size_t capacity);
 bool vb_sample_add(vb_ann_sample *sample, const float *const *vectors, size_t count);
+
+/* `row` may lie beyond the last. */
+static inline void vb_sample_prefetch(const vb_ann_sample *sample, size_t row)
+{
+    if (row < sample->count)
+        vb_rough_prefetch((vb_rough){.values = sample->rows[row].bytes}, sample->dimension);
+}
 
 /* Writes a padded vector, about of unit length under cosine, and prefetches a later one. */
 void vb_sample_get(float *out, const vb_ann_sample *sample, size_t row);

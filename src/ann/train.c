@@ -7,6 +7,7 @@
 #include "ann/encode.h"
 #include "ann/frame.h"
 #include "ann/pool.h"
+#include "ann/sample_projection.h"
 
 #define CELLS_PER_ROOT 4.0  /* of the number of rows */
 #define SECOND_SHARE 0.5    /* of rows that join a second list */
@@ -20,21 +21,14 @@ enum {
     CODEBOOK_ROWS = 8 * UNSEEN_ROWS,
 };
 
-/* For one thread at a time. */
-typedef struct trainer {
-    float *vector;
-    vb_projector projector;
-} trainer;
-
 typedef struct training {
     vb_arena arena;
     const vb_ann_sample *sample;
     const vb_run *run;
     vb_ann_model model;
     size_t unseen; /* the last rows, which move no centroid */
-    trainer *trainers;
-    vb_rough_matrix projected;
     vb_encoder *encoder;
+    float *vector;
 } training;
 
 static size_t cells_for(uint64_t rows)
@@ -61,69 +55,26 @@ static vb_status train_axes(training *state, vb_arena *work, vb_error *error)
     return vb_train_axes(model, work, placed, state->run, error);
 }
 
-static void project_rows(vb_projector *projector, float *vector, const vb_ann_sample *sample,
-                         size_t first, size_t count)
-{
-    projector->count = 0;
-    for (size_t row = first; row < first + count; row++) {
-        vb_sample_get(vector, sample, row);
-        vb_projector_add(projector, vector, NULL);
-    }
-    vb_projector_flush(projector);
-}
-
-static vb_status project_task(void *context, size_t task, size_t worker, vb_error *error)
-{
-    (void)error;
-    training *state = context;
-    trainer *own = &state->trainers[worker];
-    size_t width = state->model.width;
-    size_t first = task * UNSEEN_ROWS;
-    size_t count = VB_MIN(state->sample->count - first, UNSEEN_ROWS);
-    project_rows(&own->projector, own->vector, state->sample, first, count);
-    int8_t *values = state->projected.values + first * width;
-    memcpy(values, own->projector.rough.values, count * width);
-    for (size_t row = 0; row < count; row++) {
-        state->projected.rows[first + row] = own->projector.rough.rows[row];
-        state->projected.rows[first + row].values = values + row * width;
-    }
-    return VB_OK;
-}
-
-static vb_status project_sample(training *state, vb_error *error)
-{
-    vb_arena *arena = &state->arena;
-    size_t count = state->sample->count;
-    size_t tasks = vb_divide_up(count, UNSEEN_ROWS);
-    size_t workers = VB_MIN(vb_run_threads(state->run), tasks);
-    state->trainers = VB_NEW_ARRAY(arena, trainer, workers);
-    VB_TRY_ALLOC(state->trainers &&
-                     vb_rough_matrix_init(&state->projected, arena, count, state->model.width),
-                 error);
-    for (trainer *own = state->trainers; own < state->trainers + workers; own++) {
-        own->vector = vb_arena_alloc(arena, vb_padded(state->model.dimension), sizeof(float));
-        VB_TRY_ALLOC(own->vector && vb_projector_init(&own->projector, arena, &state->model),
-                     error);
-    }
-    return vb_run_tasks(state->run, VB_TRAINING_STAGE, tasks, project_task, state, error);
-}
-
 static vb_status train_cells(training *state, vb_error *error)
 {
     vb_ann_model *model = &state->model;
-    vb_points points = {state->projected.rows, state->sample->count - state->unseen, model->width};
+    vb_points points;
+    VB_TRY(vb_project_sample(&points, &state->arena, model, state->sample, state->run, error));
+    points.count -= state->unseen;
     size_t count =
         VB_MIN(cells_for(model->trained_rows), vb_divide_up(points.count, FEWEST_ROWS_PER_CELL));
-    VB_TRY(vb_cluster_cells(&model->cells, &state->arena, points, count, state->run, error));
-    VB_TRY_ALLOC(state->encoder = vb_encoder_new(&state->arena, model), error);
-    return VB_OK;
+    return vb_cluster_cells(&model->cells, &state->arena, points, count, state->run, error);
 }
 
 /* Fills a block for each VB_PANEL of the rows, and leaves the rows in the encoder. */
 static void find_residuals(vb_residuals *out, const training *state, size_t first, size_t count)
 {
     vb_encoder *encoder = state->encoder;
-    project_rows(&encoder->projector, state->trainers->vector, state->sample, first, count);
+    encoder->projector.count = 0;
+    for (size_t row = first; row < first + count; row++) {
+        vb_sample_get(state->vector, state->sample, row);
+        vb_projector_add(&encoder->projector, state->vector, NULL);
+    }
     vb_encoder_assign(encoder);
     for (size_t row = 0; row < count; row += VB_PANEL)
         vb_encoder_subtract(out++, encoder, encoder->firsts + row, count - row);
@@ -158,7 +109,11 @@ static vb_status train_codes(training *state, vb_error *error)
     size_t block_size = model->width * VB_PANEL;
     vb_residuals *blocks = vb_arena_alloc(&state->arena, block_count, sizeof *blocks);
     float *directions = vb_arena_alloc(&state->arena, block_count, block_size * sizeof(float));
-    VB_TRY_ALLOC(blocks && directions && vb_model_init_codebook(model, &state->arena), error);
+    state->encoder = vb_encoder_new(&state->arena, model);
+    state->vector = vb_arena_alloc(&state->arena, vb_padded(model->dimension), sizeof(float));
+    VB_TRY_ALLOC(blocks && directions && state->encoder && state->vector &&
+                     vb_model_init_codebook(model, &state->arena),
+                 error);
     for (size_t block = 0; block < block_count; block++)
         blocks[block] = (vb_residuals){.directions = directions + block * block_size,
                                        .centroids = state->encoder->residuals.centroids};
@@ -175,7 +130,6 @@ static vb_status train(vb_buffer *out, training *state, vb_error *error)
     vb_status status = train_axes(state, &work, error);
     vb_arena_release(&work);
     VB_TRY(status);
-    VB_TRY(project_sample(state, error));
     VB_TRY(train_cells(state, error));
     VB_TRY(train_codes(state, error));
     return vb_model_write(out, &state->model, error);

@@ -252,6 +252,28 @@ static void keys_are_held_against_their_own_limits(void **state)
     }
 }
 
+static void each_row_gives_its_least_keys_in_order(void **state)
+{
+    (void)state;
+    enum {
+        WANTED = 5,
+        ROOM = 2 * VB_PANEL * COLUMNS,
+    };
+    const vb_kernels *kernels;
+    EACH_SET(kernels)
+    {
+        uint32_t positions[ROWS][WANTED];
+        float *keys = noise(ROOM, 1);
+        kernels->least_few(positions[0], noise(ROOM, 1), COLUMNS, ROWS, WANTED);
+        for (size_t row = 0; row < ROWS; row++, keys += COLUMNS) {
+            for (size_t at = 0; at < WANTED; at++) {
+                assert_int_equal(positions[row][at], kernels->smallest(keys, COLUMNS));
+                keys[positions[row][at]] = INFINITY;
+            }
+        }
+    }
+}
+
 static void a_cut_keeps_the_least_keys(void **state)
 {
     (void)state;
@@ -423,6 +445,7 @@ int main(void)
         TEST(picked_rows_are_multiplied_exactly),
         TEST(keys_are_held_against_their_own_limits),
         TEST(residuals_get_their_nearest_codewords),
+        TEST(each_row_gives_its_least_keys_in_order),
         TEST(a_cut_keeps_the_least_keys),
         TEST(trimming_breaks_ties_but_keeps_lesser_keys),
         TEST(scanned_keys_follow_the_codes),

@@ -32,6 +32,55 @@ static void least_by_place(float *out, const float *keys, size_t count)
     memcpy(out, least, sizeof least);
 }
 
+/* Transposes each square of LANES rows of `count` keys where it lies. */
+INLINE void turn_squares(float *keys, size_t count)
+{
+    for (size_t at = 0; at < count; at += LANES) {
+        ints square[LANES];
+        UNROLLED
+        for (size_t row = 0; row < LANES; row++)
+            square[row] = load_ints(keys + row * count + at);
+        transpose(square);
+        UNROLLED
+        for (size_t row = 0; row < LANES; row++)
+            store_ints(keys + row * count + at, square[row]);
+    }
+}
+
+/* Of keys so turned, makes those that were `taken` infinite, and finds the least of the rest. */
+INLINE ints take_least(float *keys, size_t count, ints taken)
+{
+    floats least = splat(INFINITY);
+    ints best = {0};
+    ints position = {0};
+    for (size_t first = 0; first < count; first += LANES) {
+        UNROLLED
+        for (size_t at = 0; at < LANES; at++, position += 1) {
+            float *place = keys + at * count + first;
+            floats next =
+                (floats)either(taken == position, (ints)splat(INFINITY), load_ints(place));
+            store_floats(place, next);
+            best = either(next < least, position, best);
+            least = lesser(next, least);
+        }
+    }
+    return best;
+}
+
+/* A row goes in each lane, so that no comparison has to cross lanes. */
+static void least_few(uint32_t *out, float *keys, size_t count, size_t rows, size_t wanted)
+{
+    for (size_t first = 0; first < rows; first += LANES, keys += LANES * count) {
+        turn_squares(keys, count);
+        ints taken = (ints){0} - 1;
+        for (size_t choice = 0; choice < wanted; choice++) {
+            taken = take_least(keys, count, taken);
+            for (size_t row = first; row < VB_MIN(first + LANES, rows); row++)
+                out[row * wanted + choice] = (uint32_t)taken[row - first];
+        }
+    }
+}
+
 static size_t not_above(uint32_t *out, const float *keys, float limit, size_t count)
 {
     size_t found = 0;

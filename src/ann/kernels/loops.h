@@ -15,12 +15,12 @@
         .dot_and_square = dot_and_square, .centre = centre, .extent = extent,                      \
         .add_scaled = add_scaled, .add_bytes = add_bytes, .round_to_words = round_to_words,        \
         .round_difference = round_difference, .round_to_bytes = round_to_bytes,                    \
-        .smallest = smallest, .least_by_place = least_by_place, .not_above = not_above,            \
-        .below_limits = below_limits, .count_below = count_below, .cut = cut, .collect = collect,  \
-        .multiply = multiply, .multiply_rough = multiply_rough, .lower = lower,                    \
-        .sum_bytes = sum_bytes, .multiply_bytes = multiply_bytes, .dot_bytes = dot_bytes,          \
-        .dot_picked = dot_picked, .subtract = subtract, .encode = encode, .tabulate = tabulate,    \
-        .scan = scan_list,                                                                         \
+        .smallest = smallest, .least_few = least_few, .least_by_place = least_by_place,            \
+        .not_above = not_above, .below_limits = below_limits, .count_below = count_below,          \
+        .cut = cut, .collect = collect, .multiply = multiply, .multiply_rough = multiply_rough,    \
+        .lower = lower, .sum_bytes = sum_bytes, .multiply_bytes = multiply_bytes,                  \
+        .dot_bytes = dot_bytes, .dot_picked = dot_picked, .subtract = subtract, .encode = encode,  \
+        .tabulate = tabulate, .scan = scan_list,                                                   \
     }
 
 #endif
