@@ -21,7 +21,9 @@ export CCACHE_BASEDIR ?= $(CURDIR)
 configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING -DVECBERG_TESTS=ON $(2)
 compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: build test test-services test-sanitizers demo bench bench-cold bench-filtered bench-life bench-scale bench-commits bench-parquet bench-storage bench-scan bench-ingest bench-load bench-writes bench-recall bench-registry bench-service lint format clean
+.PHONY: build test test-services test-sanitizers demo lint format clean bench \
+	$(addprefix bench-,cold commits filtered ingest life load parquet recall registry scale scan \
+		service storage writes)
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
 
 build: needs-build
@@ -34,10 +36,19 @@ test: build needs-test .venv/installed
 test-services: needs-test needs-services .venv/installed
 	$(WITH_SERVICES) $(BIN)/pytest tests/services
 
+# Python itself leaks, so only the C tests and the server are checked for that. ASan must find C++'s
+# exceptions when it starts, and it would spoil measurements of memory.
+PYTHON_UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+	LD_PRELOAD="$(shell $(CC) -print-file-name=libasan.so) libstdc++.so.6" \
+	PYTHONPATH=$(CURDIR)/build-asan/python VECBERG_COMMAND=build-asan/cli/vecberg
+# The service has its own run, and the manual and the examples only repeat other tests.
+NOT_UNDER_ASAN := -k "not (memory or test_service or test_manual or test_examples)"
+
 test-sanitizers: needs-build needs-test .venv/installed
-	$(call compile,build-asan,$(WITH_ASAN))
+	$(call compile,build-asan,$(WITH_ASAN) $(WITH_PYTHON))
 	$(CTEST) build-asan
 	VECBERG_COMMAND=build-asan/cli/vecberg $(BIN)/pytest tests/python/test_service*.py -k "not memory"
+	$(PYTHON_UNDER_ASAN) $(PYTEST) --capture=sys tests/python $(NOT_UNDER_ASAN)
 	$(call compile,build-tsan,$(WITH_TSAN))
 	@echo "Under TSan, ann_recall_test is left out: it takes minutes, and others cover its threads"
 	$(CTEST) build-tsan --exclude-regex ann_recall_test

@@ -12,7 +12,7 @@ pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
   libxxhash
   libzstd
   snappy
-  sqlite3
+  sqlite3>=3.35
   uuid
   yaml-0.1
   zlib

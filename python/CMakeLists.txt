@@ -14,6 +14,8 @@ set_target_properties(vecberg_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3
 if(NOT SKBUILD)
   # Links to the sources make this folder a PYTHONPATH that is never stale.
   file(GLOB modules CONFIGURE_DEPENDS LIST_DIRECTORIES false vecberg/*)
+  file(GLOB old_links ${package}/*.py)
+  file(REMOVE ${package}/py.typed ${old_links})
   file(MAKE_DIRECTORY ${package})
   foreach(module ${modules})
     cmake_path(GET module FILENAME name)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Builds a wheel that carries every library it needs, and their licences, into dist/.
+# Builds a wheel that carries the libraries it needs, and their licences, into dist/.
 # pip, auditwheel, patchelf and wheel must be on the PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -8,7 +8,10 @@ trap 'rm -rf "$work"' EXIT
 
 SKBUILD_BUILD_DIR=build-wheel SKBUILD_CMAKE_DEFINE=VECBERG_BUNDLE=ON \
     pip wheel --quiet --no-deps --wheel-dir "$work/plain" .
-auditwheel repair --zip-compression-level 0 --wheel-dir "$work/repaired" "$work"/plain/*.whl
+# Two copies of SQLite in a process do not see each other's locks, and can corrupt a catalog that
+# PyIceberg has open too. So the wheel uses the one that Python's own module does.
+auditwheel repair --exclude libsqlite3.so.0 --zip-compression-level 0 \
+    --wheel-dir "$work/repaired" "$work"/plain/*.whl
 wheel unpack --dest "$work" "$work"/repaired/*.whl
 
 licences=$(echo "$work"/vecberg-*/*.dist-info/licenses)

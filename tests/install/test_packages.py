@@ -19,8 +19,10 @@ EXTRAS = [
     "fish/vendor_completions.d/vecberg.fish",
 ]
 
-# What the manylinux policy lets a wheel take from the system.
-SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|resolv|z|expat|gcc_s|stdc\+\+|nss_\w+))\.so")
+# What the manylinux policy lets a wheel take from the system, and SQLite.
+SYSTEM_LIBRARY = re.compile(
+    r"(ld-linux.*|lib(c|m|resolv|z|expat|gcc_s|stdc\+\+|nss_\w+|sqlite3))\.so"
+)
 
 
 def assert_has_extras(prefix):
@@ -37,6 +39,8 @@ def test_the_wheel_does_everything_with_its_own_libraries(machine, wheel, servic
     assert_has_extras(machine.home / "venv")
     assert exported(*machine.home.glob("venv/**/_native.abi3.so")) == {"PyInit__native"}
     jobs.python_job(machine, ACTIVATE, **jobs.remote_catalog(services))
+    maps = "import vecberg, sqlite3; print(open('/proc/self/maps').read())"
+    assert len(set(re.findall(r"/\S*libsqlite3\S*", machine(f'venv/bin/python -c "{maps}"')))) == 1
 
     # SASL's plugins are the system's, and optional.
     traced = f"{ACTIVATE}; export LD_DEBUG=libs LD_DEBUG_OUTPUT=trace SASL_PATH=none"
