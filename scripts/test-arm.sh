@@ -18,7 +18,7 @@ fi
 
 libraries=$out/usr/lib/aarch64-linux-gnu
 cc=(ccache aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Wconversion -Werror -fno-math-errno
-    -D_GNU_SOURCE -Iinclude -Isrc -Itests -isystem "$out/usr/include")
+    -D_GNU_SOURCE -Iinclude -Isrc -Itests -isystem "$out/usr/include" -isystem /usr/include/uuid)
 # The tests of recall would take many minutes; those of segments check it once.
 tests=(tests/ann/{kernels,exact,format,segment}_test.c)
 
