@@ -86,8 +86,8 @@ void server_gate_charge(server_request *request, size_t size)
     if (size == request->charged)
         return;
     pthread_mutex_lock(&gate->lock);
-    const size_t buffered = gate->buffered += size - request->charged;
-    VB_MEASURE(&buffered_bytes, buffered, NULL);
+    gate->buffered += size - request->charged;
+    VB_MEASURE(&buffered_bytes, atomic_load(&gate->buffered), NULL);
     pthread_mutex_unlock(&gate->lock);
     request->charged = size;
 }

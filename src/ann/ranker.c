@@ -82,7 +82,7 @@ static void find_keys(float *out, const vb_pool *pool, const uint32_t *neighbour
         if (!may_be_one[id % FILTER_SIZE])
             continue;
         for (size_t at = 0; at < NEIGHBOURS; at++)
-            out[at] = (neighbours[at] == id) & (key < out[at]) ? key : out[at];
+            out[at] = ((neighbours[at] == id) & (key < out[at])) ? key : out[at];
     }
 }
 

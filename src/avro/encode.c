@@ -48,7 +48,10 @@ static bool spend(encoding *state, size_t steps)
         return true;
     }
     state->exhausted = true;
-    return refuse(state, "its defaults or unions take too many steps to work out", "");
+    return refuse(
+        state,
+        "its defaults, unions or members out of order take too many steps for the size of the text",
+        "");
 }
 
 static bool parse_literal(vb_value *out, encoding *state, const vb_field *field, vb_bytes text)

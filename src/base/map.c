@@ -1,10 +1,18 @@
 #include "base/map.h"
 
-#include "base/checksum.h"
+#include <xxhash.h>
 
 enum {
     FEWEST_SLOTS = 16,
 };
+
+/* Keys come from files and requests. The seed differs in each process, as addresses do, so that no
+ * one can prepare keys that all want the same slot. */
+static uint64_t hash_of(vb_bytes key)
+{
+    static char anchor;
+    return XXH3_64bits_withSeed(key.data, key.size, (uintptr_t)&anchor);
+}
 
 /* Open addressing, at most half full. A slot holds an entry's index plus one, or zero. */
 static uint32_t *slot_for(const vb_map *map, vb_bytes key, uint64_t hash)
@@ -34,7 +42,7 @@ static bool grow_slots(vb_map *map, vb_arena *arena)
 
 vb_map_entry *vb_map_find(const vb_map *map, vb_bytes key)
 {
-    uint32_t slot = map->slot_count ? *slot_for(map, key, vb_hash(key)) : 0;
+    uint32_t slot = map->slot_count ? *slot_for(map, key, hash_of(key)) : 0;
     return slot ? &map->entries.items[slot - 1] : NULL;
 }
 
@@ -42,7 +50,7 @@ vb_map_entry *vb_map_entry_for(vb_map *map, vb_arena *arena, vb_bytes key)
 {
     if (2 * map->entries.count >= map->slot_count && !grow_slots(map, arena))
         return NULL;
-    uint64_t hash = vb_hash(key);
+    uint64_t hash = hash_of(key);
     uint32_t *slot = slot_for(map, key, hash);
     if (*slot == 0) {
         vb_map_entry entry = {.key = vb_bytes_of(vb_arena_text(arena, key), key.size),

@@ -1,5 +1,5 @@
-/* Walks JSON text in place, without building a tree. A table's history is most of its metadata and
- * is carried from version to version as text, which is many times faster than through jansson.
+/* Walks JSON text in place, without building a tree. That is many times faster where the shape is
+ * known or most of the text is only carried along, as a table's history is.
  * A fault is remembered and ends every loop, so a caller reads freely and checks once. */
 #ifndef VB_BASE_SKIM_H
 #define VB_BASE_SKIM_H

@@ -9,6 +9,7 @@ foreach(name malloc calloc realloc reallocarray strdup vasprintf
   target_link_options(test_faults INTERFACE LINKER:--wrap=${name})
 endforeach()
 
-foreach(name files registry table)
+target_link_libraries(faults_service_test PRIVATE vecberg_server)
+foreach(name files registry service table)
   target_link_libraries(faults_${name}_test PRIVATE test_faults)
 endforeach()

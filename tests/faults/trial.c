@@ -179,7 +179,7 @@ static void note_place(void *context, size_t call, void *const stack[FAULT_STACK
     session *self = context;
     vb_map_entry *place = vb_map_entry_for(&places, &places_arena,
                                            vb_bytes_of(stack, FRAMES_OF_A_PLACE * sizeof *stack));
-    if (!place->number++)
+    if (!place->number++ || self->what.fails_every_call)
         assert_true(VB_PUSH(&self->arena, &self->calls, call));
 }
 
@@ -198,7 +198,7 @@ static size_t rehearse(session *self, fault_plan plan)
 
 static size_t count_wrong(session *self, fault_kind kind)
 {
-    const bool tries_all = getenv("VECBERG_ALL_FAULTS");
+    const bool tries_all = self->what.fails_every_call || getenv("VECBERG_ALL_FAULTS");
     const size_t calls =
         rehearse(self, (fault_plan){kind, .observe = kind == FAULT_MEMORY ? note_place : NULL,
                                     .context = self});

@@ -20,8 +20,9 @@ typedef struct trial {
     vb_status (*call)(void);
     /* Optional: what the files of test_folder mean, as a new reader finds them. */
     const char *(*read_back)(void);
-    bool may_leave_files; /* after a failure */
-    bool may_lose_answer; /* memory for it may run out once the change is stored */
+    bool fails_every_call; /* and not only the first from a sample of the places */
+    bool may_leave_files;  /* after a failure */
+    bool may_lose_answer;  /* memory for it may run out once the change is stored */
 } trial;
 
 /* It starts each time from what test_folder holds now. */

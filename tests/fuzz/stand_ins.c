@@ -12,7 +12,8 @@
 #include "support/wrap.h"
 
 enum {
-    LONGEST_HASHED = 48, /* most keys of maps are shorter, and every blob is longer */
+    LONGEST_HASHED =
+        48, /* every blob is longer, and most values that are only hashed are shorter */
 };
 
 /* All checksums are equal, in the seeds and in whatever is made of them. */
