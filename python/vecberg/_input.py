@@ -103,13 +103,20 @@ def _to_arrow(rows: object) -> pa.Table:
 
 
 def _from_pandas(frame: pd.DataFrame) -> pa.Table:
-    """Convert a frame. Only an index that has a name, and is no column yet, becomes one."""
+    """Convert a frame. Its index becomes columns too, except for mere row numbers."""
     import pyarrow as pa
 
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return pa.Table.from_pandas(
-        frame.reset_index(levels) if levels else frame, preserve_index=False
-    )
+    names = [
+        f"__index_level_{level}__"  # as PyArrow calls it
+        if name is None
+        and len(frame)
+        and frame.index.get_level_values(level).dtype.kind not in "iu"
+        else name
+        for level, name in enumerate(frame.index.names)
+    ]
+    if levels := [name for name in names if name is not None and name not in frame.columns]:
+        frame = frame.rename_axis(index=names).reset_index(levels)
+    return pa.Table.from_pandas(frame, preserve_index=False)
 
 
 def _to_column(name: str, values: object) -> object:

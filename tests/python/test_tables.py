@@ -46,6 +46,14 @@ def test_rows_may_take_any_form(catalog, items, form):
     assert by_id(created.scan()) == ROWS.to_pylist()
 
 
+def test_a_pandas_index_that_holds_data_is_never_lost(catalog, items):
+    frame = ROWS.to_pandas().set_axis([f"doc-{number}" for number in range(20)])
+    with pytest.raises(vecberg.InvalidInputError, match="__index_level_0__"):
+        items.append(frame)
+    (first,) = catalog.create_table("a.b", rows=frame).scan(limit=1)
+    assert first["__index_level_0__"] == "doc-0"
+
+
 def test_a_table_starts_empty_from_a_schema(catalog):
     table = catalog.create_table(
         "shop.items",
