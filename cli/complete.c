@@ -145,14 +145,13 @@ static void complete_command(const completion *self)
 static void complete_word(completion *self)
 {
     const cli_call *call = &self->call;
+    const bool is_option = *self->word == '-';
     cli_operand_form form;
     if (call->lacks_value)
         complete_value(self, call->lacks_value);
-    else if (*self->word == '-')
-        complete_option(self);
-    else if (!call->command)
+    else if (!is_option && !call->command)
         complete_command(self);
-    else if (cli_command_operand(&form, call->command, call->operands.count))
+    else if (!is_option && cli_command_operand(&form, call->command, call->operands.count))
         complete_placeholder(self, form.placeholder);
     else
         complete_option(self);
