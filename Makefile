@@ -25,6 +25,7 @@ compile = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 	$(addprefix bench-,cold commits filtered ingest life load parquet recall registry scale scan \
 		service storage writes)
 .NOTPARALLEL: # apt-get and pip cannot run twice at once
+.SUFFIXES: # or make would build the folder server/assets from assets.c
 
 build: needs-build
 	$(call compile,build,$(WITH_PYTHON))
