@@ -63,6 +63,7 @@ typedef struct vb_ann_spill {
     vb_ann_write_fn write;
     vb_ann_read_fn read;
     void *context;
+    void (*forget)(void *context, uint64_t offset, size_t size); /* optional: not read again */
 } vb_ann_spill;
 
 typedef struct vb_ann_model_info {

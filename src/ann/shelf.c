@@ -12,13 +12,17 @@ vb_shelf vb_shelf_from(vb_storeroom *storeroom, size_t item_size, size_t chunk_s
 
 void vb_shelf_drop(vb_shelf *shelf, size_t chunk)
 {
-    vb_arena_release(&shelf->chunks.items[chunk].arena);
+    vb_chunk *place = &shelf->chunks.items[chunk];
+    const vb_ann_spill *spill = &shelf->storeroom->spill;
+    if (!place->items && spill->forget)
+        spill->forget(spill->context, place->offset, shelf->chunk_items * shelf->item_size);
+    vb_arena_release(&place->arena);
 }
 
 void vb_shelf_release(vb_shelf *shelf)
 {
     for (size_t chunk = 0; chunk < shelf->chunks.count; chunk++)
-        vb_shelf_drop(shelf, chunk);
+        vb_arena_release(&shelf->chunks.items[chunk].arena);
     vb_arena_release(&shelf->arena);
     if (shelf->held)
         shelf->storeroom->room += shelf->held;

@@ -41,7 +41,8 @@ vb_status vb_shelf_append(vb_shelf *shelf, const void *items, size_t count, vb_e
 vb_status vb_shelf_read(vb_bytes *out, vb_arena *arena, const vb_shelf *shelf, size_t chunk,
                         vb_error *error);
 
-/* Frees the memory of a chunk that will not be read again, for whatever is next to use. */
+/* Frees the memory or the disk of a chunk that will not be read again, for whatever is next to use.
+ */
 void vb_shelf_drop(vb_shelf *shelf, size_t chunk);
 
 /* Copies one item. */

@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "base/random.h"
+#include "vector/model_writer.h"
 #include "vector/policy.h"
-#include "vector/sampling.h"
 #include "vector/segment_writer.h"
 #include "vector/survey.h"
 
@@ -180,32 +180,21 @@ vb_status vb_index_job_plan(vb_index_job *out, vb_arena *arena, const vb_plan *p
     return plan_tasks(&self, &due, error);
 }
 
-static vb_status train(vb_index_job *job, vb_arena *scratch, vb_error *error)
+vb_status vb_index_job_train(vb_index_job *job, vb_error *error)
 {
-    const vb_vector_definition *definition = &job->edit.definition;
-    vb_drawn_sample sample;
-    VB_TRY(vb_draw_sample(&sample, scratch, job->plan, definition, job->run, error));
-    if (sample.rows == 0) {
-        job->tasks.count = 0;
+    vb_index_edit *edit = &job->edit;
+    edit->replaces_model = job->retrain != NULL;
+    if (!job->retrain || job->tasks.count == 0)
         return VB_OK;
-    }
-    VB_TRY(vb_model_train(&job->edit.new_model, job->files, definition, &sample, job->run, error));
+    VB_TRY(vb_model_train(&edit->new_model, job->files, &edit->definition, job->plan, job->run,
+                          error));
+    if (!edit->new_model.type)
+        job->tasks.count = 0;
     for (size_t i = 0; i < job->tasks.count; i++) {
-        job->tasks.items[i].model = job->edit.new_model;
+        job->tasks.items[i].model = edit->new_model;
         job->tasks.items[i].model_is_new = true;
     }
     return VB_OK;
-}
-
-vb_status vb_index_job_train(vb_index_job *job, vb_error *error)
-{
-    job->edit.replaces_model = job->retrain != NULL;
-    if (!job->retrain || job->tasks.count == 0)
-        return VB_OK;
-    vb_arena scratch = {0};
-    vb_status status = train(job, &scratch, error);
-    vb_arena_release(&scratch);
-    return status;
 }
 
 static vb_status run_tasks(vb_index_job *job, const vb_model *model, vb_error *error)

@@ -1,9 +1,7 @@
 #include "vector/segment_writer.h"
 
-#include <stdio.h>
-
-#include "base/checksum.h"
 #include "base/pipeline.h"
+#include "vector/index_blob.h"
 #include "vector/spill.h"
 #include "vector/survey.h"
 
@@ -12,74 +10,6 @@ enum {
     BATCH_ROWS = 1024,
     MEMORY_FOR_A_BATCH = 64, /* times its vectors' size */
 };
-
-/* Ends a blob that began at the writer's last vb_puffin_begin_blob. Snapshots name their blobs, and
- * not the reverse, so a blob has no snapshot of its own. */
-static vb_status end_blob(vb_blob_ref *out, vb_puffin_writer *puffin, const char *type, int version,
-                          const vb_vector_definition *definition, vb_error *error)
-{
-    char version_text[16];
-    char dimension[24];
-    snprintf(version_text, sizeof version_text, "%d", version);
-    snprintf(dimension, sizeof dimension, "%zu", definition->dimension);
-    const vb_pair properties[] = {
-        {"format-version", version_text},
-        {"metric", vb_metric_name(definition->metric)},
-        {"dimension", dimension},
-        {"row-locator", "segment-ordinal"},
-    };
-    vb_puffin_blob blob = {.type = type,
-                           .field_ids = &definition->field->id,
-                           .field_count = 1,
-                           .snapshot_id = -1,
-                           .sequence_number = -1,
-                           .properties = {properties, VB_COUNT(properties)}};
-    VB_TRY(vb_puffin_end_blob(&blob, puffin, error));
-    out->offset = blob.offset;
-    out->length = blob.length;
-    return VB_OK;
-}
-
-/* Ends a file with a blob that is always read whole. */
-static vb_status finish_with_blob(vb_blob_ref *out, vb_puffin_writer *puffin, const char *type,
-                                  int version, const vb_vector_definition *definition,
-                                  const vb_buffer *bytes, vb_error *error)
-{
-    VB_TRY(vb_buffer_check(bytes, error));
-    out->checksum = vb_hash(vb_buffer_view(bytes));
-    vb_puffin_begin_blob(puffin, 0);
-    VB_TRY(vb_puffin_append(puffin, vb_buffer_view(bytes), error));
-    VB_TRY(end_blob(out, puffin, type, version, definition, error));
-    return vb_puffin_finish(&out->file_size, puffin, (vb_pairs){0}, error);
-}
-
-static vb_status train(vb_model_entry *out, vb_arena *scratch, vb_new_files *files,
-                       const vb_vector_definition *definition, const vb_drawn_sample *sample,
-                       const vb_run *run, vb_error *error)
-{
-    const vb_ann_algorithm *algorithm = vb_ann_default();
-    vb_buffer *bytes = vb_buffer_new(scratch);
-    VB_TRY_ALLOC(bytes, error);
-    VB_TRY(algorithm->train(bytes, sample->sample, sample->rows, run, error));
-    *out = (vb_model_entry){.type = algorithm->model_blob_type,
-                            .version = algorithm->model_version,
-                            .trained_rows = (int64_t)sample->rows};
-    vb_puffin_writer *puffin;
-    VB_TRY(vb_new_files_create(&puffin, &out->blob.file, scratch, files, error));
-    VB_TRY(finish_with_blob(&out->blob, puffin, out->type, out->version, definition, bytes, error));
-    vb_bytes stored;
-    return vb_blob_load(&stored, scratch, files->store, &out->blob, error);
-}
-
-vb_status vb_model_train(vb_model_entry *out, vb_new_files *files,
-                         const vb_vector_definition *definition, const vb_drawn_sample *sample,
-                         const vb_run *run, vb_error *error)
-{
-    vb_arena scratch = {0};
-    vb_status status = train(out, &scratch, files, definition, sample, run, error);
-    vb_arena_release(&scratch);
-    return status;
-}
 
 bool vb_segment_maps_column(const vb_schema *schema, const vb_vector_definition *definition,
                             const vb_field *column)
@@ -309,8 +239,8 @@ static vb_status begin_shard(vb_segment_writer *writer, vb_error *error)
 
 static vb_status end_shard(vb_segment_writer *writer, vb_error *error)
 {
-    return end_blob(&writer->shard, writer->puffin, writer->algorithm->segment_blob_type,
-                    writer->algorithm->segment_version, writer->options.definition, error);
+    return vb_index_blob_end(&writer->shard, writer->puffin, writer->algorithm->segment_blob_type,
+                             writer->algorithm->segment_version, writer->options.definition, error);
 }
 
 static vb_status list_shard(vb_segment_writer *writer, vb_error *error)
@@ -341,8 +271,9 @@ static vb_status write_file_list(vb_segment_writer *writer, vb_error *error)
     vb_file_list_encode(bytes, &writer->files, options->files->store->table_uuid,
                         options->definition->field->id);
     writer->entry.file_list.file = writer->shard.file;
-    return finish_with_blob(&writer->entry.file_list, writer->puffin, VB_FILE_LIST_BLOB_TYPE,
-                            VB_FILE_LIST_VERSION, options->definition, bytes, error);
+    return vb_index_blob_finish_file(&writer->entry.file_list, writer->puffin,
+                                     VB_FILE_LIST_BLOB_TYPE, VB_FILE_LIST_VERSION,
+                                     options->definition, bytes, error);
 }
 
 static vb_status read_back(vb_segment_writer *writer, vb_error *error)

@@ -1,10 +1,9 @@
-/* Writes models and segments as Puffin files. Each is read back and checked before it is named, so
+/* Writes segments as Puffin files. Each is read back and checked before it is named, so
  * that no commit binds a damaged blob. */
 #ifndef VB_VECTOR_SEGMENT_WRITER_H
 #define VB_VECTOR_SEGMENT_WRITER_H
 
 #include "parquet/page_map.h"
-#include "vector/sampling.h"
 #include "vector/segment.h"
 #include "vector/vectors.h"
 
@@ -12,11 +11,6 @@ enum {
     /* No file is added to a segment of this many rows. A billion then make eight segments. */
     VB_FULL_SEGMENT_ROWS = 1 << 27,
 };
-
-/* Trains a model with the default algorithm. `out` lives in the arena of `files`. */
-vb_status vb_model_train(vb_model_entry *out, vb_new_files *files,
-                         const vb_vector_definition *definition, const vb_drawn_sample *sample,
-                         const vb_run *run, vb_error *error);
 
 /* The columns whose page maps a segment keeps: the vectors and the key. */
 bool vb_segment_maps_column(const vb_schema *schema, const vb_vector_definition *definition,

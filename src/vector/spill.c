@@ -1,6 +1,7 @@
 #include "vector/spill.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "io/local.h"
@@ -37,6 +38,14 @@ static vb_status read_spill(void *context, void *out, uint64_t offset, size_t si
     return VB_OK;
 }
 
+/* So that the spill and the index need not fit the disk together. Not every file system can. */
+static void forget_spill(void *context, uint64_t offset, size_t size)
+{
+    const spill_file *spill = context;
+    (void)fallocate(spill->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                    (off_t)size);
+}
+
 static void close_spill(void *resource)
 {
     const spill_file *spill = resource;
@@ -48,6 +57,6 @@ vb_status vb_spill_new(vb_ann_spill *out, vb_arena *arena, vb_error *error)
 {
     spill_file *spill = vb_arena_copy(arena, &(spill_file){-1}, sizeof *spill);
     VB_TRY_ALLOC(spill && vb_arena_defer(arena, close_spill, spill), error);
-    *out = (vb_ann_spill){write_spill, read_spill, spill};
+    *out = (vb_ann_spill){write_spill, read_spill, spill, forget_spill};
     return VB_OK;
 }

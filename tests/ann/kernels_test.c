@@ -256,7 +256,7 @@ static void each_row_gives_its_least_keys_in_order(void **state)
 {
     (void)state;
     enum {
-        WANTED = 5,
+        WANTED = 15,
         ROOM = 2 * VB_PANEL * COLUMNS,
     };
     const vb_kernels *kernels;

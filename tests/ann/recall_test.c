@@ -131,6 +131,18 @@ static void huge_and_zero_rows_harm_no_others(void **state)
     }
 }
 
+/* The sample keeps bytes, which must not be measured from zero or from the first rows alone. */
+static void placeholders_before_distant_rows_do_not_spoil_the_model(void **state)
+{
+    (void)state;
+    vectors set = clustered(VB_METRIC_L2, DIMENSION, ROWS + QUERIES, 1);
+    for (size_t at = 0; at < set.count * DIMENSION; at++)
+        set.values[at] = at < 500 * DIMENSION ? 0 : set.values[at] + 100 * (float)(at % DIMENSION);
+    outcome found = index_and_measure(slice(set, 0, ROWS), slice(set, ROWS, QUERIES), 10);
+    ASSERT_AT_LEAST(found.recall, 0.95);
+    assert_true(found.scanned > 0 && found.scanned < ROWS / 3.0);
+}
+
 static void identical_vectors_fill_k(void **state)
 {
     (void)state;
@@ -217,6 +229,7 @@ int main(void)
         TEST(dot_copes_with_lengths_from_1_to_1000),
         TEST(any_offset_and_scale_keep_the_recall),
         TEST(huge_and_zero_rows_harm_no_others),
+        TEST(placeholders_before_distant_rows_do_not_spoil_the_model),
         TEST(identical_vectors_fill_k),
         TEST(clusters_tighter_than_the_codes_keep_the_recall),
         TEST(odd_sizes_work),

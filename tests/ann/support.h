@@ -77,6 +77,11 @@ static inline vb_status read_stored(void *context, void *out, uint64_t offset, s
     return VB_OK;
 }
 
+static inline void erase_stored(void *context, uint64_t offset, size_t size)
+{
+    memset(((stored *)context)->bytes->data + offset, 0, size);
+}
+
 static inline stored *new_stored(void)
 {
     stored *file = VB_NEW(&test_arena, stored);
@@ -113,7 +118,8 @@ static inline vb_ann_builder *new_builder(const vb_ann_model *model, stored *spi
                                           const vb_run *run)
 {
     vb_ann_builder *builder;
-    vb_ann_spill file = {spill ? write_stored : NULL, spill ? read_stored : NULL, spill};
+    vb_ann_spill file = {spill ? write_stored : NULL, spill ? read_stored : NULL, spill,
+                         erase_stored};
     ASSERT_OK(ANN->new_builder(&builder, &test_arena, model, file, run, &test_error));
     return builder;
 }

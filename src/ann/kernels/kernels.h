@@ -152,8 +152,8 @@ typedef struct vb_kernels {
     size_t (*smallest)(const float *keys, size_t count);
     /* The smallest key in each of the VB_PANEL places of a panel. */
     void (*least_by_place)(float *out, const float *keys, size_t count);
-    /* For each of `rows` rows of `count` keys, the positions of the `wanted` smallest. It
-     * spoils the keys, which have room for a multiple of VB_PANEL rows. */
+    /* For each of `rows` rows of `count` keys, the positions of the `wanted` smallest, but for
+     * their last few bits. It spoils the keys, which have room for a multiple of VB_PANEL rows. */
     void (*least_few)(uint32_t *out, float *keys, size_t count, size_t rows, size_t wanted);
     /* Lists the positions of the keys that are not above `limit`, and returns how many. */
     size_t (*not_above)(uint32_t *out, const float *keys, float limit, size_t count);

@@ -2,9 +2,14 @@
 #ifndef VB_ANN_KERNELS_KEY_LOOPS_H
 #define VB_ANN_KERNELS_KEY_LOOPS_H
 
+#include <float.h>
 #include <math.h>
 
 #include "ann/kernels/lanes.h"
+
+enum {
+    FEW = 6, /* least keys that one pass finds */
+};
 
 static size_t smallest(const float *keys, size_t count)
 {
@@ -32,14 +37,17 @@ static void least_by_place(float *out, const float *keys, size_t count)
     memcpy(out, least, sizeof least);
 }
 
-/* Transposes each square of LANES rows of `count` keys where it lies. */
-INLINE void turn_squares(float *keys, size_t count)
+/* Transposes each square of LANES rows of `count` keys where it lies. Each key gets its position in
+ * the bits of `mask`, which also makes it unlike any other. */
+INLINE void turn_and_number(float *keys, size_t count, int32_t mask)
 {
     for (size_t at = 0; at < count; at += LANES) {
         ints square[LANES];
         UNROLLED
-        for (size_t row = 0; row < LANES; row++)
-            square[row] = load_ints(keys + row * count + at);
+        for (size_t row = 0; row < LANES; row++) {
+            ints finite = (ints)lesser(load_floats(keys + row * count + at), splat(FLT_MAX));
+            square[row] = (finite & ~mask) | (lane_numbers() + (int32_t)at);
+        }
         transpose(square);
         UNROLLED
         for (size_t row = 0; row < LANES; row++)
@@ -47,36 +55,38 @@ INLINE void turn_squares(float *keys, size_t count)
     }
 }
 
-/* Of keys so turned, makes those that were `taken` infinite, and finds the least of the rest. */
-INLINE ints take_least(float *keys, size_t count, ints taken)
+/* In each lane, the least few of `count` vectors that lie above `floor`, in order. */
+INLINE void least_above(floats out[FEW], const float *keys, size_t count, floats floor)
 {
-    floats least = splat(INFINITY);
-    ints best = {0};
-    ints position = {0};
-    for (size_t first = 0; first < count; first += LANES) {
+    UNROLLED
+    for (size_t rank = 0; rank < FEW; rank++)
+        out[rank] = splat(INFINITY);
+    for (size_t at = 0; at < count; at++) {
+        floats next = load_floats(keys + at * LANES);
+        next = (floats)either(next > floor, (ints)next, (ints)splat(INFINITY));
         UNROLLED
-        for (size_t at = 0; at < LANES; at++, position += 1) {
-            float *place = keys + at * count + first;
-            floats next =
-                (floats)either(taken == position, (ints)splat(INFINITY), load_ints(place));
-            store_floats(place, next);
-            best = either(next < least, position, best);
-            least = lesser(next, least);
+        for (size_t rank = 0; rank < FEW; rank++) {
+            floats displaced = greater(next, out[rank]);
+            out[rank] = lesser(next, out[rank]);
+            next = displaced;
         }
     }
-    return best;
 }
 
 /* A row goes in each lane, so that no comparison has to cross lanes. */
 static void least_few(uint32_t *out, float *keys, size_t count, size_t rows, size_t wanted)
 {
+    int32_t mask = (int32_t)(UINT32_MAX >> __builtin_clz((uint32_t)count - 1));
     for (size_t first = 0; first < rows; first += LANES, keys += LANES * count) {
-        turn_squares(keys, count);
-        ints taken = (ints){0} - 1;
+        turn_and_number(keys, count, mask);
+        floats least[FEW];
+        least[FEW - 1] = splat(-INFINITY);
         for (size_t choice = 0; choice < wanted; choice++) {
-            taken = take_least(keys, count, taken);
+            if (choice % FEW == 0)
+                least_above(least, keys, count, least[FEW - 1]);
+            ints positions = (ints)least[choice % FEW] & mask;
             for (size_t row = first; row < VB_MIN(first + LANES, rows); row++)
-                out[row * wanted + choice] = (uint32_t)taken[row - first];
+                out[row * wanted + choice] = (uint32_t)positions[row - first];
         }
     }
 }
