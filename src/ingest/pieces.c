@@ -71,6 +71,7 @@ static vb_status fill_slot(piece_slot *slot, piece_reader *self, vb_error *error
     *ahead = slot->text;
     ahead->size = 0;
     vb_buffer_append(ahead, text.data + size, text.size - size);
+    vb_text_pad(ahead);
     text.size = size;
     vb_text_pad(&text);
     slot->text = text;
