@@ -24,12 +24,17 @@ static inline void *vb_spares_take(vb_spares *spares)
     return thing;
 }
 
-/* Gives back one for which there is no room, or NULL. */
-static inline void *vb_spares_keep(vb_spares *spares, void *thing)
+/* Gives back one for which there is no room among the first `most`, or NULL. */
+static inline void *vb_spares_keep_within(vb_spares *spares, void *thing, size_t most)
 {
-    for (size_t i = 0; i < VB_MAX_SPARES && thing; i++)
+    for (size_t i = 0; i < most && i < VB_MAX_SPARES && thing; i++)
         thing = atomic_exchange(&spares->things[i], thing);
     return thing;
+}
+
+static inline void *vb_spares_keep(vb_spares *spares, void *thing)
+{
+    return vb_spares_keep_within(spares, thing, VB_MAX_SPARES);
 }
 
 #endif

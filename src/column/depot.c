@@ -9,11 +9,13 @@ enum {
     SLAB_SIZE = 4 * VB_HUGE_PAGE,
     SMALLEST_BATCH = 64 << 10, /* one that is smaller would hold a slab for too little */
     ALIGNMENT = 64,
+    MEMORY_FOR_A_SLAB = 8, /* times its size: a thread has one half full and one half empty */
 };
 
 typedef struct pages {
     vb_shared shared;
     uint8_t *start;
+    size_t most_spares; /* of the depot that used them last */
 } pages;
 
 static vb_spares spare_pages;
@@ -24,6 +26,12 @@ typedef struct mover {
     const vb_shared *held; /* the latest slab that `arena` has been given */
     bool failed;
 } mover;
+
+vb_depot vb_depot_within(uint64_t memory_limit, size_t threads)
+{
+    uint64_t slabs = memory_limit / MEMORY_FOR_A_SLAB / SLAB_SIZE;
+    return (vb_depot){.most_spares = slabs >= threads ? (size_t)slabs : 0};
+}
 
 void vb_depot_release(vb_depot *depot)
 {
@@ -36,8 +44,8 @@ void vb_depot_release(vb_depot *depot)
 static void set_aside(void *resource)
 {
     pages *unused = resource;
-    bool may_keep = madvise(unused->start, SLAB_SIZE, MADV_FREE) == 0;
-    vb_shared_release(may_keep ? vb_spares_keep(&spare_pages, unused) : unused);
+    size_t most = madvise(unused->start, SLAB_SIZE, MADV_FREE) == 0 ? unused->most_spares : 0;
+    vb_shared_release(vb_spares_keep_within(&spare_pages, unused, most));
 }
 
 static pages *find_pages(void)
@@ -55,7 +63,10 @@ static bool start_slab(vb_depot *depot)
     depot->left = 0;
     depot->slab = VB_NEW_SHARED(vb_shared);
     pages *found = depot->slab ? find_pages() : NULL;
-    if (!found || !vb_arena_defer(&depot->slab->arena, set_aside, found))
+    if (!found)
+        return false;
+    found->most_spares = depot->most_spares;
+    if (!vb_arena_defer(&depot->slab->arena, set_aside, found))
         return false;
     depot->next = found->start;
     depot->left = SLAB_SIZE;
@@ -110,7 +121,8 @@ vb_status vb_depot_move(vb_batch **batch, vb_depot *depot, vb_error *error)
     vb_batch *given = *batch;
     size_t size = vb_column_byte_size(&given->rows);
     depot->offered += size;
-    if (depot->offered < VB_HUGE_PAGE || size < SMALLEST_BATCH || size > SLAB_SIZE / 2)
+    if (!depot->most_spares || depot->offered < VB_HUGE_PAGE || size < SMALLEST_BATCH ||
+        size > SLAB_SIZE / 2)
         return VB_OK;
     vb_batch *moved = vb_batch_new();
     mover self = {depot, moved ? &moved->arena : NULL, .failed = !moved};

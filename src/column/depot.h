@@ -7,13 +7,18 @@
 #include "base/shared.h"
 #include "column/batch.h"
 
-/* All zero is empty. For one thread at a time. */
+/* For one thread at a time. All zero is one that moves nothing. */
 typedef struct vb_depot {
     vb_shared *slab; /* the latest, which lasts as long as any batch in it */
     uint8_t *next;
     size_t left;
-    size_t offered; /* bytes, so far */
+    size_t offered;     /* bytes, so far */
+    size_t most_spares; /* slabs that the process may keep once their batches are gone */
 } vb_depot;
+
+/* One of as many as there are `threads`. With the slabs that are kept afterwards, they waste at
+ * most half of `memory_limit`; if that is too little, they move nothing. */
+vb_depot vb_depot_within(uint64_t memory_limit, size_t threads);
 
 /* Its batches stay valid. */
 void vb_depot_release(vb_depot *depot);

@@ -295,6 +295,8 @@ static vb_status start(scan_stream *scan, vb_names columns, vb_error *error)
     size_t threads = (size_t)scan->run.threads;
     scan->share = VB_CLAMP(scan->run.memory_limit / 4 / threads, FIRST_BYTES, MOST_BYTES);
     VB_TRY_ALLOC(scan->depots = VB_NEW_ARRAY(&scan->arena, vb_depot, threads), error);
+    for (size_t i = 0; i < threads; i++)
+        scan->depots[i] = vb_depot_within(scan->run.memory_limit, threads);
     return vb_projection_of_names(&scan->projection, &scan->arena, &scan->plan->schema->root,
                                   columns, error);
 }

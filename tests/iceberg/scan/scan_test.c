@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "api/support.h"
+#include "api/large_support.h"
 
 enum {
     FILE_COUNT = 70, /* more than one round holds */
@@ -67,6 +67,28 @@ static void columns_come_in_the_order_named(void **state)
     ASSERT_STREAM(scan(table, &options), "[null, 7, [1, 'a', 2]]");
 }
 
+/* Batches are released while later ones are read, so their memory goes from thread to thread. */
+static void threads_share_the_memory_of_large_results(void **state)
+{
+    (void)state;
+    enum {
+        FILES = 4
+    };
+    vb_table *table = create_large(FILES);
+    for (uint64_t limit = 1 << 20; limit <= UINT64_C(1) << 32; limit <<= 4) {
+        vb_stream *rows = scan(table, &(vb_scan_options){.run = {3, limit}});
+        int64_t seen = 0;
+        for (vb_batch *batch; rows->next(&batch, rows, &test_error) == VB_OK && batch;) {
+            const float *values = batch->rows.children[2].children->values;
+            for (size_t row = 0; row < batch->rows.length; row++, seen++)
+                assert_true(values[row * LARGE_DIMENSION] == (float)seen);
+            vb_batch_release(batch);
+        }
+        vb_stream_close(rows);
+        assert_int_equal(seen, FILES * LARGE_FILE_ROWS);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -74,6 +96,7 @@ int main(void)
         TEST(a_stream_can_be_closed_with_rows_read_ahead),
         TEST(planning_after_a_commit_reads_only_the_new_manifest),
         TEST(columns_come_in_the_order_named),
+        TEST(threads_share_the_memory_of_large_results),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
