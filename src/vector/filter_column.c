@@ -164,5 +164,7 @@ vb_status vb_filter_column_read(const vb_filter_column **out, const vb_plan *pla
     vb_status status = fill(&self, &scratch, plan, file, field, error);
     vb_arena_release(&scratch);
     *out = vb_shared_if_ok(self.column, status);
-    return self.is_too_large ? VB_OK : status;
+    /* A filter may never come near the rows or the fields that cannot be read. */
+    bool is_unreadable = status == VB_CORRUPT || status == VB_UNSUPPORTED;
+    return self.is_too_large || is_unreadable ? VB_OK : status;
 }

@@ -29,7 +29,7 @@ typedef struct vb_filter_column {
     size_t charge;
 } vb_filter_column;
 
-/* Gives NULL if `budget` cannot hold the column. */
+/* Gives NULL if `budget` cannot hold the column, or if part of it cannot be decoded. */
 vb_status vb_filter_column_read(const vb_filter_column **out, const vb_plan *plan,
                                 const vb_planned_file *file, const vb_field *field,
                                 vb_cache_budget *budget, vb_error *error);
