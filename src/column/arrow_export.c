@@ -291,7 +291,7 @@ vb_status vb_arrow_stream_error(struct ArrowArrayStream *stream, int code, vb_er
         return vb_failure(error);
     }
     const char *message = stream->get_last_error(stream);
-    vb_status status = code == EIO ? VB_IO : VB_INVALID_INPUT;
+    vb_status status = code == EIO ? VB_IO : code == ENOMEM ? VB_NO_MEMORY : VB_INVALID_INPUT;
     return VB_FAIL(error, status, "the source of the rows failed: %s",
                    message ? message : "it gave no reason");
 }

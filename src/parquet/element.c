@@ -173,16 +173,19 @@ static vb_kind integer_kind(const vb_element *element)
 {
     vb_annotation annotation = element->annotation;
     bool is_wide = element->physical == VB_PHYSICAL_INT64;
-    bool has_unit = annotation.unit >= VB_UNIT_MILLIS && annotation.unit <= VB_UNIT_NANOS;
+    bool is_time =
+        annotation.logical == VB_LOGICAL_TIME || annotation.logical == VB_LOGICAL_TIMESTAMP;
+    if (is_time && (annotation.unit < VB_UNIT_MILLIS || annotation.unit > VB_UNIT_NANOS))
+        return VB_KIND_UNSUPPORTED;
     if (annotation.logical == VB_LOGICAL_DECIMAL)
         return VB_KIND_DECIMAL;
     if (annotation.logical == VB_LOGICAL_DATE && !is_wide)
         return VB_KIND_DATE;
-    if (annotation.logical == VB_LOGICAL_TIME && has_unit)
+    if (annotation.logical == VB_LOGICAL_TIME)
         return VB_KIND_TIME;
     if (annotation.logical == VB_LOGICAL_TIMESTAMP && annotation.unit == VB_UNIT_NANOS)
         return annotation.is_utc ? VB_KIND_TIMESTAMPTZ_NS : VB_KIND_TIMESTAMP_NS;
-    if (annotation.logical == VB_LOGICAL_TIMESTAMP && has_unit)
+    if (annotation.logical == VB_LOGICAL_TIMESTAMP)
         return annotation.is_utc ? VB_KIND_TIMESTAMPTZ : VB_KIND_TIMESTAMP;
     if (annotation.is_unsigned)
         return is_wide ? VB_KIND_DECIMAL : VB_KIND_LONG;
@@ -233,6 +236,8 @@ void vb_element_set_type(vb_field *field, const vb_element *element)
     field->kind = kind_of(element);
     if (field->kind == VB_KIND_UNKNOWN) {
         field->required = false;
+    } else if (field->kind == VB_KIND_UNSUPPORTED) {
+        field->type_name = "time in an unknown unit";
     } else if (field->kind == VB_KIND_FIXED) {
         field->length = element->length;
     } else if (field->kind == VB_KIND_DECIMAL && element->annotation.is_unsigned) {
@@ -242,7 +247,7 @@ void vb_element_set_type(vb_field *field, const vb_element *element)
         field->precision = element->precision;
         field->scale = element->scale;
         if (field->precision < 1 || field->precision > VB_MAX_DECIMAL_PRECISION ||
-            field->scale < 0 || field->scale > field->precision) {
+            field->scale < 0 || field->scale > VB_MAX_DECIMAL_PRECISION) {
             field->kind = VB_KIND_UNSUPPORTED;
             field->type_name = "decimal outside 1 to 38 digits";
         }

@@ -67,6 +67,7 @@ enum {
     VB_ENCODING_DELTA_BYTE_ARRAY,
     VB_ENCODING_RLE_DICTIONARY,
     VB_ENCODING_BYTE_STREAM_SPLIT,
+    VB_ENCODING_ALP,
 };
 
 static inline bool vb_encoding_is_indexed(int32_t encoding)

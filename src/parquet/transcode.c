@@ -191,6 +191,8 @@ vb_status vb_transcode_to_plain(vb_bytes *values, vb_buffer *scratch, const vb_e
         decode_delta_arrays(scratch, &input, false, width, limit);
     else if (encoding == VB_ENCODING_DELTA_BYTE_ARRAY && type >= VB_PHYSICAL_BYTE_ARRAY)
         decode_delta_arrays(scratch, &input, true, width, limit);
+    else if (encoding == VB_ENCODING_ALP)
+        return VB_FAIL(error, VB_UNSUPPORTED, "the ALP encoding is not supported");
     else
         return VB_FAIL(error, VB_UNSUPPORTED, "encoding %d is not supported for this type",
                        encoding);

@@ -71,6 +71,10 @@ static vb_status add_elements(schema_walk *walk, const vb_field *field, const ch
     if (field->kind == VB_KIND_FIXED && field->length == 0)
         return VB_FAIL(walk->error, VB_UNSUPPORTED, "cannot write \"%s\": Parquet has no fixed[0]",
                        name);
+    if (field->kind == VB_KIND_DECIMAL && field->scale > field->precision)
+        return VB_FAIL(walk->error, VB_UNSUPPORTED,
+                       "cannot write \"%s\": Parquet has no decimal(%d, %d); use decimal(%d, %d)",
+                       name, field->precision, field->scale, field->scale, field->scale);
     if (field->kind == VB_KIND_UNSUPPORTED)
         return VB_FAIL(walk->error, VB_UNSUPPORTED, "cannot write \"%s\": %s is not supported",
                        name, field->type_name);

@@ -117,6 +117,8 @@ static void a_failing_producer_keeps_its_words(void **state)
     (void)state;
     stranger producer = {.code = EIO};
     ASSERT_FAILS(test_drain(through(&producer, "a: int", "[1]")), VB_IO, "the disk is gone");
+    producer = (stranger){.code = ENOMEM};
+    ASSERT_FAILS(test_drain(through(&producer, "a: int", "[1]")), VB_NO_MEMORY, "the disk is gone");
 }
 
 static void our_own_stream_is_unwrapped_once(void **state)

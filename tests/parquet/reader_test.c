@@ -1,5 +1,6 @@
 #include "base/random.h"
 #include "parquet/support.h"
+#include "parquet/transcode.h"
 
 static vb_parquet *written(const vb_column *rows, const vb_parquet_options *options)
 {
@@ -241,6 +242,23 @@ static void bounds_in_an_order_that_is_not_known_are_not_used(void **state)
         vb_parquet_bounds(open_parquet(&file, vb_local_io(), test_path("c")), 0, id).lower.is_null);
 }
 
+static void later_additions_to_the_format_are_refused_by_name(void **state)
+{
+    (void)state;
+    vb_field field = {0};
+    vb_element element = vb_element_of(test_schema("a: timestamp")->children);
+    element.annotation.unit = VB_UNIT_NANOS + 1;
+    vb_element_set_type(&field, &element);
+    assert_int_equal(field.kind, VB_KIND_UNSUPPORTED);
+    assert_string_equal(field.type_name, "time in an unknown unit");
+
+    vb_bytes page = vb_bytes_of_text("values");
+    element = vb_element_of(test_schema("a: double")->children);
+    ASSERT_FAILS(vb_transcode_to_plain(&page, vb_buffer_new(&test_arena), &element, VB_ENCODING_ALP,
+                                       1, &test_error),
+                 VB_UNSUPPORTED, "ALP");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +272,7 @@ int main(void)
         TEST(a_file_cut_anywhere_is_refused_by_name),
         TEST(a_changed_byte_is_survived_and_in_values_is_caught),
         TEST(changed_bytes_in_any_encoding_are_survived),
+        TEST(later_additions_to_the_format_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -146,6 +146,14 @@ static void bounds_tell_apart_values_that_start_alike(void **state)
     assert_true(leaves[1].bounds.lower.decimal == -2 && leaves[1].bounds.upper.decimal == 6);
 }
 
+static void a_scale_beyond_the_precision_is_refused(void **state)
+{
+    (void)state;
+    const vb_column *rows = rows_of("a: decimal(3, 5)", "[null]");
+    ASSERT_FAILS(write_through(vb_local_io(), rows->field, rows), VB_UNSUPPORTED,
+                 "use decimal(5, 5)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +166,7 @@ int main(void)
         TEST(every_failed_write_is_reported),
         TEST(threads_change_no_byte_of_a_file),
         TEST(bounds_tell_apart_values_that_start_alike),
+        TEST(a_scale_beyond_the_precision_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

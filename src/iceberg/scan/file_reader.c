@@ -32,24 +32,28 @@ static bool has_ids(const vb_field *field)
     return false;
 }
 
-static void copy_ids(vb_field *to, const vb_field *from)
+/* The specification puts an identity partition before a column that is matched only by name. */
+static void copy_ids(vb_field *to, const vb_field *from, const vb_planned_file *file)
 {
-    to->id = from->id;
+    const vb_value *partition =
+        file->data->content == VB_CONTENT_DATA ? vb_identity_value(file, from->id) : NULL;
+    to->id = partition && !partition->is_null ? VB_NO_FIELD_ID : from->id;
     for (size_t i = 0; i < to->child_count; i++)
-        copy_ids(&to->children[i], &from->children[i]);
+        copy_ids(&to->children[i], &from->children[i], file);
 }
 
-static vb_status map_names(vb_field *stored, vb_arena *arena, const vb_metadata *metadata,
-                           vb_error *error)
+static vb_status map_names(const vb_file_reader *reader, vb_arena *arena, vb_error *error)
 {
-    const char *mapping = vb_properties_get(&metadata->properties, VB_NAME_MAPPING_PROPERTY);
+    vb_field *stored = reader->stored;
+    const char *mapping =
+        vb_properties_get(&reader->plan->metadata->properties, VB_NAME_MAPPING_PROPERTY);
     if (!mapping)
         return VB_FAIL(error, VB_UNSUPPORTED,
                        "its columns have no field ids; set the table property %s to match them",
                        VB_NAME_MAPPING_PROPERTY);
     vb_field mapped;
     VB_TRY(vb_name_mapping_apply(&mapped, arena, mapping, stored, error));
-    copy_ids(stored, &mapped);
+    copy_ids(stored, &mapped, reader->planned);
     /* With an id here, columns match by id even if the mapping names none of them. */
     stored->id = 0;
     return VB_OK;
@@ -84,8 +88,7 @@ vb_status vb_file_reader_open(vb_file_reader *out, vb_arena *arena, const vb_pla
     VB_TRY(vb_data_file_open(&out->file, arena, plan->io, planned->data, error));
     VB_TRY(read_schema(out, arena, error));
     if (!has_ids(out->stored))
-        VB_TRY_AT(map_names(out->stored, arena, plan->metadata, error), error, "%s",
-                  out->file->path);
+        VB_TRY_AT(map_names(out, arena, error), error, "%s", out->file->path);
     return VB_OK;
 }
 

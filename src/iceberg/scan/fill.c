@@ -39,7 +39,7 @@ const vb_field *vb_stored_child(const vb_field *stored, const vb_field *field, s
     return NULL;
 }
 
-static const vb_value *identity_value(const vb_planned_file *file, int32_t field_id)
+const vb_value *vb_identity_value(const vb_planned_file *file, int32_t field_id)
 {
     for (size_t i = 0; i < file->spec->field_count; i++) {
         const vb_partition_field *partition = &file->spec->fields[i];
@@ -73,6 +73,15 @@ static bool has_default(const vb_schema *schema, int32_t field_id)
         json_object_get(vb_schema_find_member(schema->json, field_id), "initial-default"));
 }
 
+static bool holds_a_partition(const vb_field *field, const vb_planned_file *file)
+{
+    for (size_t i = 0; i < field->child_count; i++)
+        if (holds_a_partition(&field->children[i], file))
+            return true;
+    const vb_value *partition = vb_identity_value(file, field->id);
+    return partition && !partition->is_null;
+}
+
 static vb_status plan_missing(vb_fill *fill, const fill_planner *planner)
 {
     const vb_field *field = fill->field;
@@ -80,10 +89,13 @@ static vb_status plan_missing(vb_fill *fill, const fill_planner *planner)
     if (!schema)
         return VB_OK;
     if (field->kind == VB_KIND_STRUCT) {
-        fill->kind = has_default(schema, field->id) ? FILL_STRUCT : FILL_NOTHING;
+        bool is_present =
+            has_default(schema, field->id) ||
+            holds_a_partition(vb_field_by_id(&schema->root, field->id), planner->file);
+        fill->kind = is_present ? FILL_STRUCT : FILL_NOTHING;
         return VB_OK;
     }
-    const vb_value *partition = identity_value(planner->file, field->id);
+    const vb_value *partition = vb_identity_value(planner->file, field->id);
     if (partition)
         fill->value = *partition;
     else

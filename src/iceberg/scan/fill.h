@@ -19,6 +19,9 @@ vb_status vb_fill_plan(const vb_fill **out, const vb_field **request, vb_arena *
 vb_status vb_fill_apply(vb_column *rows, vb_arena *arena, const vb_fill *fill, int64_t first_row,
                         const uint8_t *selection, vb_error *error);
 
+/* The value of a field in the file's partition; NULL unless that is by the field's identity. */
+const vb_value *vb_identity_value(const vb_planned_file *file, int32_t field_id);
+
 /* The child of `stored`, a nested field of a file, that holds child `index` of `field`, or NULL. */
 const vb_field *vb_stored_child(const vb_field *stored, const vb_field *field, size_t index);
 

@@ -3,6 +3,7 @@
 
 #include "avro/logical.h"
 #include "iceberg/spec/manifest_avro.h"
+#include "iceberg/spec/partition.h"
 
 enum {
     BLOCK_SIZE_OF_V1 = 64 << 20, /* required there, though it means nothing */
@@ -184,8 +185,9 @@ static bool widen(partition_column *column, vb_arena *arena, vb_value value)
     } else if (vb_kind_is_real(kind) && isnan(value.real)) {
         bounds->nan_count = 1;
     } else {
-        bool is_lowest = bounds->lower.is_null || vb_value_compare(kind, value, bounds->lower) < 0;
-        bool is_highest = vb_value_compare(kind, value, bounds->upper) > 0;
+        bool is_lowest =
+            bounds->lower.is_null || vb_partition_value_compare(kind, value, bounds->lower) < 0;
+        bool is_highest = vb_partition_value_compare(kind, value, bounds->upper) > 0;
         if ((is_lowest || is_highest) && !vb_value_keep(&value, arena, kind))
             return false;
         bounds->lower = is_lowest ? value : bounds->lower;

@@ -1,6 +1,7 @@
 #include "iceberg/spec/partition.h"
 
 #include <ctype.h>
+#include <math.h>
 
 enum {
     LONGEST_PATH_PART = 100, /* a name and a value together stay within 255 bytes */
@@ -194,9 +195,24 @@ void vb_partition_write_path(vb_buffer *out, const vb_partition_spec *spec, cons
     vb_buffer_release(&value);
 }
 
+static bool is_negative_zero(vb_kind kind, vb_value value)
+{
+    return vb_kind_is_real(kind) && !value.is_null && value.real == 0 && signbit(value.real);
+}
+
+int vb_partition_value_compare(vb_kind kind, vb_value a, vb_value b)
+{
+    const int order = vb_value_compare(kind, a, b);
+    return order ? order : is_negative_zero(kind, b) - is_negative_zero(kind, a);
+}
+
 void vb_partition_write_key(vb_buffer *out, const vb_partition_spec *spec, const vb_value *values)
 {
     vb_buffer_append_u32(out, (uint32_t)spec->id);
-    for (size_t i = 0; i < spec->field_count; i++)
-        vb_value_write_key(out, spec->type.children[i].kind, values[i]);
+    for (size_t i = 0; i < spec->field_count; i++) {
+        const vb_kind kind = spec->type.children[i].kind;
+        vb_value_write_key(out, kind, values[i]);
+        if (vb_kind_is_real(kind))
+            vb_buffer_append_u8(out, is_negative_zero(kind, values[i]));
+    }
 }

@@ -71,4 +71,7 @@ void vb_partition_write_path(vb_buffer *out, const vb_partition_spec *spec, cons
 /* Appends bytes that are equal only for the same partition of the same spec. */
 void vb_partition_write_key(vb_buffer *out, const vb_partition_spec *spec, const vb_value *values);
 
+/* As vb_value_compare, but -0.0 comes before 0.0: they are different partitions. */
+int vb_partition_value_compare(vb_kind kind, vb_value a, vb_value b);
+
 #endif

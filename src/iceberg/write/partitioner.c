@@ -42,7 +42,8 @@ static bool advance(vb_value *values, const vb_partition_spec *spec, const vb_co
         if (sources[i].field)
             value = vb_transform_apply(spec->fields[i].transform, sources[i].field,
                                        vb_column_value(&sources[i], row));
-        changed = changed || vb_value_compare(spec->type.children[i].kind, values[i], value) != 0;
+        changed = changed ||
+                  vb_partition_value_compare(spec->type.children[i].kind, values[i], value) != 0;
         values[i] = value;
     }
     return changed;
