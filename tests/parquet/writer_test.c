@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "parquet/support.h"
 #include "support/faulty_io.h"
 
@@ -117,17 +118,31 @@ static void every_failed_write_is_reported(void **state)
     }
 }
 
+/* No dictionary shrinks these, so there is enough to compress for threads to start. */
+static vb_column random_rows(size_t count)
+{
+    const vb_field *schema = test_schema("a: long!, b: long!");
+    vb_column *columns = VB_NEW_ARRAY(&test_arena, vb_column, schema->child_count);
+    vb_random random = {1};
+    for (size_t i = 0; i < schema->child_count; i++) {
+        uint64_t *values = VB_NEW_ARRAY(&test_arena, uint64_t, count);
+        for (size_t row = 0; row < count; row++)
+            values[row] = vb_random_below(&random, UINT32_MAX);
+        columns[i] = (vb_column){&schema->children[i], count, .values = values};
+    }
+    return (vb_column){schema, count, .children = columns};
+}
+
 static void threads_change_no_byte_of_a_file(void **state)
 {
     (void)state;
-    const vb_column *rows = numbered_rows(30000, 16);
+    const vb_column rows = random_rows(250000);
     vb_parquet_options options = VB_PARQUET_DEFAULTS;
-    options.vector_ids = (int32_t[]){0};
-    options.row_group_bytes = 1 << 19;
-    options.page_bytes = 4000;
+    options.row_group_bytes = 1 << 20;
+    options.page_bytes = 10000;
     vb_bytes files[2];
     for (size_t i = 0; i < VB_COUNT(files); i++, options.threads = 4) {
-        write_file("a", rows, &options);
+        write_file("a", &rows, &options);
         ASSERT_OK(vb_io_load(&files[i], &test_arena, vb_local_io(), test_path("a"), &test_error));
     }
     assert_true(vb_bytes_equal(files[0], files[1]));

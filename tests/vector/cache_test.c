@@ -55,7 +55,7 @@ static vb_status search_with_a_new_filter(void *context, size_t task, size_t wor
 static void new_filters_and_renewals_change_no_answer_and_leave_no_charge(void **state)
 {
     (void)state;
-    delete_where(create_large(2), "id % 30 = 1");
+    delete_where(create_large(3), "id % 30 = 1");
     vb_catalog *catalog = open_catalog();
     searches self = {.budget = catalog->budget};
     ASSERT_OK(vb_catalog_load_table(&self.table, catalog, "a.b", &test_error));
