@@ -13,6 +13,10 @@
 #include "base/buffer.h"
 #include "base/run.h"
 
+enum {
+    VB_ANN_BATCH_ROWS = 1024, /* that `encode` takes at its best rate */
+};
+
 typedef struct vb_ann_model vb_ann_model;     /* immutable */
 typedef struct vb_ann_segment vb_ann_segment; /* any number of threads may search one */
 typedef struct vb_ann_sample vb_ann_sample;   /* for one thread at a time */
@@ -160,7 +164,7 @@ typedef struct vb_ann_algorithm {
     vb_status (*new_builder)(vb_ann_builder **out, vb_arena *arena, const vb_ann_model *model,
                              vb_ann_spill spill, const vb_run *run, vb_error *error);
 
-    /* Encodes rows, best a thousand or more. Threads may call
+    /* Encodes rows. Threads may call
      * it at once and beside `add`, each as its own `worker` of the builder's run. */
     vb_status (*encode)(vb_ann_batch **out, vb_arena *arena, vb_ann_builder *builder, size_t worker,
                         const float *vectors, size_t count, vb_error *error);

@@ -6,7 +6,7 @@
 #include "ann/rough.h"
 
 enum {
-    VB_ASSIGN_ROWS = 1024, /* at most, in one call */
+    VB_ASSIGN_ROWS = VB_ANN_BATCH_ROWS, /* at most, in one call */
 };
 
 /* As vb_cells. Until it is set, a group's centre is far from everything. */

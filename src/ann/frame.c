@@ -8,6 +8,7 @@
 #define AXES_PER_CODE 2.5
 
 enum {
+    TASK_ROWS = 256,
     PILOT_CLUSTERS = 128,
     PILOT_ROUNDS = 2,
     PILOT_ROWS = 128,
@@ -40,7 +41,7 @@ static bool choose_origin(vb_ann_model *model, vb_arena *work, const vb_ann_samp
         return false;
     const float *vectors[VB_MEDIAN_ROWS] = {0};
     for (size_t row = 0; row < count; row++) {
-        vb_sample_get(values + row * padded, sample, row);
+        vb_sample_get(values + row * padded, sample, count - 1 - row);
         vectors[row] = values + row * padded;
     }
     vb_median_point(model->origin, model->metric, model->dimension, vectors, count);
@@ -48,22 +49,39 @@ static bool choose_origin(vb_ann_model *model, vb_arena *work, const vb_ann_samp
     return true;
 }
 
-static bool place_rows(vb_points *out, vb_arena *work, const vb_ann_model *model,
-                       const vb_ann_sample *sample)
+typedef struct placing {
+    const vb_ann_model *model;
+    const vb_ann_sample *sample;
+    size_t count;
+    vb_rough_matrix matrix;
+    float *vectors; /* two for each worker */
+} placing;
+
+static vb_status place_task(void *context, size_t task, size_t worker, vb_error *error)
+{
+    (void)error;
+    placing *job = context;
+    float *vector = job->vectors + 2 * worker * job->matrix.width;
+    float *placed = vector + job->matrix.width;
+    for (size_t row = VB_MIN((task + 1) * TASK_ROWS, job->count); row-- > task * TASK_ROWS;) {
+        vb_sample_get(vector, job->sample, row);
+        vb_place_row(placed, job->model, vector);
+        vb_rough_matrix_set(&job->matrix, row, placed);
+    }
+    return VB_OK;
+}
+
+static vb_status place_rows(vb_points *out, vb_arena *work, const vb_ann_model *model,
+                            const vb_ann_sample *sample, const vb_run *run, vb_error *error)
 {
     size_t padded = vb_padded(model->dimension);
-    size_t count = VB_MIN(sample->count, VB_AXES_ROWS);
-    float *vector = vb_arena_alloc(work, 2 * padded, sizeof(float));
-    vb_rough_matrix matrix;
-    if (!vector || !vb_rough_matrix_init(&matrix, work, count, padded))
-        return false;
-    for (size_t row = 0; row < count; row++) {
-        vb_sample_get(vector, sample, row);
-        vb_place_row(vector + padded, model, vector);
-        vb_rough_matrix_set(&matrix, row, vector + padded);
-    }
-    *out = (vb_points){matrix.rows, count, padded};
-    return true;
+    placing job = {model, sample, VB_MIN(sample->count, VB_AXES_ROWS),
+                   .vectors =
+                       vb_arena_alloc(work, 2 * vb_run_threads(run), padded * sizeof(float))};
+    VB_TRY_ALLOC(job.vectors && vb_rough_matrix_init(&job.matrix, work, job.count, padded), error);
+    *out = (vb_points){job.matrix.rows, job.count, padded};
+    return vb_run_tasks(run, VB_TRAINING_STAGE, vb_divide_up(job.count, TASK_ROWS), place_task,
+                        &job, error);
 }
 
 /* Random directions in n dimensions have a mean squared cosine of 1 / n. */
@@ -110,7 +128,8 @@ static void choose_sizes(vb_ann_model *model, double freedom)
 vb_status vb_train_frame(vb_points *out, vb_arena *work, vb_ann_model *model,
                          const vb_ann_sample *sample, const vb_run *run, vb_error *error)
 {
-    VB_TRY_ALLOC(choose_origin(model, work, sample) && place_rows(out, work, model, sample), error);
+    VB_TRY_ALLOC(choose_origin(model, work, sample), error);
+    VB_TRY(place_rows(out, work, model, sample, run, error));
     double freedom;
     VB_TRY(measure_freedom(&freedom, work, *out, run, error));
     choose_sizes(model, freedom);

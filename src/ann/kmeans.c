@@ -44,12 +44,18 @@ bool vb_lloyd_hire(vb_lloyd *state, vb_arena *arena, const vb_run *run)
     return state->assigners != NULL;
 }
 
+/* Groups share a task's rows out, so they need many. Otherwise small tasks keep threads level. */
+static size_t task_rows(const vb_lloyd *state)
+{
+    return state->cells.group_count > 1 ? VB_ASSIGN_ROWS : VB_ASSIGN_ROWS / 4;
+}
+
 static vb_status assign_task(void *context, size_t task, size_t worker, vb_error *error)
 {
     (void)error;
     vb_lloyd *state = context;
-    size_t first = task * VB_ASSIGN_ROWS;
-    size_t count = VB_MIN(state->points.count - first, VB_ASSIGN_ROWS);
+    size_t first = task * task_rows(state);
+    size_t count = VB_MIN(state->points.count - first, task_rows(state));
     const vb_least *least = vb_assign(&state->assigners[worker], state->points.rows + first, count);
     for (size_t row = 0; row < count; row++)
         state->clusters.members[first + row] = vb_nearest_cell(&least[row]);
@@ -59,7 +65,7 @@ static vb_status assign_task(void *context, size_t task, size_t worker, vb_error
 vb_status vb_lloyd_assign(vb_lloyd *state, const vb_run *run, vb_error *error)
 {
     size_t count = state->points.count;
-    VB_TRY(vb_run_tasks(run, VB_TRAINING_STAGE, vb_divide_up(count, VB_ASSIGN_ROWS), assign_task,
+    VB_TRY(vb_run_tasks(run, VB_TRAINING_STAGE, vb_divide_up(count, task_rows(state)), assign_task,
                         state, error));
     vb_sort_by_bucket(state->order, state->ends, state->clusters.count, state->clusters.members,
                       count);

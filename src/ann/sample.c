@@ -116,7 +116,7 @@ bool vb_sample_add(vb_ann_sample *sample, const float *const *vectors, size_t co
 void vb_sample_get(float *out, const vb_ann_sample *sample, size_t row)
 {
     size_t padded = vb_padded(sample->dimension);
-    vb_sample_prefetch(sample, row + LOOK_AHEAD);
+    vb_sample_prefetch(sample, row - LOOK_AHEAD);
     memcpy(out, sample->anchors.items[sample->rows[row].anchor], padded * sizeof *out);
     vb_kernels_in_use()->add_bytes(out, sample->rows[row].bytes, sample->rows[row].step, padded);
 }

@@ -37,14 +37,14 @@ struct vb_ann_sample {
 vb_ann_sample *vb_sample_new(vb_arena *arena, vb_metric metric, size_t dimension, size_t capacity);
 bool vb_sample_add(vb_ann_sample *sample, const float *const *vectors, size_t count);
 
-/* `row` may lie beyond the last. */
+/* `row` need not be in the sample. */
 static inline void vb_sample_prefetch(const vb_ann_sample *sample, size_t row)
 {
     if (row < sample->count)
         vb_rough_prefetch((vb_rough){.values = sample->rows[row].bytes}, sample->dimension);
 }
 
-/* Writes a padded vector, about of unit length under cosine, and prefetches a later one. */
+/* Writes a padded vector, about of unit length under cosine, and prefetches an earlier one. */
 void vb_sample_get(float *out, const vb_ann_sample *sample, size_t row);
 
 /* The median of each dimension; under cosine, of the vectors made unit. */

@@ -27,8 +27,10 @@ typedef struct training {
     const vb_run *run;
     vb_ann_model model;
     size_t unseen; /* the last rows, which move no centroid */
-    vb_encoder *encoder;
-    float *vector;
+    vb_residuals *residuals;
+    size_t residual_count;
+    vb_encoder **encoders; /* these two have an item for each worker */
+    float *vectors;
 } training;
 
 static size_t cells_for(uint64_t rows)
@@ -66,32 +68,15 @@ static vb_status train_cells(training *state, vb_error *error)
     return vb_cluster_cells(&model->cells, &state->arena, points, count, state->run, error);
 }
 
-/* Fills a block for each VB_PANEL of the rows, and leaves the rows in the encoder. */
-static void find_residuals(vb_residuals *out, const training *state, size_t first, size_t count)
-{
-    vb_encoder *encoder = state->encoder;
-    encoder->projector.count = 0;
-    for (size_t row = first; row < first + count; row++) {
-        vb_sample_get(state->vector, state->sample, row);
-        vb_projector_add(&encoder->projector, state->vector, NULL);
-    }
-    vb_encoder_assign(encoder);
-    for (size_t row = 0; row < count; row += VB_PANEL)
-        vb_encoder_subtract(out++, encoder, encoder->firsts + row, count - row);
-}
-
-static void measure_unseen(training *state, vb_residuals *blocks)
+static void measure_unseen(training *state, const vb_encoder *encoder, size_t count)
 {
     vb_ann_model *model = &state->model;
-    const vb_encoder *encoder = state->encoder;
-    size_t count = state->unseen ? state->unseen : state->sample->count;
-    find_residuals(blocks, state, state->sample->count - count, count);
     float losses[UNSEEN_ROWS];
     double distances = 0;
     for (size_t row = 0; row < UNSEEN_ROWS; row++)
         losses[row] = INFINITY;
     for (size_t row = 0; row < count; row++) {
-        float length = blocks[row / VB_PANEL].lengths[row % VB_PANEL];
+        float length = state->residuals[row / VB_PANEL].lengths[row % VB_PANEL];
         uint32_t second;
         distances += hypotf(length, encoder->projector.tails[row]);
         losses[row] = vb_second_cell(&second, encoder, encoder->firsts[row], length, 4);
@@ -101,27 +86,61 @@ static void measure_unseen(training *state, vb_residuals *blocks)
     model->tail_affinity = model->metric == VB_METRIC_DOT ? 0 : TAIL_AFFINITY;
 }
 
+/* Residuals are counted from the end of the sample, so the first task has the unseen rows. */
+static vb_status find_residuals(void *context, size_t task, size_t worker, vb_error *error)
+{
+    (void)error;
+    training *state = context;
+    vb_encoder *encoder = state->encoders[worker];
+    float *vector = state->vectors + worker * vb_padded(state->model.dimension);
+    size_t first = task * UNSEEN_ROWS;
+    size_t count = VB_MIN(state->residual_count - first, UNSEEN_ROWS);
+    encoder->projector.count = 0;
+    for (size_t row = first; row < first + count; row++) {
+        vb_sample_get(vector, state->sample, state->sample->count - 1 - row);
+        vb_projector_add(&encoder->projector, vector, NULL);
+    }
+    vb_encoder_assign(encoder);
+    for (size_t row = 0; row < count; row += VB_PANEL) {
+        vb_residuals *block = &state->residuals[(first + row) / VB_PANEL];
+        block->centroids = encoder->residuals.centroids;
+        vb_encoder_subtract(block, encoder, encoder->firsts + row, count - row);
+    }
+    if (task == 0)
+        measure_unseen(state, encoder, state->unseen ? state->unseen : count);
+    return VB_OK;
+}
+
+static bool make_room_for_residuals(training *state, size_t workers)
+{
+    vb_arena *arena = &state->arena;
+    size_t blocks = vb_divide_up(state->residual_count, VB_PANEL);
+    size_t block_size = state->model.width * VB_PANEL;
+    float *directions = vb_arena_alloc(arena, blocks, block_size * sizeof(float));
+    state->residuals = vb_arena_alloc(arena, blocks, sizeof(vb_residuals));
+    state->encoders = VB_NEW_ARRAY(arena, vb_encoder *, workers);
+    state->vectors =
+        vb_arena_alloc(arena, workers, vb_padded(state->model.dimension) * sizeof(float));
+    bool made = directions && state->residuals && state->encoders && state->vectors;
+    for (size_t block = 0; made && block < blocks; block++)
+        state->residuals[block].directions = directions + block * block_size;
+    for (size_t worker = 0; made && worker < workers; worker++) {
+        state->encoders[worker] = vb_encoder_new(arena, &state->model);
+        made = state->encoders[worker] != NULL;
+    }
+    return made;
+}
+
 static vb_status train_codes(training *state, vb_error *error)
 {
-    vb_ann_model *model = &state->model;
-    size_t count = VB_MIN(state->sample->count, CODEBOOK_ROWS);
-    size_t block_count = vb_divide_up(count, VB_PANEL);
-    size_t block_size = model->width * VB_PANEL;
-    vb_residuals *blocks = vb_arena_alloc(&state->arena, block_count, sizeof *blocks);
-    float *directions = vb_arena_alloc(&state->arena, block_count, block_size * sizeof(float));
-    state->encoder = vb_encoder_new(&state->arena, model);
-    state->vector = vb_arena_alloc(&state->arena, vb_padded(model->dimension), sizeof(float));
-    VB_TRY_ALLOC(blocks && directions && state->encoder && state->vector &&
-                     vb_model_init_codebook(model, &state->arena),
+    state->residual_count = VB_MIN(state->sample->count, CODEBOOK_ROWS);
+    size_t tasks = vb_divide_up(state->residual_count, UNSEEN_ROWS);
+    VB_TRY_ALLOC(make_room_for_residuals(state, VB_MIN(vb_run_threads(state->run), tasks)) &&
+                     vb_model_init_codebook(&state->model, &state->arena),
                  error);
-    for (size_t block = 0; block < block_count; block++)
-        blocks[block] = (vb_residuals){.directions = directions + block * block_size,
-                                       .centroids = state->encoder->residuals.centroids};
-    measure_unseen(state, blocks);
-    for (size_t done = 0; done < count; done += VB_ASSIGN_ROWS)
-        find_residuals(blocks + done / VB_PANEL, state, state->sample->count - count + done,
-                       VB_MIN(count - done, VB_ASSIGN_ROWS));
-    return vb_train_codebook(model, blocks, count, state->run, error);
+    VB_TRY(vb_run_tasks(state->run, VB_TRAINING_STAGE, tasks, find_residuals, state, error));
+    return vb_train_codebook(&state->model, state->residuals, state->residual_count, state->run,
+                             error);
 }
 
 static vb_status train(vb_buffer *out, training *state, vb_error *error)

@@ -7,7 +7,6 @@
 
 enum {
     BLOB_ALIGNMENT = 64,
-    BATCH_ROWS = 1024,
     MEMORY_FOR_A_BATCH = 64, /* times its vectors' size */
 };
 
@@ -152,12 +151,12 @@ vb_status vb_segment_writer_add(vb_segment_writer *writer, const vb_vectors *vec
                                 int64_t first_row, vb_error *error)
 {
     const vb_run *run = writer->options.run;
-    size_t batch_size = BATCH_ROWS * vectors->dimension * sizeof(float);
+    size_t batch_size = VB_ANN_BATCH_ROWS * vectors->dimension * sizeof(float);
     size_t slots =
         vb_pipeline_slots(run, vb_run_memory_limit(run) / MEMORY_FOR_A_BATCH / batch_size);
     vb_arena arena = {0};
     adding self = {
-        {vb_divide_up(vectors->count, BATCH_ROWS), slots, encode_batch, add_batch, &self},
+        {vb_divide_up(vectors->count, VB_ANN_BATCH_ROWS), slots, encode_batch, add_batch, &self},
         writer,
         vectors,
         first_row,

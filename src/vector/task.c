@@ -75,6 +75,7 @@ static vb_status encode(task_state *state, vb_error *error)
                                  .file_count = state->task->paths.count,
                                  .run = options->run,
                                  .stage = "indexing vectors",
+                                 .span_rows = VB_ANN_BATCH_ROWS,
                                  .read = encode_span,
                                  .take = add_span,
                                  .end_file = end_file,

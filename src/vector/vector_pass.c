@@ -2,10 +2,12 @@
 
 #include "base/pipeline.h"
 #include "base/shared.h"
+#include "io/local.h"
 
 enum {
     MEMORY_FOR_A_SPAN = 32, /* times its size: most of the limit is for the builder */
-    FILES_AT_ONCE = 64,     /* so that threads share small files too */
+    LEAST_LOCAL_SPAN = 1 << 20,
+    FILES_AT_ONCE = 64, /* so that threads share small files too */
 };
 
 /* Each file has a task for each span, and then one that ends it. */
@@ -90,10 +92,19 @@ static vb_status pass_over_files(pass_state *state, vb_arena *arena, size_t firs
     return vb_pipeline_run(&pipeline, pass->run, error);
 }
 
+/* Where a read costs no round trip, a span is better small, so that it stays in the cache. */
+static size_t choose_span_bytes(const vb_vector_pass *pass, uint64_t memory)
+{
+    size_t most = vb_span_bytes_within(memory);
+    size_t wanted = pass->span_rows * pass->definition->dimension * sizeof(float);
+    bool is_local = pass->file_count && vb_local_path(pass->files[0]->data->path);
+    return is_local ? VB_MIN(VB_MAX(wanted, LEAST_LOCAL_SPAN), most) : most;
+}
+
 vb_status vb_vector_pass_run(const vb_vector_pass *pass, vb_error *error)
 {
     uint64_t memory = vb_run_memory_limit(pass->run);
-    pass_state state = {.pass = pass, .span_bytes = vb_span_bytes_within(memory)};
+    pass_state state = {.pass = pass, .span_bytes = choose_span_bytes(pass, memory)};
     for (size_t i = 0; i < pass->file_count; i++)
         state.total_rows += pass->files[i]->data->record_count;
     vb_arena arena = {0};

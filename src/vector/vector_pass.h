@@ -20,6 +20,7 @@ typedef struct vb_vector_pass {
     size_t file_count;
     const vb_run *run;
     const char *stage; /* for reports of progress */
+    size_t span_rows;  /* that a span should have, memory allowing */
     vb_status (*read)(void *context, vb_pass_span *span, size_t worker, vb_error *error);
     /* These two are called in the order of the rows, on the caller's thread. */
     vb_status (*take)(void *context, const vb_pass_span *span, vb_error *error);
