@@ -10,6 +10,7 @@
 enum {
     MOST_PARTS = 4, /* row groups, pieces or columns that are tried */
     MOST_SELECTED_ROWS = 1 << 16,
+    TRAILER_SIZE = 8,
 };
 
 static vb_bytes parquet_of(const vb_column *rows, vb_codec codec, size_t page_bytes)
@@ -32,7 +33,7 @@ static vb_bytes parquet_of(const vb_column *rows, vb_codec codec, size_t page_by
 }
 
 /* A small file for each column, so that most changes hit something that matters. */
-static void seed_files(void)
+static void seed_each_column(void (*seed)(vb_bytes file))
 {
     static const vb_codec codecs[] = {VB_CODEC_SNAPPY, VB_CODEC_GZIP, VB_CODEC_ZSTD,
                                       VB_CODEC_BROTLI, VB_CODEC_LZ4_BLOCK};
@@ -42,10 +43,15 @@ static void seed_files(void)
         schema.children += i;
         schema.child_count = 1;
         const vb_column rows = {&schema, .length = all->length, .children = &all->children[i]};
-        fuzz_seed(parquet_of(&rows, VB_CODEC_NONE, i % 2 ? 16 : 1024));
+        seed(parquet_of(&rows, VB_CODEC_NONE, i % 2 ? 16 : 1024));
         if (i < VB_COUNT(codecs))
-            fuzz_seed(parquet_of(&rows, codecs[i], 1024));
+            seed(parquet_of(&rows, codecs[i], 1024));
     }
+}
+
+static void seed_files(void)
+{
+    seed_each_column(fuzz_seed);
 }
 
 static vb_status read_by_map(vb_arena *arena, const vb_page_map *map, vb_file *file,
@@ -112,6 +118,35 @@ static vb_status read_file(vb_arena *arena, vb_bytes input, vb_error *error)
     return status == VB_OK ? by_map : status;
 }
 
+/* Where the footer starts, and then the file without its trailer. So the footer may change in
+ * length, as it must for a small number to become a large one. */
+static void seed_without_trailer(vb_bytes file)
+{
+    uint32_t footer_size;
+    file.size -= TRAILER_SIZE;
+    memcpy(&footer_size, file.data + file.size, sizeof footer_size);
+    vb_buffer *input = vb_buffer_new(&test_arena);
+    vb_buffer_append_varint(input, file.size - footer_size);
+    vb_buffer_append_bytes(input, file);
+    fuzz_seed(vb_buffer_view(input));
+}
+
+static void seed_footers(void)
+{
+    seed_each_column(seed_without_trailer);
+}
+
+static vb_status add_trailer_and_read(vb_arena *arena, vb_bytes input, vb_error *error)
+{
+    vb_cursor cursor = vb_cursor_over(input);
+    const uint64_t footer_start = vb_cursor_varint(&cursor);
+    vb_buffer *file = vb_buffer_new(arena);
+    vb_buffer_append(file, cursor.next, cursor.left);
+    vb_buffer_append_u32(file, (uint32_t)(cursor.left - footer_start));
+    vb_buffer_append_text(file, VB_PARQUET_MAGIC);
+    return read_file(arena, vb_buffer_view(file), error);
+}
+
 /* The type, the encoding, the number of values, and then their bytes. */
 static void seed_encodings(void)
 {
@@ -172,6 +207,7 @@ static vb_status read_page_map(vb_arena *arena, vb_bytes input, vb_error *error)
 
 const fuzz_target fuzz_parquet_targets[] = {
     {"parquet", seed_files, read_file},
+    {"parquet_footer", seed_footers, add_trailer_and_read},
     {"parquet_encodings", seed_encodings, decode_values},
     {"page_map", seed_page_maps, read_page_map},
     {0},

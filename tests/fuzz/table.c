@@ -1,6 +1,7 @@
 /* An input takes the place of one file of a table, which is then read in every way. That reaches
  * the parser of the file, and all that trusts what it has parsed. */
 #include "api/support.h"
+#include "fuzz/frames.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/lake.h"
 
@@ -9,6 +10,7 @@ typedef struct replaceable {
     vb_bytes *bytes;
 } replaceable;
 
+static const fuzz_frame *frame; /* NULL: an input is the whole file */
 static fuzz_lake lakes[2];
 static VB_LIST(replaceable) files;
 
@@ -24,7 +26,7 @@ static void seed_files_with(const char *mark)
             if (!bytes || !memmem(bytes->data, bytes->size, mark, strlen(mark)) ||
                 (strstr(path, ".json") && strcmp(path, lakes[i].metadata_file) != 0))
                 continue;
-            fuzz_seed_choice(files.count, *bytes);
+            fuzz_seed_choice(files.count, frame ? frame->content_of(*bytes) : *bytes);
             assert_true(VB_PUSH(&test_arena, &files, (replaceable){&lakes[i], bytes}));
         }
     }
@@ -83,6 +85,11 @@ static vb_status replace_and_read(vb_arena *arena, vb_bytes input, vb_error *err
     const replaceable *file = &files.items[vb_cursor_u8(&cursor) % files.count];
     const vb_bytes original = *file->bytes;
     *file->bytes = vb_cursor_take(&cursor, cursor.left);
+    if (frame) {
+        vb_buffer *framed = vb_buffer_new(arena);
+        frame->replace(framed, original, *file->bytes);
+        *file->bytes = vb_buffer_view(framed);
+    }
     vb_status status = read_table(arena, file->lake, error);
     *file->bytes = original;
     return status;
@@ -103,6 +110,18 @@ static void seed_manifests(void)
     seed_files_with("\"manifest_entry\"");
 }
 
+static void seed_manifest_list_entries(void)
+{
+    frame = &fuzz_avro_frame;
+    seed_manifest_lists();
+}
+
+static void seed_manifest_entries(void)
+{
+    frame = &fuzz_avro_frame;
+    seed_manifests();
+}
+
 static void seed_data_files(void)
 {
     seed_files_with("PAR1");
@@ -110,6 +129,7 @@ static void seed_data_files(void)
 
 static void seed_roots(void)
 {
+    frame = &fuzz_puffin_frame;
     seed_files_with("vecberg-index-root");
 }
 
@@ -121,7 +141,9 @@ static void seed_file_lists(void)
 const fuzz_target fuzz_table_targets[] = {
     {"metadata", seed_metadata, replace_and_read},
     {"manifest_list", seed_manifest_lists, replace_and_read},
+    {"manifest_list_rows", seed_manifest_list_entries, replace_and_read},
     {"manifest", seed_manifests, replace_and_read},
+    {"manifest_rows", seed_manifest_entries, replace_and_read},
     {"data_file", seed_data_files, replace_and_read},
     {"index_root", seed_roots, replace_and_read},
     {"index_files", seed_file_lists, replace_and_read},
