@@ -21,7 +21,7 @@ class Machine:
 
     def __init__(self, home):
         self.home = home
-        self.environment = SETTINGS | {"PATH": PATH, "HOME": str(home), "CCACHE_DIR": ccache_dir()}
+        self.environment = SETTINGS | ccache_settings() | {"PATH": PATH, "HOME": str(home)}
 
     def command(self, script):
         return ["bash", "-euo", "pipefail", "-c", script]
@@ -52,8 +52,11 @@ class Machine:
         self("git clone --quiet git vecberg")
 
 
-def ccache_dir():
-    return subprocess.check_output(["ccache", "--get-config", "cache_dir"], text=True).strip()
+def ccache_settings():
+    """What it takes to find the objects of other builds here. The locale is part of their keys."""
+    folder = subprocess.check_output(["ccache", "--get-config", "cache_dir"], text=True).strip()
+    locale = {name: value for name, value in os.environ.items() if name.startswith(("LANG", "LC_"))}
+    return locale | {"CCACHE_DIR": folder}
 
 
 class Debian(Machine):
