@@ -84,7 +84,9 @@ void vb_rough_panels_set_point(vb_rough_panels *panels, size_t column, const flo
 
 void vb_rough_panels_get(float *out, const vb_rough_panels *panels, size_t column)
 {
-    for (size_t at = 0; at < panels->quads * QUAD; at++)
-        out[at] = (float)(quad_of(panels, column, at / QUAD)[at % QUAD] - VB_ROUGH_ZERO) *
-                  panels->scales[column];
+    for (size_t quad = 0; quad < panels->quads; quad++) {
+        const uint8_t *values = quad_of(panels, column, quad);
+        for (size_t at = 0; at < QUAD; at++)
+            *out++ = (float)(values[at] - VB_ROUGH_ZERO) * panels->scales[column];
+    }
 }
