@@ -74,9 +74,4 @@ vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_f
  * budget has room for both. */
 const vb_sketch *vb_file_span_sketch(const vb_cached_file *file, size_t span);
 
-/* The vectors of ascending `rows` of a span, NULL where a row has none. It reads the span whole or
- * only their pages, whichever costs less. */
-vb_status vb_file_span_vectors(const float **out, vb_arena *scratch, const vb_cached_file *file,
-                               size_t span, const int64_t *rows, size_t count, vb_error *error);
-
 #endif

@@ -1,5 +1,7 @@
 #include "vector/picking.h"
 
+#include "vector/span_rows.h"
+
 size_t vb_count_in_scope(const vb_view *view, const vb_scope *scope, vb_span_place place)
 {
     const uint8_t *bits = scope->files[place.file].bits;

@@ -1,6 +1,7 @@
 #include "vector/sampling.h"
 
 #include "base/random.h"
+#include "vector/span_rows.h"
 #include "vector/vector_pass.h"
 
 typedef struct drawing {
