@@ -48,6 +48,7 @@ class System(ABC):
     name: str
     version: str
     kernels = ""  # the instruction set in use, if the library tells
+    timed_calls: int | None = None  # how many single queries to time, if not all
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
@@ -60,14 +61,17 @@ class System(ABC):
         """Its brute-force search, if that is one to compare with."""
         return None
 
+    def prepared(self, vectors: np.ndarray) -> np.ndarray:
+        """In the form that suits the library best. This is not timed."""
+        return normalised(vectors) if self.data.metric == "cosine" else vectors
+
     @cached_property
     def base(self) -> np.ndarray:
-        """For a library without cosine distance: normalised outside the timing."""
-        return normalised(self.data.base) if self.data.metric == "cosine" else self.data.base
+        return self.prepared(self.data.base)
 
     @cached_property
     def queries(self) -> np.ndarray:
-        return normalised(self.data.queries) if self.data.metric == "cosine" else self.data.queries
+        return self.prepared(self.data.queries)
 
 
 class Index(ABC):

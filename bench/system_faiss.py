@@ -46,7 +46,9 @@ class Faiss(System):
             keys += [(f"PCAR{kept},IVF{{}},PQ{kept // 2}x4fs", "l2") for kept in fewer]
         keys += [("HR,IVF{},RaBitQfs1", metric) for metric in self.metrics]
         lists = [Lists(self, key, metric, usual_lists(rows)) for key, metric in keys]
-        return [*lists, Graph(self, "HNSW16_SQ8", self.metrics[0])]
+        # Its scalar quantiser has vector kernels only for whole registers.
+        padding = f"Pad{dimension + -dimension % 16}," if dimension % 16 else ""
+        return [*lists, Graph(self, f"{padding}HNSW16_SQ8", self.metrics[0])]
 
     def exact(self) -> tuple[Index, Setting]:
         return Flat(self, "Flat", self.metrics[0]), {}
@@ -137,7 +139,7 @@ class Lists(FaissIndex):
 class Graph(FaissIndex):
     def empty(self) -> faiss.Index:
         index = super().empty()
-        index.hnsw.efConstruction = CONSTRUCTION_WIDTH
+        self.apply({"efConstruction": CONSTRUCTION_WIDTH}, index)
         return index
 
     def ladders(self, k: int) -> list[list[Setting]]:

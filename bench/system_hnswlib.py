@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import hnswlib
+import numpy as np
 from system import Cost, Index, PeerIndex, Search, Setting, System, opened, rising
 
 LINKS = 16
@@ -16,10 +17,14 @@ class Hnswlib(System):
     def indexes(self) -> list[Index]:
         return [Graph(self, f"M={LINKS} ef_construction={CONSTRUCTION_WIDTH}")]
 
+    def prepared(self, vectors: np.ndarray) -> np.ndarray:
+        """Its widest kernels need a multiple of 16 dimensions."""
+        return np.pad(super().prepared(vectors), [(0, 0), (0, -vectors.shape[1] % 16)])
+
 
 class Graph(PeerIndex):
     def empty(self) -> hnswlib.Index:
-        return hnswlib.Index("l2" if self.data.metric == "l2" else "ip", self.data.base.shape[1])
+        return hnswlib.Index("l2" if self.data.metric == "l2" else "ip", self.system.base.shape[1])
 
     def build_into(self, path: Path) -> Cost:
         graph, base = self.empty(), self.system.base
@@ -38,7 +43,7 @@ class Graph(PeerIndex):
         return graph
 
     def size(self) -> int:
-        return self.path.stat().st_size - self.data.base.nbytes
+        return self.path.stat().st_size - self.system.base.nbytes
 
     def ladders(self, k: int) -> list[list[Setting]]:
         return [[{"ef": width} for width in rising(k, 4096)]]

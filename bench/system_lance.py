@@ -11,15 +11,16 @@ import numpy as np
 from system import Cost, Index, PeerIndex, Search, Setting, System, bytes_under, opened, rising
 
 QUERY_COUNT = 200  # at milliseconds each, all of them would take most of a run
-REFINE_FACTORS = (4, 2, None)
-GRAPH = {"m": 16, "ef_construction": 100, "num_partitions": 1}
+REFINE_FACTORS = (2, None)
 
 
 class Lance(System):
     name, version = "Lance", lance.__version__
+    timed_calls = 50
 
     def indexes(self) -> list[Index]:
-        return [Lists(self, "IVF_SQ"), Lists(self, "IVF_RQ"), Graph(self, "IVF_HNSW_SQ")]
+        kinds = ["IVF_SQ"] if self.data.base.shape[1] % 8 else ["IVF_SQ", "IVF_RQ"]  # its rule
+        return [Lists(self, kind) for kind in kinds]
 
     @cached_property
     def queries(self) -> np.ndarray:
@@ -38,9 +39,8 @@ class Lists(PeerIndex):
 
     def build_into(self, path: Path) -> Cost:
         create = lance.write_dataset(self.data.rows(), path).create_index
-        return Cost.of(lambda: create("emb", self.name, metric=self.data.metric, **self.options()))[
-            1
-        ]
+        options = {"metric": self.data.metric, **self.options()}
+        return Cost.of(lambda: create("emb", self.name, **options))[1]
 
     def open(self) -> lance.LanceDataset:
         return lance.dataset(self.path)
@@ -48,12 +48,9 @@ class Lists(PeerIndex):
     def size(self) -> int:
         return bytes_under(self.path / "_indices")
 
-    def efforts(self, k: int) -> list[Setting]:
-        return [{"nprobes": count} for count in rising(1, 256)]
-
     def ladders(self, k: int) -> list[list[Setting]]:
         return [
-            [{**effort, "refine_factor": factor} for effort in self.efforts(k)]
+            [{"nprobes": count, "refine_factor": factor} for count in rising(1, 256)]
             for factor in REFINE_FACTORS
         ]
 
@@ -61,18 +58,7 @@ class Lists(PeerIndex):
         return searcher(opened(self), k, setting)
 
 
-class Graph(Lists):
-    def options(self) -> dict[str, int]:
-        return GRAPH
-
-    def efforts(self, k: int) -> list[Setting]:
-        return [{"ef": width} for width in rising(k, 4096)]
-
-
 def searcher(dataset: lance.LanceDataset, k: int, effort: dict, **scan: object) -> Search:
-    if "ef" in effort:  # Lance refuses a width below the number of candidates
-        effort = {**effort, "ef": max(effort["ef"], k * (effort["refine_factor"] or 1))}
-
     def search(queries: np.ndarray) -> np.ndarray:
         nearest = {"column": "emb", "q": queries, "k": k, **effort}
         return dataset.to_table(["id", "_distance"], nearest=nearest, **scan)["id"].to_numpy()

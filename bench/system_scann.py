@@ -21,7 +21,6 @@ from system import (
 
 TRAINING_POINTS_PER_LEAF = 64
 PROJECTED_DIMENSIONS = 128
-DIMENSIONS_PER_CODE = 2
 
 
 class Scann(System):
@@ -29,20 +28,24 @@ class Scann(System):
 
     def indexes(self) -> list[Index]:
         leaves = usual_lists(len(self.data.base))
-        return [Tree(self, leaves, is_projected) for is_projected in (False, True)]
+        # Its PCA fails under l2, so there the smaller index has wider codes instead.
+        smaller = {"width": 4} if self.data.metric == "l2" else {"is_projected": True}
+        return [Tree(self, leaves), Tree(self, leaves, **smaller)]
 
 
 class Tree(PeerIndex):
-    """Leaves of 4-bit codes, ranked again by the raw vectors."""
+    """Leaves of 4-bit codes, one for `width` dimensions, ranked again by the raw vectors."""
 
-    def __init__(self, system: System, leaves: int, is_projected: bool) -> None:
+    def __init__(
+        self, system: System, leaves: int, width: int = 2, is_projected: bool = False
+    ) -> None:
         projection = f"PCA to {PROJECTED_DIMENSIONS}, " if is_projected else ""
-        soar = "" if system.data.metric == "l2" else ", SOAR"
-        super().__init__(system, f"{projection}{leaves} leaves{soar}")
-        self.leaves, self.is_projected = leaves, is_projected
+        detail = f"{width} dimensions a code" if system.data.metric == "l2" else "SOAR"
+        super().__init__(system, f"{projection}{leaves} leaves, {detail}")
+        self.leaves, self.width, self.is_projected = leaves, width, is_projected
 
     def variants(self) -> list[Index]:
-        return [Tree(self.system, 2 * self.leaves, self.is_projected)]
+        return [Tree(self.system, 2 * self.leaves, self.width, self.is_projected)]
 
     def build_into(self, path: Path) -> Cost:
         is_l2, is_cosine = self.data.metric == "l2", self.data.metric == "cosine"
@@ -59,7 +62,7 @@ class Tree(PeerIndex):
             soar_lambda=None if is_l2 else 1.5,
         )
         threshold = 0.2 if is_cosine else math.nan
-        builder.score_ah(DIMENSIONS_PER_CODE, anisotropic_quantization_threshold=threshold)
+        builder.score_ah(self.width, anisotropic_quantization_threshold=threshold)
         builder.reorder(100).set_n_training_threads(1)
         tree, cost = Cost.of(builder.build)
         path.mkdir()

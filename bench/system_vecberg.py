@@ -1,7 +1,6 @@
 """Vecberg as a user meets it: a committed table on disk, searched through the Python package."""
 
 import tempfile
-from functools import cached_property
 
 import numpy as np
 from datasets import CACHE, Dataset
@@ -28,9 +27,8 @@ class Vecberg(System):
     def exact(self) -> tuple[Index, Setting]:
         return self.index, {"exact": True}
 
-    @cached_property
-    def queries(self) -> np.ndarray:
-        return self.data.queries
+    def prepared(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors
 
 
 class IndexedTable(Index):

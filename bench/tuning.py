@@ -32,7 +32,7 @@ class Contender:
         queries = self.index.system.queries[:count]
         search = self.index.searcher(self.setting, self.k, threads, len(queries) if batch else 1)
         calls = [queries] if batch else list(self.index.one_by_one(queries))
-        return Run(search, calls, len(queries))
+        return Run(search, calls, len(queries), self.index.system.timed_calls)
 
     def trial(self) -> dict[str, float]:
         """The recall of a batch, and its queries a CPU second, which other work disturbs less."""
@@ -59,18 +59,20 @@ class Run:
     search: Search
     calls: list[np.ndarray]
     count: int
+    timed_calls: int | None
 
     def ids(self) -> np.ndarray:
         return np.array([self.search(call).copy() for call in self.calls]).reshape(self.count, -1)
 
     def speed(self, clock: Callable[[], float] = time.perf_counter, least: float = 0) -> float:
         """Queries a second, over as many passes as fill `least` seconds."""
-        search, passes, started = self.search, 0, clock()
-        while not passes or clock() - started < least:
-            for call in self.calls:
+        search, calls = self.search, self.calls[: self.timed_calls]
+        made, started = 0, clock()
+        while not made or clock() - started < least:
+            for call in calls:
                 search(call)
-            passes += 1
-        return passes * self.count / (clock() - started)
+            made += len(calls)
+        return made * self.count / len(self.calls) / (clock() - started)
 
 
 class Tuner:
