@@ -13,7 +13,7 @@ typedef enum fault_kind {
 } fault_kind;
 
 enum {
-    FAULT_STACK_DEPTH = 12,
+    FAULT_STACK_DEPTH = 24,
 };
 
 typedef struct fault_plan {

@@ -13,7 +13,7 @@
 
 enum {
     SAMPLED_PLACES = 40,
-    FRAMES_OF_A_PLACE = 6, /* of which two or three are the injector's */
+    FRAMES_OF_A_PLACE = 7, /* of which two or three are the injector's */
 };
 
 typedef struct session {
@@ -174,11 +174,21 @@ static bool survives(session *self, fault_plan plan)
     return !wrong;
 }
 
+/* The linker's marks around the program's own code. */
+extern const char code_start[] __asm__("__executable_start");
+extern const char code_end[] __asm__("etext");
+
+/* Where within jansson or SQLite a call was made does not count. */
 static void note_place(void *context, size_t call, void *const stack[FAULT_STACK_DEPTH])
 {
     session *self = context;
-    vb_map_entry *place = vb_map_entry_for(&places, &places_arena,
-                                           vb_bytes_of(stack, FRAMES_OF_A_PLACE * sizeof *stack));
+    const char *own[FRAMES_OF_A_PLACE] = {0};
+    for (size_t i = 0, count = 0; i < FAULT_STACK_DEPTH && count < VB_COUNT(own); i++) {
+        if ((uintptr_t)stack[i] >= (uintptr_t)code_start &&
+            (uintptr_t)stack[i] < (uintptr_t)code_end)
+            own[count++] = stack[i];
+    }
+    vb_map_entry *place = vb_map_entry_for(&places, &places_arena, vb_bytes_of(own, sizeof own));
     if (!place->number++ || self->what.fails_every_call)
         assert_true(VB_PUSH(&self->arena, &self->calls, call));
 }

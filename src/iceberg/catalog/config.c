@@ -3,6 +3,7 @@
 #include "iceberg/catalog/config.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
@@ -173,6 +174,7 @@ static vb_status absolute_location(const char **out, vb_arena *arena, const char
                                    vb_error *error)
 {
     char *folder = *path == '/' ? strdup("") : getcwd(NULL, 0);
+    VB_TRY_ALLOC(folder || errno != ENOMEM, error);
     if (!folder)
         return VB_FAIL_ERRNO(error, "cannot find the working folder");
     vb_buffer location = {0};

@@ -167,6 +167,7 @@ static vb_status create(const vb_metadata **out, vb_arena *arena,
     VB_TRY(vb_random_uuid(uuid, error));
     const json_t *fields = spec ? spec->json : vb_json_own(arena, json_array());
     json_t *zero = vb_json_own(arena, json_integer(0));
+    VB_TRY_ALLOC(fields && zero, error);
     json_t *json = NULL;
     /* clang-format off */
     VB_TRY(vb_json_pack(
