@@ -223,7 +223,7 @@ static size_t count_wrong(session *self, fault_kind kind)
         if (kind == FAULT_DISK || vb_random_below(&random, 8) == 0)
             wrong += !survives(self, (fault_plan){kind, .fail_at = call, .keep_failing = true});
     }
-    if (tries_all)
+    if (tries_all && count)
         print_message("%zu places\n", count);
     return wrong;
 }

@@ -110,6 +110,15 @@ static void a_file_cut_anywhere_is_refused(void **state)
         ASSERT_FAILS(parse_text(&metadata, vb_bytes_of(whole.data, size)), VB_CORRUPT, "v7");
 }
 
+static void a_summary_that_is_not_utf8_is_damage(void **state)
+{
+    (void)state;
+    const vb_metadata *metadata = NULL;
+    const char *text = VERSION_2(1) HISTORY(
+        1, "{'snapshot-id':1,'timestamp-ms':1,'manifest-list':'a','summary':{'k':'\x88'}}", "");
+    ASSERT_FAILS(parse(&metadata, text), VB_CORRUPT, "malformed");
+}
+
 static void impossible_histories_are_refused(void **state)
 {
     (void)state;
@@ -257,6 +266,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_public_files_load_or_are_refused_for_their_fault),
         TEST(a_file_cut_anywhere_is_refused),
+        TEST(a_summary_that_is_not_utf8_is_damage),
         TEST(impossible_histories_are_refused),
         TEST(what_is_not_known_survives_as_it_was_written),
         TEST(an_early_table_gains_what_later_versions_need),
