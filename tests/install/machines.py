@@ -65,7 +65,7 @@ class Debian(Machine):
     def __init__(self, base, root):
         subprocess.run(["cp", "--archive", "--reflink=auto", base, root], check=True)
         self.root, self.home = root, root / "home/user"
-        self.environment = SETTINGS | {"PATH": PATH, "HOME": "/home/user", "USER": "user"}
+        self.environment = SETTINGS | {"PATH": PATH, "HOME": "/home/user", "LANG": "C.UTF-8"}
         if "PIP_CERT" in SETTINGS:
             self.environment["PIP_CERT"] = "/etc/pip-cert.pem"
 

@@ -76,12 +76,17 @@ def test_the_debian_package_brings_what_it_needs(debian, deb, services):
     assert list(debian.root.glob("usr/**/*vecberg*")) == []
 
 
-def test_the_readme_and_the_builds_from_source(debian):
+def test_the_readmes_commands_need_only_git_and_make(debian):
     debian(f"{INSTALL} git make")
     debian.clone()
     first_block = re.search(r"```sh.*?\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     assert " passed" in debian(f"cd vecberg\n{first_block}")
 
+
+def test_pip_and_cmake_need_only_the_build_packages(debian):
+    debian(f"{INSTALL} git make")
+    debian.clone()
+    debian("make -C vecberg needs-build")
     cached = "export CC=cc CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD"
     debian(f"""python3 -m venv venv; . venv/bin/activate; cd vecberg
         {cached} TMPDIR=$PWD SKBUILD_BUILD_DIR=build\n{jobs.documented("With pip")}""")
