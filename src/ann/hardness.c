@@ -3,7 +3,7 @@
 #include "ann/pool.h"
 
 /* Queries that are unlike the rows gain from a steep rule, so it may cost the others a little. */
-#define ALLOWANCE_FOR_AN_EXPONENT 0.08
+#define ALLOWANCE_FOR_AN_EXPONENT 0.2
 
 static void scale_depths(uint32_t *out, vb_needs depths, const float *gaps, vb_hardness_rule rule)
 {
