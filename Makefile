@@ -38,12 +38,12 @@ test-services: needs-test needs-services .venv/installed
 	$(WITH_SERVICES) $(BIN)/pytest tests/services
 
 # Python itself leaks, so only the C tests and the server are checked for that. ASan must find C++'s
-# exceptions when it starts, and it would spoil measurements of memory.
+# exceptions when it starts, and it would spoil measurements and caps of memory.
 PYTHON_UNDER_ASAN = ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
 	LD_PRELOAD="$(shell $(CC) -print-file-name=libasan.so) libstdc++.so.6" \
 	PYTHONPATH=$(CURDIR)/build-asan/python VECBERG_COMMAND=build-asan/cli/vecberg
 # The service has its own run, and the manual and the examples only repeat other tests.
-NOT_UNDER_ASAN := -k "not (memory or test_service or test_manual or test_examples)"
+NOT_UNDER_ASAN := -k "not (memory or test_limits or test_service or test_manual or test_examples)"
 
 test-sanitizers: needs-build needs-test .venv/installed
 	$(call compile,build-asan,$(WITH_ASAN) $(WITH_PYTHON))
