@@ -24,16 +24,16 @@ void vb_encoder_assign(vb_encoder *encoder)
     vb_projector_flush(projector);
     const vb_least *least = vb_assign(&encoder->assigner, projector->rough.rows, projector->count);
     for (uint32_t row = 0; row < projector->count; row++)
-        encoder->firsts[row] = (vb_member){.row = row, .cell = vb_nearest_cell(&least[row])};
+        encoder->firsts[row] = (vb_cell_member){.row = row, .cell = vb_nearest_cell(&least[row])};
 }
 
-void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder, const vb_member *members,
-                         size_t count)
+void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder,
+                         const vb_cell_member *members, size_t count)
 {
     vb_words rows[VB_PANEL];
     vb_rough centroids[VB_PANEL];
     for (size_t at = 0; at < VB_PANEL; at++) {
-        vb_member member = members[VB_MIN(at, count - 1)];
+        vb_cell_member member = members[VB_MIN(at, count - 1)];
         rows[at] = encoder->projector.words.rows[member.row];
         centroids[at] = vb_atlas_centroid(encoder->atlas, member.cell);
     }
@@ -41,7 +41,7 @@ void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder, const vb_
 }
 
 /* The products of a member's residual, made unit, with the centroids of some cells. */
-static void measure_along(float out[VB_PANEL], const vb_encoder *encoder, vb_member member,
+static void measure_along(float out[VB_PANEL], const vb_encoder *encoder, vb_cell_member member,
                           float distance, const uint32_t cells[VB_PANEL])
 {
     const vb_kernels *kernels = vb_kernels_in_use();
@@ -59,7 +59,7 @@ static void measure_along(float out[VB_PANEL], const vb_encoder *encoder, vb_mem
         out[at] *= vb_atlas_centroid(atlas, cells[at]).factor * (1.0F / VB_WORD_LENGTH);
 }
 
-float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_member first, float distance,
+float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_cell_member first, float distance,
                      float most)
 {
     /* Any nearer, and the direction of the residual is that of the row's rounding. */
@@ -85,7 +85,7 @@ float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_member first, 
 /* The scale makes the estimate of a product unbiased, as in RaBitQ (Gao and Long). The bias takes
  * back the coded product with the centroid, so that errors grow only with the query's distance from
  * the cell, although one table serves all cells. */
-static void write_members(uint8_t *out, const vb_encoder *encoder, const vb_member *members,
+static void write_members(uint8_t *out, const vb_encoder *encoder, const vb_cell_member *members,
                           size_t count, uint32_t first_row)
 {
     const vb_ann_model *model = encoder->atlas->model;
@@ -93,7 +93,7 @@ static void write_members(uint8_t *out, const vb_encoder *encoder, const vb_memb
     vb_coded coded;
     vb_kernels_in_use()->encode(&coded, &model->codebook, &encoder->residuals);
     for (size_t at = 0; at < VB_MIN(count, VB_PANEL); at++) {
-        vb_member member = members[at];
+        vb_cell_member member = members[at];
         float length = encoder->residuals.lengths[at];
         float tail = encoder->projector.tails[member.row];
         uint32_t scale = vb_shorten(length / VB_MAX(coded.along_direction[at], 0.25F));
@@ -119,15 +119,15 @@ size_t vb_encoder_write_entries(uint8_t *out, double *distances, vb_encoder *enc
     float most = encoder->atlas->model->second_loss;
     uint32_t seconds = 0;
     for (size_t done = 0; done < count; done += VB_PANEL) {
-        vb_member *firsts = encoder->firsts + done;
+        vb_cell_member *firsts = encoder->firsts + done;
         vb_encoder_subtract(&encoder->residuals, encoder, firsts, count - done);
         for (size_t at = 0; at < VB_MIN(count - done, VB_PANEL); at++) {
             float length = encoder->residuals.lengths[at];
             float tail = encoder->projector.tails[done + at];
             *distances += sqrtf(length * length + tail * tail);
             firsts[at].position = firsts[at].row + seconds;
-            vb_member *second = &encoder->seconds[seconds];
-            *second = (vb_member){.row = firsts[at].row, .position = firsts[at].position + 1};
+            vb_cell_member *second = &encoder->seconds[seconds];
+            *second = (vb_cell_member){.row = firsts[at].row, .position = firsts[at].position + 1};
             seconds += vb_second_cell(&second->cell, encoder, firsts[at], length, most) < most;
         }
         write_members(out, encoder, firsts, count - done, first_row);

@@ -6,11 +6,11 @@
 #include "ann/projector.h"
 
 /* A row of a batch in one cell. */
-typedef struct vb_member {
+typedef struct vb_cell_member {
     uint32_t row;
     uint32_t cell;
     uint32_t position; /* among the batch's entries */
-} vb_member;
+} vb_cell_member;
 
 /* For one thread at a time. */
 typedef struct vb_encoder {
@@ -18,8 +18,8 @@ typedef struct vb_encoder {
     vb_projector projector;
     vb_assigner assigner;
     vb_residuals residuals;
-    vb_member firsts[VB_ASSIGN_ROWS];
-    vb_member seconds[VB_ASSIGN_ROWS];
+    vb_cell_member firsts[VB_ASSIGN_ROWS];
+    vb_cell_member seconds[VB_ASSIGN_ROWS];
 } vb_encoder;
 
 /* NULL if memory has run out. */
@@ -29,13 +29,13 @@ vb_encoder *vb_encoder_new(vb_arena *arena, const vb_ann_model *model);
 void vb_encoder_assign(vb_encoder *encoder);
 
 /* Fills `out` from the first `count` members, or from VB_PANEL if there are more. */
-void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder, const vb_member *members,
-                         size_t count);
+void vb_encoder_subtract(vb_residuals *out, const vb_encoder *encoder,
+                         const vb_cell_member *members, size_t count);
 
 /* Of the near cells, the one that best covers the queries for which `first`, at `distance`, is a
  * poor guide, as in SOAR (Sun, Simcha, Dopson, Guo and Kumar). Returns its loss, as a multiple of
  * the squared distance, if that is below `most`; otherwise `most`. */
-float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_member first, float distance,
+float vb_second_cell(uint32_t *out, const vb_encoder *encoder, vb_cell_member first, float distance,
                      float most);
 
 /* Assigns the projector's rows and writes their entries, in the order of the rows and with

@@ -25,7 +25,7 @@ typedef struct pair_sieve {
     float *vector;
     float *sizes; /* of each query: its square about the origin under l2, else its length */
     float slack;  /* the largest error of a product, over the product of the lengths */
-    vb_matrix rows;
+    vb_word_matrix rows;
     float limits[GROUP_ROWS];
     float *products;
     uint32_t passed[SIEVE_QUERIES];
@@ -146,7 +146,7 @@ static bool new_sieve(vb_exact *exact, vb_arena *arena)
     size_t count = exact->query_count;
     pair_sieve *made = exact->sieve = VB_NEW(arena, pair_sieve);
     if (!made || !vb_panels_init(&made->queries, arena, count, exact->dimension, sizeof(int16_t)) ||
-        !vb_matrix_init(&made->rows, arena, GROUP_ROWS, width))
+        !vb_word_matrix_init(&made->rows, arena, GROUP_ROWS, width))
         return false;
     made->origin = VB_NEW_ARRAY(arena, float, width);
     made->vector = vb_arena_alloc(arena, width, sizeof(float));

@@ -34,7 +34,8 @@ static vb_status scan_cell(vb_visit *visit, vb_pursuit *pursuit, const vb_team *
         if (list->entries == 0 || !vb_team_has(team, query, part))
             continue;
         const uint8_t *blocks = vb_slot_get(&list->blocks);
-        vb_reading reading = {segment, &pursuit->scratch->unit, true, &pursuit->scratch->staging};
+        vb_unit_reader reading = {segment, &pursuit->scratch->unit, true,
+                                  &pursuit->scratch->staging};
         if (!blocks)
             VB_TRY(vb_blame(pursuit, part, vb_read_list(&blocks, reading, visit->cell, error)));
         const uint8_t *next = vb_slot_get(&segment->lists[next_cell].blocks);

@@ -9,7 +9,7 @@ vb_words vb_words_from(int16_t *out, const float *vector, size_t count, float sq
     return (vb_words){out, length / VB_WORD_LENGTH};
 }
 
-bool vb_matrix_init(vb_matrix *matrix, vb_arena *arena, size_t rows, size_t width)
+bool vb_word_matrix_init(vb_word_matrix *matrix, vb_arena *arena, size_t rows, size_t width)
 {
     matrix->rows = vb_arena_alloc(arena, rows, sizeof(vb_words));
     matrix->values = vb_arena_alloc(arena, rows, width * sizeof(int16_t));

@@ -46,13 +46,13 @@ static inline float vb_square(const float *vector, size_t count)
 float vb_make_unit(float *vector, size_t count);
 
 /* Room for rows of `width` words, a multiple of VB_PANEL. */
-typedef struct vb_matrix {
+typedef struct vb_word_matrix {
     vb_words *rows;
     int16_t *values;
     size_t width;
-} vb_matrix;
+} vb_word_matrix;
 
-bool vb_matrix_init(vb_matrix *matrix, vb_arena *arena, size_t rows, size_t width);
+bool vb_word_matrix_init(vb_word_matrix *matrix, vb_arena *arena, size_t rows, size_t width);
 
 /* Zeroed panels for `columns` columns of `depth` values of `value_size` bytes. */
 bool vb_panels_init(vb_panels *panels, vb_arena *arena, size_t columns, size_t depth,

@@ -52,7 +52,8 @@ static vb_status copy_record(merger *state, size_t row, uint32_t ordinal, vb_err
         state->page_number = row / VB_PAGE_RECORDS;
         VB_TRY(vb_run_report(builder->run, STAGE, (int64_t)builder->records.count, 0, error));
         VB_TRY(vb_read_page(
-            &state->page, (vb_reading){state->segment, &state->unit_memory, false, &state->staging},
+            &state->page,
+            (vb_unit_reader){state->segment, &state->unit_memory, false, &state->staging},
             state->page_number, error));
     }
     VB_TRY(vb_ann_builder_note_ordinal(builder, ordinal, error));
@@ -69,7 +70,7 @@ static vb_status copy_records(merger *state, const piece *part, vb_error *error)
         state->segment = segment;
         state->page = NULL;
         VB_TRY(vb_read_runs(&state->runs,
-                            (vb_reading){segment, &state->runs_memory, true, &state->staging},
+                            (vb_unit_reader){segment, &state->runs_memory, true, &state->staging},
                             error));
     }
     vb_ann_range range = part->range;
@@ -111,7 +112,7 @@ static vb_status copy_entries(merger *state, const piece *pieces, size_t count, 
             continue;
         VB_TRY(vb_run_report(builder->run, STAGE, (int64_t)builder->records.count, 0, error));
         VB_TRY(vb_read_list(&blocks,
-                            (vb_reading){segment, &state->unit_memory, false, &state->staging},
+                            (vb_unit_reader){segment, &state->unit_memory, false, &state->staging},
                             entry->cell, error));
         for (size_t at = 0; at < size; at++) {
             vb_list_get(entry, blocks, builder->model->codebook.codes, at);

@@ -13,8 +13,8 @@ bool vb_projector_init(vb_projector *projector, vb_arena *arena, const vb_ann_mo
         .products = vb_arena_alloc(arena, model->width, PROJECTED_AT_ONCE * sizeof(float)),
     };
     return projector->placed && projector->products &&
-           vb_matrix_init(&projector->waiting, arena, PROJECTED_AT_ONCE, padded) &&
-           vb_matrix_init(&projector->words, arena, VB_ASSIGN_ROWS, model->width) &&
+           vb_word_matrix_init(&projector->waiting, arena, PROJECTED_AT_ONCE, padded) &&
+           vb_word_matrix_init(&projector->words, arena, VB_ASSIGN_ROWS, model->width) &&
            vb_rough_matrix_init(&projector->rough, arena, VB_ASSIGN_ROWS, model->width);
 }
 
@@ -32,7 +32,7 @@ static void write_record(vb_record *out, int8_t *bytes, const vb_projector *proj
 
 void vb_projector_add(vb_projector *projector, const float *vector, vb_record *record)
 {
-    vb_matrix *waiting = &projector->waiting;
+    vb_word_matrix *waiting = &projector->waiting;
     size_t row = projector->waiting_count++;
     int16_t *words = waiting->values + row * waiting->width;
     vb_extent extent = vb_place_row(projector->placed, projector->model, vector);

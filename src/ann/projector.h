@@ -9,11 +9,11 @@
 typedef struct vb_projector {
     const vb_ann_model *model;
     size_t count; /* of the rows that are projected */
-    vb_matrix words;
+    vb_word_matrix words;
     vb_rough_matrix rough; /* the same rows */
     float tails[VB_ASSIGN_ROWS];
     float *placed;
-    vb_matrix waiting; /* placed, but not yet projected */
+    vb_word_matrix waiting; /* placed, but not yet projected */
     size_t waiting_count;
     float *products;
 } vb_projector;

@@ -22,8 +22,8 @@ typedef struct refinement {
 static vb_status runs_of(const vb_ordinal_run **out, vb_pursuit *pursuit, size_t part,
                          vb_error *error)
 {
-    vb_reading reading = {pursuit->query->parts[part].segment, &pursuit->scratch->runs, true,
-                          &pursuit->scratch->staging};
+    vb_unit_reader reading = {pursuit->query->parts[part].segment, &pursuit->scratch->runs, true,
+                              &pursuit->scratch->staging};
     return vb_blame(pursuit, part, vb_read_runs(out, reading, error));
 }
 
@@ -131,8 +131,8 @@ static vb_status measure_records(const refinement *located, vb_pursuit *pursuit,
         const vb_record *record = located->records[at];
         if (!record) {
             size_t part = vb_candidate_of(pursuit, pursuit->pool.ids[at]).part;
-            vb_reading reading = {pursuit->query->parts[part].segment, &pursuit->scratch->unit,
-                                  true, &pursuit->scratch->staging};
+            vb_unit_reader reading = {pursuit->query->parts[part].segment, &pursuit->scratch->unit,
+                                      true, &pursuit->scratch->staging};
             VB_TRY(vb_blame(pursuit, part,
                             vb_read_record(&record, reading, located->rows[at], error)));
         }

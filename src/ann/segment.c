@@ -170,7 +170,7 @@ vb_status vb_ann_segment_open(const vb_ann_segment **out, vb_arena *arena,
 }
 
 /* Reads `stored` bytes into room for `size`. */
-static vb_status read_unit(uint8_t **out, vb_reading reading, uint64_t offset, size_t stored,
+static vb_status read_unit(uint8_t **out, vb_unit_reader reading, uint64_t offset, size_t stored,
                            size_t size, vb_error *error)
 {
     const vb_ann_source *source = &reading.segment->source;
@@ -180,7 +180,8 @@ static vb_status read_unit(uint8_t **out, vb_reading reading, uint64_t offset, s
     return stored ? vb_staging_read(reading.staging, source, read, error) : VB_OK;
 }
 
-static const uint8_t *keep_unit(vb_reading reading, vb_slot *slot, const uint8_t *unit, size_t size)
+static const uint8_t *keep_unit(vb_unit_reader reading, vb_slot *slot, const uint8_t *unit,
+                                size_t size)
 {
     return reading.keep ? vb_slab_keep(reading.segment->slab, slot, vb_bytes_of(unit, size)) : unit;
 }
@@ -203,7 +204,7 @@ vb_ann_read vb_list_range(const vb_ann_segment *segment, size_t cell)
         vb_stored_list_size(segment->model->codebook.codes, segment->lists[cell].entries)};
 }
 
-vb_status vb_read_list(const uint8_t **out, vb_reading reading, size_t cell, vb_error *error)
+vb_status vb_read_list(const uint8_t **out, vb_unit_reader reading, size_t cell, vb_error *error)
 {
     const vb_ann_segment *segment = reading.segment;
     vb_list *list = &segment->lists[cell];
@@ -224,8 +225,8 @@ vb_status vb_read_list(const uint8_t **out, vb_reading reading, size_t cell, vb_
     return VB_OK;
 }
 
-static vb_status read_records(const uint8_t **out, vb_reading reading, size_t first, size_t count,
-                              vb_error *error)
+static vb_status read_records(const uint8_t **out, vb_unit_reader reading, size_t first,
+                              size_t count, vb_error *error)
 {
     size_t size = vb_record_size(reading.segment->model);
     uint8_t *records;
@@ -239,7 +240,7 @@ static vb_status read_records(const uint8_t **out, vb_reading reading, size_t fi
     return VB_OK;
 }
 
-vb_status vb_read_page(const uint8_t **out, vb_reading reading, size_t page, vb_error *error)
+vb_status vb_read_page(const uint8_t **out, vb_unit_reader reading, size_t page, vb_error *error)
 {
     const vb_ann_segment *segment = reading.segment;
     *out = vb_slot_get(&segment->pages[page]);
@@ -251,7 +252,7 @@ vb_status vb_read_page(const uint8_t **out, vb_reading reading, size_t page, vb_
     return VB_OK;
 }
 
-vb_status vb_read_record(const vb_record **out, vb_reading reading, size_t row, vb_error *error)
+vb_status vb_read_record(const vb_record **out, vb_unit_reader reading, size_t row, vb_error *error)
 {
     const vb_ann_segment *segment = reading.segment;
     size_t size = vb_record_size(segment->model);
@@ -277,7 +278,7 @@ static bool runs_are_sound(const vb_ordinal_run *runs, size_t count)
     return runs->row == 0;
 }
 
-vb_status vb_read_runs(const vb_ordinal_run **out, vb_reading reading, vb_error *error)
+vb_status vb_read_runs(const vb_ordinal_run **out, vb_unit_reader reading, vb_error *error)
 {
     const vb_ann_segment *segment = reading.segment;
     const vb_segment_footer *footer = &segment->footer;

@@ -73,25 +73,26 @@ vb_status vb_ann_segment_verify(const vb_ann_segment *segment, bool keep, const 
                                 vb_error *error);
 
 /* Where a unit goes that is not kept. It lasts until the next use of `memory`. */
-typedef struct vb_reading {
+typedef struct vb_unit_reader {
     const vb_ann_segment *segment;
     vb_buffer *memory;
     bool keep;
     vb_staging *staging;
-} vb_reading;
+} vb_unit_reader;
 
 /* Where a list lies in the source. */
 vb_ann_read vb_list_range(const vb_ann_segment *segment, size_t cell);
 
 /* The blocks of a list that has entries. */
-vb_status vb_read_list(const uint8_t **out, vb_reading reading, size_t cell, vb_error *error);
-vb_status vb_read_page(const uint8_t **out, vb_reading reading, size_t page, vb_error *error);
+vb_status vb_read_list(const uint8_t **out, vb_unit_reader reading, size_t cell, vb_error *error);
+vb_status vb_read_page(const uint8_t **out, vb_unit_reader reading, size_t page, vb_error *error);
 
 /* Reads the record's page if that can be kept, and else the record alone. */
-vb_status vb_read_record(const vb_record **out, vb_reading reading, size_t row, vb_error *error);
+vb_status vb_read_record(const vb_record **out, vb_unit_reader reading, size_t row,
+                         vb_error *error);
 
 /* A last run follows the stored ones, and starts at `rows` and `ordinal_end`. */
-vb_status vb_read_runs(const vb_ordinal_run **out, vb_reading reading, vb_error *error);
+vb_status vb_read_runs(const vb_ordinal_run **out, vb_unit_reader reading, vb_error *error);
 
 /* The first run with an ordinal at or after the given one; the last run if there is none. */
 const vb_ordinal_run *vb_run_from(const vb_ordinal_run *runs, size_t count, uint32_t ordinal);

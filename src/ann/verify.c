@@ -12,7 +12,7 @@ typedef struct inspection {
 } inspection;
 
 /* The units that start in a range of bytes. */
-static vb_status read_units(vb_reading reading, uint64_t start, uint64_t end, vb_error *error)
+static vb_status read_units(vb_unit_reader reading, uint64_t start, uint64_t end, vb_error *error)
 {
     const vb_ann_segment *segment = reading.segment;
     uint64_t page_size = VB_PAGE_RECORDS * vb_record_size(segment->model);
@@ -37,7 +37,7 @@ static vb_status verify_task(void *context, size_t task, size_t worker, vb_error
     uint64_t share = vb_divide_up(job->segment->source.size, job->tasks);
     vb_buffer memory = {0};
     vb_staging staging = {.reads_ahead = true};
-    vb_status status = read_units((vb_reading){job->segment, &memory, job->keep, &staging},
+    vb_status status = read_units((vb_unit_reader){job->segment, &memory, job->keep, &staging},
                                   task * share, (task + 1) * share, error);
     vb_staging_release(&staging);
     vb_buffer_release(&memory);

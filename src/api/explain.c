@@ -47,7 +47,7 @@ static json_t *list_scans(const vb_question *question, const vb_route *route)
     return files;
 }
 
-static json_t *list_work(const vb_effort *effort)
+static json_t *list_work(const vb_search_work *effort)
 {
     return json_pack("{so so so so}", "cells_probed", vb_report_count(effort->cells_probed),
                      "codes_scanned", vb_report_count(effort->codes_scanned), "rows_refined",
@@ -60,7 +60,7 @@ static json_t *microseconds(int64_t nanoseconds)
     return json_integer((nanoseconds + 500) / 1000);
 }
 
-static json_t *list_times(const vb_effort *effort, const vb_search_times *times)
+static json_t *list_times(const vb_search_work *effort, const vb_search_times *times)
 {
     return json_pack("{so so so so so so}", "plan", microseconds(times->planned - times->started),
                      "probe", microseconds(effort->probe_ns), "verify",

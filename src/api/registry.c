@@ -83,8 +83,8 @@ bool vb_registry_is_store(const vb_registry *registry)
 /* ---- Requests ---- */
 
 /* Hands over the answer if there is one, and releases the arena. */
-static vb_status deliver(char **json, vb_arena *arena, const vb_answer *answer, vb_status status,
-                         vb_error *error)
+static vb_status deliver(char **json, vb_arena *arena, const vb_registry_answer *answer,
+                         vb_status status, vb_error *error)
 {
     *json = NULL;
     if (status == VB_OK && !answer->text)
@@ -99,7 +99,7 @@ vb_status vb_registry_call(char **json, int *code, vb_registry *registry,
                            const vb_registry_request *request, vb_error *error)
 {
     vb_arena arena = {0};
-    vb_answer answer;
+    vb_registry_answer answer;
     vb_status status = vb_registry_ask(&answer, &arena, registry, request, error);
     status = deliver(json, &arena, &answer, status, error);
     if (code && status != VB_OK)
@@ -107,9 +107,9 @@ vb_status vb_registry_call(char **json, int *code, vb_registry *registry,
     return status;
 }
 
-static vb_status propose(vb_answer *out, vb_arena *arena, vb_registry *registry, const char *method,
-                         const char *route, vb_pair option, const vb_proposal *proposal,
-                         vb_error *error)
+static vb_status propose(vb_registry_answer *out, vb_arena *arena, vb_registry *registry,
+                         const char *method, const char *route, vb_pair option,
+                         const vb_proposal *proposal, vb_error *error)
 {
     json_t *body;
     VB_TRY(vb_json_pack(&body, arena, error, "{ss* s[] ss* ss*}", "schema", proposal->schema,
@@ -151,7 +151,7 @@ vb_status vb_registry_check(char **json, vb_registry *registry, const vb_proposa
                             vb_error *error)
 {
     vb_arena arena = {0};
-    vb_answer answer = {0};
+    vb_registry_answer answer = {0};
     vb_status status =
         propose(&answer, &arena, registry, "POST", "/compatibility/subjects/{subject}/versions",
                 (vb_pair){"verbose", "true"}, proposal, error);
@@ -164,7 +164,7 @@ vb_status vb_registry_register(char **json, vb_registry *registry, const vb_prop
                                vb_error *error)
 {
     vb_arena arena = {0};
-    vb_answer answer = {0};
+    vb_registry_answer answer = {0};
     vb_status status = propose(&answer, &arena, registry, "POST", "/subjects/{subject}/versions",
                                (vb_pair){"normalize", "false"}, proposal, error);
     return deliver(json, &arena, &answer, status, error);
@@ -174,7 +174,7 @@ vb_status vb_registry_set_consumer(char **json, vb_registry *registry, const cha
                                    const vb_proposal *reader, vb_error *error)
 {
     vb_arena arena = {0};
-    vb_answer answer = {0};
+    vb_registry_answer answer = {0};
     vb_status status =
         propose(&answer, &arena, registry, "PUT", "/subjects/{subject}/consumers/{consumer}",
                 (vb_pair){"consumer", consumer}, reader, error);
@@ -187,7 +187,7 @@ vb_status vb_registry_negotiate(char **json, vb_registry *registry, const vb_neg
                                 vb_error *error)
 {
     vb_arena arena = {0};
-    vb_answer answer = {0};
+    vb_registry_answer answer = {0};
     json_t *body;
     vb_status status =
         vb_json_pack(&body, &arena, error, "{ss* ss* ss* sI ss* ss*}", "crc64", known->crc64, "md5",

@@ -12,7 +12,7 @@ enum {
     MAX_SAFE_DIGITS = 18, /* that always fit a long */
 };
 
-static inline vb_bytes cell_at(vb_cells cells, size_t row)
+static inline vb_bytes cell_at(vb_text_cells cells, size_t row)
 {
     return cells.first[row * cells.stride];
 }
@@ -64,7 +64,7 @@ static inline unsigned usual_form(unsigned known, vb_bytes cell)
     return vb_form_of_string(cell) & known & ~(unsigned)VB_FORM_TEXT;
 }
 
-size_t vb_cells_infer(unsigned *forms, vb_cells cells)
+size_t vb_text_cells_infer(unsigned *forms, vb_text_cells cells)
 {
     const unsigned known = *forms;
     unsigned found = 0;
@@ -83,10 +83,10 @@ size_t vb_cells_infer(unsigned *forms, vb_cells cells)
 /* ---- Appending ---- */
 
 typedef union run {
-    int32_t ints[VB_MAX_CELLS];
-    int64_t longs[VB_MAX_CELLS];
-    float floats[VB_MAX_CELLS];
-    double doubles[VB_MAX_CELLS];
+    int32_t ints[VB_MAX_TEXT_CELLS];
+    int64_t longs[VB_MAX_TEXT_CELLS];
+    float floats[VB_MAX_TEXT_CELLS];
+    double doubles[VB_MAX_TEXT_CELLS];
 } run;
 
 static inline bool read_number(run *out, size_t row, vb_kind kind, vb_bytes cell)
@@ -114,7 +114,7 @@ static inline bool read_number(run *out, size_t row, vb_kind kind, vb_bytes cell
     }
 }
 
-static size_t append_numbers(vb_builder *builder, vb_cells cells)
+static size_t append_numbers(vb_builder *builder, vb_text_cells cells)
 {
     const vb_kind kind = builder->field->kind;
     run values;
@@ -127,24 +127,24 @@ static size_t append_numbers(vb_builder *builder, vb_cells cells)
     return count;
 }
 
-static size_t append_booleans(vb_builder *builder, vb_cells cells)
+static size_t append_booleans(vb_builder *builder, vb_text_cells cells)
 {
-    uint8_t flags[VB_MAX_CELLS];
+    uint8_t flags[VB_MAX_TEXT_CELLS];
     size_t count = 0;
     for (int64_t value; count < cells.count && cell_at(cells, count).size &&
                         read_boolean(&value, cell_at(cells, count));)
         flags[count++] = (uint8_t)value;
-    uint8_t bits[VB_MAX_CELLS / 8];
+    uint8_t bits[VB_MAX_TEXT_CELLS / 8];
     vb_bits_pack(bits, flags, count);
     vb_builder_append_rows(builder, &(vb_column){builder->field, count, .values = bits}, 0, count);
     return count;
 }
 
 /* Short strings are gathered by moves of a fixed size, which may overshoot. */
-static size_t append_strings(vb_builder *builder, vb_cells cells)
+static size_t append_strings(vb_builder *builder, vb_text_cells cells)
 {
-    uint8_t text[VB_MAX_CELLS * 2 * VB_CELL_PADDING];
-    int32_t offsets[VB_MAX_CELLS + 1];
+    uint8_t text[VB_MAX_TEXT_CELLS * 2 * VB_CELL_PADDING];
+    int32_t offsets[VB_MAX_TEXT_CELLS + 1];
     size_t count = 0;
     offsets[0] = 0;
     for (size_t end = 0; count < cells.count; offsets[++count] = (int32_t)end) {
@@ -163,7 +163,7 @@ static size_t append_strings(vb_builder *builder, vb_cells cells)
     return count;
 }
 
-size_t vb_cells_append(vb_builder *builder, vb_cells cells)
+size_t vb_text_cells_append(vb_builder *builder, vb_text_cells cells)
 {
     if (builder->field->kind == VB_KIND_STRING)
         return append_strings(builder, cells);

@@ -17,7 +17,7 @@ _Static_assert((int)VB_TEXT_PADDING >= VB_CSV_BLOCK_SIZE, "records are split a b
 _Static_assert((int)VB_TEXT_PADDING >= VB_CELL_PADDING, "cells are read past their end");
 
 typedef struct csv_syntax {
-    vb_syntax syntax;
+    vb_text_syntax syntax;
     vb_csv_header header;
     bool decimal_comma;
 } csv_syntax;
@@ -26,12 +26,12 @@ typedef struct csv_syntax {
 typedef struct csv_walk {
     const csv_syntax *csv;
     vb_piece *piece;
-    vb_survey **surveys;   /* for each column; NULL if it has no name */
-    vb_builder **builders; /* the same, unless this is a survey */
+    vb_type_survey **surveys; /* for each column; NULL if it has no name */
+    vb_builder **builders;    /* the same, unless this is a survey */
     uint8_t *next;
     vb_csv_record record; /* has no cells at the end */
     vb_bytes *cells;      /* of the block, by rows */
-    uint32_t starts[VB_MAX_CELLS];
+    uint32_t starts[VB_MAX_TEXT_CELLS];
     size_t row_count;
 } csv_walk;
 
@@ -88,14 +88,14 @@ static vb_bytes with_decimal_point(uint8_t room[MAX_NUMBER_SIZE], vb_bytes cell)
 }
 
 /* A column with no name has no survey. */
-static vb_status survey_columns(vb_survey ***out, vb_arena *arena, vb_survey *survey,
+static vb_status survey_columns(vb_type_survey ***out, vb_arena *arena, vb_type_survey *survey,
                                 const vb_csv_header *header, vb_error *error)
 {
-    VB_TRY_ALLOC(*out = VB_NEW_ARRAY(arena, vb_survey *, header->count), error);
-    vb_survey_nest(survey, VB_KIND_STRUCT);
+    VB_TRY_ALLOC(*out = VB_NEW_ARRAY(arena, vb_type_survey *, header->count), error);
+    vb_type_survey_nest(survey, VB_KIND_STRUCT);
     for (size_t i = 0; i < header->count; i++)
         if (header->names[i].size)
-            VB_TRY(vb_survey_child(&(*out)[i], survey, header->names[i], error));
+            VB_TRY(vb_type_survey_child(&(*out)[i], survey, header->names[i], error));
     return VB_OK;
 }
 
@@ -170,15 +170,15 @@ static vb_status take_cell(csv_walk *walk, size_t column, vb_bytes cell, vb_erro
 static size_t take_usual_cells(csv_walk *walk, size_t column, size_t row)
 {
     const vb_csv_header *header = &walk->csv->header;
-    vb_cells cells = {walk->cells + row * header->count + column, header->count,
-                      walk->row_count - row};
-    vb_survey *survey = walk->surveys ? walk->surveys[column] : NULL;
+    vb_text_cells cells = {walk->cells + row * header->count + column, header->count,
+                           walk->row_count - row};
+    vb_type_survey *survey = walk->surveys ? walk->surveys[column] : NULL;
     if (survey && !vb_infer_needs_text(survey))
         return cells.count;
     if (walk->csv->decimal_comma || header->names[column].size == 0)
         return 0;
-    return survey ? vb_cells_infer(&survey->forms, cells)
-                  : vb_cells_append(walk->builders[column], cells);
+    return survey ? vb_text_cells_infer(&survey->forms, cells)
+                  : vb_text_cells_append(walk->builders[column], cells);
 }
 
 /* On failure the block ends before the row that failed. */
@@ -215,7 +215,7 @@ static vb_status walk_piece(csv_walk *walk, vb_error *error)
     vb_piece *piece = walk->piece;
     const size_t width = walk->record.capacity = walk->csv->header.count;
     const size_t most_rows =
-        VB_CLAMP(BLOCK_CELLS / VB_MAX(width, 1), FEWEST_BLOCK_ROWS, VB_MAX_CELLS);
+        VB_CLAMP(BLOCK_CELLS / VB_MAX(width, 1), FEWEST_BLOCK_ROWS, VB_MAX_TEXT_CELLS);
     walk->cells = vb_arena_alloc(&piece->scratch, most_rows * width, sizeof *walk->cells);
     VB_TRY_ALLOC(walk->cells, error);
     for (walk->next = piece->text; walk->next < piece->text + piece->size;) {
@@ -230,7 +230,7 @@ static vb_status walk_piece(csv_walk *walk, vb_error *error)
     return VB_OK;
 }
 
-static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece *piece,
+static vb_status survey_piece(vb_type_survey *out, const vb_text_syntax *syntax, vb_piece *piece,
                               vb_error *error)
 {
     const csv_syntax *csv = (const csv_syntax *)syntax;
@@ -239,7 +239,7 @@ static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece 
     return walk_piece(&walk, error);
 }
 
-static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece *piece,
+static vb_status parse_piece(vb_builder *out, const vb_text_syntax *syntax, vb_piece *piece,
                              vb_error *error)
 {
     const csv_syntax *csv = (const csv_syntax *)syntax;
@@ -254,7 +254,7 @@ static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece 
     return VB_OK;
 }
 
-static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
+static size_t cut(const vb_text_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
 {
     (void)most_rows;
     return vb_csv_cut(&((const csv_syntax *)syntax)->header.dialect, text, least);
@@ -268,11 +268,11 @@ static vb_status open_csv(csv_syntax **out, vb_arena *arena, vb_text_file *file,
     return vb_csv_read_header(&(*out)->header, arena, file, options, error);
 }
 
-vb_status vb_csv_survey(vb_survey *survey, vb_text_file *file, const vb_input_options *options,
+vb_status vb_csv_survey(vb_type_survey *survey, vb_text_file *file, const vb_input_options *options,
                         vb_error *error)
 {
     csv_syntax *csv = NULL;
-    vb_survey **columns = NULL;
+    vb_type_survey **columns = NULL;
     VB_TRY(open_csv(&csv, survey->arena, file, &options->text, error));
     VB_TRY_AT(survey_columns(&columns, survey->arena, survey, &csv->header, error), error,
               "%s, line %zu", file->name, csv->header.line);

@@ -7,7 +7,7 @@
 #include "ingest/pieces.h"
 
 /* Notes the columns in `survey`. Reads past the header only if some column's type is open. */
-vb_status vb_csv_survey(vb_survey *survey, vb_text_file *file, const vb_input_options *options,
+vb_status vb_csv_survey(vb_type_survey *survey, vb_text_file *file, const vb_input_options *options,
                         vb_error *error);
 
 /* The rows in `schema`, which came from such a survey. Borrows its arguments. */

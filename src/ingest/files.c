@@ -86,10 +86,11 @@ static vb_status keep_options(vb_reading *out, vb_arena *arena, const vb_input_o
     return VB_OK;
 }
 
-static vb_status check_same_columns(const vb_survey *survey, const vb_input *input, vb_error *error)
+static vb_status check_same_columns(const vb_type_survey *survey, const vb_input *input,
+                                    vb_error *error)
 {
     for (size_t i = 0; i < survey->children.entries.count; i++) {
-        const vb_survey *column = survey->children.entries.items[i].pointer;
+        const vb_type_survey *column = survey->children.entries.items[i].pointer;
         if (column->sightings < survey->sightings)
             return VB_FAIL(error, VB_INVALID_INPUT,
                            "only one of %s and the file before it has the column \"%s\"",
@@ -100,11 +101,11 @@ static vb_status check_same_columns(const vb_survey *survey, const vb_input *inp
 
 static vb_status find_schema(file_chain *self, const vb_input_options *options, vb_error *error)
 {
-    vb_survey *survey =
-        vb_survey_new(&self->arena, options->schema ? self->reading.text_types : NULL);
+    vb_type_survey *survey =
+        vb_type_survey_new(&self->arena, options->schema ? self->reading.text_types : NULL);
     self->inputs = VB_NEW_ARRAY(&self->arena, vb_input *, options->paths.count);
     VB_TRY_ALLOC(survey && self->inputs, error);
-    vb_survey_nest(survey, VB_KIND_STRUCT);
+    vb_type_survey_nest(survey, VB_KIND_STRUCT);
     for (size_t i = 0; i < options->paths.count; i++) {
         vb_input *input = NULL;
         VB_TRY(vb_input_new(&input, &self->arena, options->paths.items[i], error));
@@ -118,7 +119,7 @@ static vb_status find_schema(file_chain *self, const vb_input_options *options, 
             VB_TRY(check_same_columns(survey, input, error));
     }
     self->reading.options.run.progress = NULL;
-    VB_TRY(vb_survey_finish(&self->schema, survey, error));
+    VB_TRY(vb_type_survey_finish(&self->schema, survey, error));
     self->schema.required = true;
     if (options->paths.count && options->vectors.count && self->schema.child_count == 0)
         return VB_FAIL(error, VB_INVALID_INPUT, "%s has no columns for the vectors to go with",

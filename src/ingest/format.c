@@ -17,8 +17,8 @@ enum {
 /* What a file turned out to be. */
 typedef struct opened_file {
     vb_stream *typed;
-    vb_text_file *text;    /* if it has no types */
-    const vb_syntax *json; /* NULL for CSV */
+    vb_text_file *text;         /* if it has no types */
+    const vb_text_syntax *json; /* NULL for CSV */
 } opened_file;
 
 static bool starts_with(vb_bytes start, const char *magic)
@@ -110,21 +110,22 @@ static vb_status open_file(opened_file *out, vb_arena *arena, vb_input *input,
     return VB_OK;
 }
 
-vb_status vb_format_survey(vb_survey *survey, vb_arena *scratch, vb_input *input,
+vb_status vb_format_survey(vb_type_survey *survey, vb_arena *scratch, vb_input *input,
                            const vb_reading *reading, vb_error *error)
 {
     opened_file file;
     VB_TRY(open_file(&file, scratch, input, reading, error));
     if (file.typed) {
         VB_TRY_ALLOC(vb_stream_give(scratch, file.typed), error);
-        VB_TRY_AT(vb_survey_add_field(survey, file.typed->schema, error), error, "%s", input->name);
+        VB_TRY_AT(vb_type_survey_add_field(survey, file.typed->schema, error), error, "%s",
+                  input->name);
         return VB_OK;
     }
-    vb_survey *own = vb_survey_new(scratch, reading->text_types);
+    vb_type_survey *own = vb_type_survey_new(scratch, reading->text_types);
     VB_TRY_ALLOC(own, error);
     VB_TRY(file.json ? vb_pieces_survey(own, file.text, file.json, &reading->options.run, error)
                      : vb_csv_survey(own, file.text, &reading->options, error));
-    VB_TRY_AT(vb_survey_merge(survey, own, true, error), error, "%s", input->name);
+    VB_TRY_AT(vb_type_survey_merge(survey, own, true, error), error, "%s", input->name);
     return VB_OK;
 }
 

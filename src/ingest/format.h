@@ -15,7 +15,7 @@ typedef struct vb_reading {
 } vb_reading;
 
 /* Notes the file's columns in `survey`. What it opens is released with `scratch`. */
-vb_status vb_format_survey(vb_survey *survey, vb_arena *scratch, vb_input *input,
+vb_status vb_format_survey(vb_type_survey *survey, vb_arena *scratch, vb_input *input,
                            const vb_reading *reading, vb_error *error);
 
 /* The file's rows in `schema`, which came from that survey, with `locate`. The stream closes with

@@ -6,9 +6,9 @@ enum {
     VECTOR_TEXT_SIZE = 200, /* a list this long, in a column of fractions, is not looked into */
 };
 
-static vb_status element_of(vb_survey **out, vb_survey *list, vb_error *error)
+static vb_status element_of(vb_type_survey **out, vb_type_survey *list, vb_error *error)
 {
-    return vb_survey_child(out, list, vb_bytes_of_text("element"), error);
+    return vb_type_survey_child(out, list, vb_bytes_of_text("element"), error);
 }
 
 static unsigned forms_of_items(vb_number_list *list)
@@ -24,12 +24,12 @@ static unsigned forms_of_items(vb_number_list *list)
 }
 
 /* Not inlined, which would slow every other cell. */
-__attribute__((noinline)) static vb_status infer_list(vb_survey *survey, vb_number_list *list,
+__attribute__((noinline)) static vb_status infer_list(vb_type_survey *survey, vb_number_list *list,
                                                       vb_error *error)
 {
-    vb_survey *element = NULL;
+    vb_type_survey *element = NULL;
     /* If all are empty, there is no element, and the column is text. */
-    if (!vb_survey_nest(survey, VB_KIND_LIST) || list->next == list->end)
+    if (!vb_type_survey_nest(survey, VB_KIND_LIST) || list->next == list->end)
         return VB_OK;
     VB_TRY(element_of(&element, survey, error));
     if ((element->forms & VB_FORM_REAL) && list->end - list->next >= VECTOR_TEXT_SIZE &&
@@ -43,7 +43,7 @@ __attribute__((noinline)) static vb_status infer_list(vb_survey *survey, vb_numb
     return VB_OK;
 }
 
-vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error)
+vb_status vb_infer_text(vb_type_survey *survey, vb_bytes text, vb_error *error)
 {
     text = vb_trim(text);
     if (text.size == 0)
@@ -58,10 +58,10 @@ vb_status vb_infer_text(vb_survey *survey, vb_bytes text, vb_error *error)
     return VB_OK;
 }
 
-static vb_status infer_children(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+static vb_status infer_children(vb_type_survey *survey, vb_arena *scratch, const vb_avro_json *json,
                                 size_t depth, vb_error *error);
 
-static vb_status infer_at(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+static vb_status infer_at(vb_type_survey *survey, vb_arena *scratch, const vb_avro_json *json,
                           size_t depth, vb_error *error)
 {
     if (survey->is_settled || (survey->forms & VB_FORM_TEXT))
@@ -77,10 +77,10 @@ static vb_status infer_at(vb_survey *survey, vb_arena *scratch, const vb_avro_js
     return VB_OK;
 }
 
-static vb_status infer_items(vb_survey *list, vb_arena *scratch, const vb_avro_json *array,
+static vb_status infer_items(vb_type_survey *list, vb_arena *scratch, const vb_avro_json *array,
                              size_t depth, vb_error *error)
 {
-    vb_survey *element = NULL;
+    vb_type_survey *element = NULL;
     VB_TRY(element_of(&element, list, error));
     if (vb_avro_json_is_skimmed(array) && !(element->forms & VB_FORM_REAL))
         VB_TRY(vb_avro_json_parse(&array, scratch, array->text, error));
@@ -89,26 +89,26 @@ static vb_status infer_items(vb_survey *list, vb_arena *scratch, const vb_avro_j
     return VB_OK;
 }
 
-static vb_status infer_children(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+static vb_status infer_children(vb_type_survey *survey, vb_arena *scratch, const vb_avro_json *json,
                                 size_t depth, vb_error *error)
 {
     bool is_object = json->kind == VB_AVRO_JSON_OBJECT;
     if (depth >= VB_MAX_NESTING)
         return VB_FAIL(error, VB_UNSUPPORTED, "values are nested over %d deep, with their row",
                        VB_MAX_NESTING);
-    if (!vb_survey_nest(survey, is_object ? VB_KIND_STRUCT : VB_KIND_LIST))
+    if (!vb_type_survey_nest(survey, is_object ? VB_KIND_STRUCT : VB_KIND_LIST))
         return VB_OK;
     if (!is_object)
         return infer_items(survey, scratch, json, depth, error);
     for (const vb_avro_json *member = json->first; member; member = member->next) {
-        vb_survey *child = NULL;
-        VB_TRY(vb_survey_child(&child, survey, member->key, error));
+        vb_type_survey *child = NULL;
+        VB_TRY(vb_type_survey_child(&child, survey, member->key, error));
         VB_TRY(infer_at(child, scratch, member, depth, error));
     }
     return VB_OK;
 }
 
-vb_status vb_infer_json(vb_survey *survey, vb_arena *scratch, const vb_avro_json *json,
+vb_status vb_infer_json(vb_type_survey *survey, vb_arena *scratch, const vb_avro_json *json,
                         vb_error *error)
 {
     return infer_at(survey, scratch, json, 0, error);

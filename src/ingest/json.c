@@ -6,7 +6,7 @@
 #include "ingest/infer.h"
 
 typedef struct json_syntax {
-    vb_syntax syntax;
+    vb_text_syntax syntax;
     bool is_array;
 } json_syntax;
 
@@ -26,7 +26,7 @@ static const char *end_of_object(const char *next, const char *end)
     return NULL;
 }
 
-static size_t cut(const vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
+static size_t cut(const vb_text_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
 {
     (void)syntax;
     const char *start = (const char *)text.data;
@@ -68,7 +68,7 @@ static bool is_by_columns(const vb_avro_json *object)
 }
 
 /* Parses the object at or after `*offset`, and moves past it. NULL at the end. */
-static vb_status next_object(const vb_avro_json **out, size_t *offset, const vb_syntax *syntax,
+static vb_status next_object(const vb_avro_json **out, size_t *offset, const vb_text_syntax *syntax,
                              vb_piece *piece, vb_error *error)
 {
     bool is_array = ((const json_syntax *)syntax)->is_array;
@@ -95,10 +95,10 @@ static vb_status next_object(const vb_avro_json **out, size_t *offset, const vb_
     return VB_OK;
 }
 
-static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece *piece,
+static vb_status survey_piece(vb_type_survey *out, const vb_text_syntax *syntax, vb_piece *piece,
                               vb_error *error)
 {
-    vb_survey_nest(out, VB_KIND_STRUCT);
+    vb_type_survey_nest(out, VB_KIND_STRUCT);
     for (size_t offset = 0;;) {
         const vb_avro_json *object = NULL;
         VB_TRY(next_object(&object, &offset, syntax, piece, error));
@@ -108,7 +108,7 @@ static vb_status survey_piece(vb_survey *out, const vb_syntax *syntax, vb_piece 
     }
 }
 
-static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece *piece,
+static vb_status parse_piece(vb_builder *out, const vb_text_syntax *syntax, vb_piece *piece,
                              vb_error *error)
 {
     for (size_t offset = 0;;) {
@@ -121,7 +121,7 @@ static vb_status parse_piece(vb_builder *out, const vb_syntax *syntax, vb_piece 
     }
 }
 
-const vb_syntax *vb_json_syntax(uint8_t first)
+const vb_text_syntax *vb_json_syntax(uint8_t first)
 {
     static const json_syntax lines = {{cut, survey_piece, parse_piece}, .is_array = false};
     static const json_syntax array = {{cut, survey_piece, parse_piece}, .is_array = true};

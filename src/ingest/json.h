@@ -5,6 +5,6 @@
 #include "ingest/pieces.h"
 
 /* For a file whose first character, after any space, is `first`. */
-const vb_syntax *vb_json_syntax(uint8_t first);
+const vb_text_syntax *vb_json_syntax(uint8_t first);
 
 #endif

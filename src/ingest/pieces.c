@@ -19,7 +19,7 @@ typedef struct piece_slot {
     vb_buffer text;
     size_t line_count;
     vb_arena arena; /* holds `survey` */
-    vb_survey *survey;
+    vb_type_survey *survey;
     vb_batch *batch;
     vb_status status;
     vb_error error;
@@ -28,7 +28,7 @@ typedef struct piece_slot {
 typedef struct piece_reader {
     vb_stream stream; /* has no schema during a survey */
     vb_text_file *file;
-    const vb_syntax *syntax;
+    const vb_text_syntax *syntax;
     const vb_field *target; /* of a survey */
     vb_run run;
     piece_slot *slots;
@@ -111,7 +111,7 @@ static vb_status parse_slot(piece_slot *slot, const piece_reader *self, vb_error
 
 static vb_status survey_slot(piece_slot *slot, const piece_reader *self, vb_error *error)
 {
-    VB_TRY_ALLOC(slot->survey = vb_survey_new(&slot->arena, self->target), error);
+    VB_TRY_ALLOC(slot->survey = vb_type_survey_new(&slot->arena, self->target), error);
     return self->syntax->survey(slot->survey, self->syntax, &slot->piece, error);
 }
 
@@ -208,7 +208,7 @@ static size_t count_fields(const vb_field *field)
     return count;
 }
 
-vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_syntax *syntax,
+vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_text_syntax *syntax,
                            const vb_field *schema, const vb_run *run, vb_error *error)
 {
     size_t threads = vb_run_threads(run);
@@ -231,7 +231,7 @@ vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_syntax 
     return VB_FAIL_MEMORY(error);
 }
 
-static vb_status merge_slots(vb_survey *survey, piece_reader *self, const vb_run *run,
+static vb_status merge_slots(vb_type_survey *survey, piece_reader *self, const vb_run *run,
                              vb_error *error)
 {
     self->target = survey->target;
@@ -240,13 +240,13 @@ static vb_status merge_slots(vb_survey *survey, piece_reader *self, const vb_run
         VB_TRY(take_slot(&slot, self, error));
         if (!slot)
             return VB_OK;
-        VB_TRY_AT(vb_survey_merge(survey, slot->survey, false, error), error, "%s",
+        VB_TRY_AT(vb_type_survey_merge(survey, slot->survey, false, error), error, "%s",
                   self->file->name);
         VB_TRY(vb_run_report(run, "surveying lines", (int64_t)self->file->line, 0, error));
     }
 }
 
-vb_status vb_pieces_survey(vb_survey *survey, vb_text_file *file, const vb_syntax *syntax,
+vb_status vb_pieces_survey(vb_type_survey *survey, vb_text_file *file, const vb_text_syntax *syntax,
                            const vb_run *run, vb_error *error)
 {
     vb_stream *reader = NULL;

@@ -22,22 +22,23 @@ typedef struct vb_piece {
 } vb_piece;
 
 /* The first member of each implementation. Several threads survey or parse at once. */
-typedef struct vb_syntax {
+typedef struct vb_text_syntax {
     /* Where the first record that ends after `least` does so; 0 if `text` has no such end. If a
      * short record can stand for many nulls, the cut comes after `most_rows` at the latest. */
-    size_t (*cut)(const struct vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows);
-    vb_status (*survey)(vb_survey *out, const struct vb_syntax *syntax, vb_piece *piece,
+    size_t (*cut)(const struct vb_text_syntax *syntax, vb_bytes text, size_t least,
+                  size_t most_rows);
+    vb_status (*survey)(vb_type_survey *out, const struct vb_text_syntax *syntax, vb_piece *piece,
                         vb_error *error);
-    vb_status (*parse)(vb_builder *out, const struct vb_syntax *syntax, vb_piece *piece,
+    vb_status (*parse)(vb_builder *out, const struct vb_text_syntax *syntax, vb_piece *piece,
                        vb_error *error);
-} vb_syntax;
+} vb_text_syntax;
 
 /* Notes the rest of the file in `survey`. */
-vb_status vb_pieces_survey(vb_survey *survey, vb_text_file *file, const vb_syntax *syntax,
+vb_status vb_pieces_survey(vb_type_survey *survey, vb_text_file *file, const vb_text_syntax *syntax,
                            const vb_run *run, vb_error *error);
 
 /* The rest of the file as rows of `schema`, with `locate`. Borrows its arguments. */
-vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_syntax *syntax,
+vb_status vb_pieces_stream(vb_stream **out, vb_text_file *file, const vb_text_syntax *syntax,
                            const vb_field *schema, const vb_run *run, vb_error *error);
 
 #endif

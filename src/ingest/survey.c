@@ -5,7 +5,7 @@
 #include "column/utf8.h"
 #include "ingest/form.h"
 
-static vb_survey *child_at(const vb_survey *survey, size_t index)
+static vb_type_survey *child_at(const vb_type_survey *survey, size_t index)
 {
     return survey->children.entries.items[index].pointer;
 }
@@ -17,18 +17,18 @@ static bool holds_struct(const vb_field *field)
            (field->kind == VB_KIND_LIST && holds_struct(field->children));
 }
 
-vb_survey *vb_survey_new(vb_arena *arena, const vb_field *target)
+vb_type_survey *vb_type_survey_new(vb_arena *arena, const vb_field *target)
 {
-    vb_survey *survey = VB_NEW(arena, vb_survey);
+    vb_type_survey *survey = VB_NEW(arena, vb_type_survey);
     if (survey)
-        *survey = (vb_survey){.arena = arena,
-                              .field = {"", VB_NO_FIELD_ID, .required = true},
-                              .target = target,
-                              .is_settled = target && !holds_struct(target)};
+        *survey = (vb_type_survey){.arena = arena,
+                                   .field = {"", VB_NO_FIELD_ID, .required = true},
+                                   .target = target,
+                                   .is_settled = target && !holds_struct(target)};
     return survey;
 }
 
-static const vb_field *target_of_child(const vb_survey *parent, vb_bytes name)
+static const vb_field *target_of_child(const vb_type_survey *parent, vb_bytes name)
 {
     const vb_field *target = parent->target;
     if (!target)
@@ -36,7 +36,8 @@ static const vb_field *target_of_child(const vb_survey *parent, vb_bytes name)
     return target->kind == VB_KIND_LIST ? target->children : vb_field_child(target, name);
 }
 
-vb_status vb_survey_child(vb_survey **out, vb_survey *parent, vb_bytes name, vb_error *error)
+vb_status vb_type_survey_child(vb_type_survey **out, vb_type_survey *parent, vb_bytes name,
+                               vb_error *error)
 {
     vb_map_entry *entry = vb_map_entry_for(&parent->children, parent->arena, name);
     VB_TRY_ALLOC(entry, error);
@@ -51,14 +52,15 @@ vb_status vb_survey_child(vb_survey **out, vb_survey *parent, vb_bytes name, vb_
         return VB_FAIL(error, VB_UNSUPPORTED,
                        "there are over %d different names; give such objects the type string",
                        VB_SURVEY_MAX_MEMBERS);
-    entry->pointer = *out = vb_survey_new(parent->arena, target_of_child(parent, name));
+    entry->pointer = *out = vb_type_survey_new(parent->arena, target_of_child(parent, name));
     VB_TRY_ALLOC(*out, error);
     (*out)->field.name = (const char *)entry->key.data;
     return VB_OK;
 }
 
-/* As vb_survey_child, but settles for an earlier file's name in another letter case. */
-static vb_status child_like(vb_survey **out, vb_survey *parent, const char *text, vb_error *error)
+/* As vb_type_survey_child, but settles for an earlier file's name in another letter case. */
+static vb_status child_like(vb_type_survey **out, vb_type_survey *parent, const char *text,
+                            vb_error *error)
 {
     vb_bytes name = vb_bytes_of_text(text);
     bool may_differ = parent->sightings > 1 && !vb_map_find(&parent->children, name);
@@ -69,10 +71,10 @@ static vb_status child_like(vb_survey **out, vb_survey *parent, const char *text
             (*out)->target == target_of_child(parent, name))
             return VB_OK;
     }
-    return vb_survey_child(out, parent, name, error);
+    return vb_type_survey_child(out, parent, name, error);
 }
 
-bool vb_survey_nest(vb_survey *survey, vb_kind kind)
+bool vb_type_survey_nest(vb_type_survey *survey, vb_kind kind)
 {
     if (survey->is_settled || (survey->target && survey->target->kind != kind))
         return false;
@@ -109,7 +111,7 @@ static bool widen(vb_field *known, const vb_field *seen)
     return true;
 }
 
-static vb_status add_type(vb_survey *survey, const vb_field *seen, vb_error *error)
+static vb_status add_type(vb_type_survey *survey, const vb_field *seen, vb_error *error)
 {
     vb_field *known = &survey->field;
     if (known->kind == VB_KIND_UNKNOWN) {
@@ -122,7 +124,7 @@ static vb_status add_type(vb_survey *survey, const vb_field *seen, vb_error *err
         VB_TRY_ALLOC(known->type_name || !seen->type_name, error);
     } else if (!widen(known, seen)) {
         vb_field earlier;
-        VB_TRY(vb_survey_finish(&earlier, survey, error));
+        VB_TRY(vb_type_survey_finish(&earlier, survey, error));
         return VB_FAIL(error, VB_INVALID_INPUT, "\"%s\" holds %s, but %s in an earlier file",
                        known->name, vb_field_type_text(survey->arena, seen),
                        vb_field_type_text(survey->arena, &earlier));
@@ -130,7 +132,7 @@ static vb_status add_type(vb_survey *survey, const vb_field *seen, vb_error *err
     return VB_OK;
 }
 
-vb_status vb_survey_add_field(vb_survey *survey, const vb_field *field, vb_error *error)
+vb_status vb_type_survey_add_field(vb_type_survey *survey, const vb_field *field, vb_error *error)
 {
     survey->sightings++;
     survey->field.required &= field->required;
@@ -145,36 +147,36 @@ vb_status vb_survey_add_field(vb_survey *survey, const vb_field *field, vb_error
         if (vb_field_is_pandas_index(seen) &&
             !target_of_child(survey, vb_bytes_of_text(seen->name)))
             continue;
-        vb_survey *child = NULL;
+        vb_type_survey *child = NULL;
         VB_TRY(child_like(&child, survey, seen->name, error));
-        VB_TRY(vb_survey_add_field(child, seen, error));
+        VB_TRY(vb_type_survey_add_field(child, seen, error));
     }
     return VB_OK;
 }
 
-vb_status vb_survey_merge(vb_survey *survey, const vb_survey *text, bool is_new_file,
-                          vb_error *error)
+vb_status vb_type_survey_merge(vb_type_survey *survey, const vb_type_survey *text, bool is_new_file,
+                               vb_error *error)
 {
     survey->field.required = false;
     if (text->is_settled)
-        return vb_survey_add_field(survey, text->target, error);
+        return vb_type_survey_add_field(survey, text->target, error);
     survey->sightings += is_new_file;
     survey->forms |= text->forms | VB_FORM_ABSENT; /* so that a column of nulls is text */
-    if (text->field.kind == VB_KIND_UNKNOWN || !vb_survey_nest(survey, text->field.kind))
+    if (text->field.kind == VB_KIND_UNKNOWN || !vb_type_survey_nest(survey, text->field.kind))
         return VB_OK;
     for (size_t i = 0; i < text->children.entries.count; i++) {
-        const vb_survey *seen = child_at(text, i);
-        vb_survey *child = NULL;
-        VB_TRY(is_new_file
-                   ? child_like(&child, survey, seen->field.name, error)
-                   : vb_survey_child(&child, survey, vb_bytes_of_text(seen->field.name), error));
-        VB_TRY(vb_survey_merge(child, seen, is_new_file, error));
+        const vb_type_survey *seen = child_at(text, i);
+        vb_type_survey *child = NULL;
+        VB_TRY(is_new_file ? child_like(&child, survey, seen->field.name, error)
+                           : vb_type_survey_child(&child, survey,
+                                                  vb_bytes_of_text(seen->field.name), error));
+        VB_TRY(vb_type_survey_merge(child, seen, is_new_file, error));
     }
     return VB_OK;
 }
 
 /* Text holds whatever has no common type, and whatever has no type that a table can store. */
-static bool falls_back_to_text(const vb_survey *survey)
+static bool falls_back_to_text(const vb_type_survey *survey)
 {
     vb_kind kind = survey->field.kind;
     if (!vb_kind_is_nested(kind) || survey->target || !*survey->field.name)
@@ -184,7 +186,7 @@ static bool falls_back_to_text(const vb_survey *survey)
     return survey->children.entries.count == 0;
 }
 
-static void finish_primitive(vb_field *out, const vb_survey *survey)
+static void finish_primitive(vb_field *out, const vb_type_survey *survey)
 {
     vb_field inferred = {0};
     vb_forms_type(&inferred, survey->forms);
@@ -197,7 +199,7 @@ static void finish_primitive(vb_field *out, const vb_survey *survey)
     }
 }
 
-vb_status vb_survey_finish(vb_field *out, const vb_survey *survey, vb_error *error)
+vb_status vb_type_survey_finish(vb_field *out, const vb_type_survey *survey, vb_error *error)
 {
     *out = survey->field;
     if (survey->target && (survey->is_settled || survey->target->kind != out->kind)) {
@@ -215,8 +217,8 @@ vb_status vb_survey_finish(vb_field *out, const vb_survey *survey, vb_error *err
     out->children = VB_NEW_ARRAY(survey->arena, vb_field, out->child_count);
     VB_TRY_ALLOC(out->children, error);
     for (size_t i = 0; i < out->child_count; i++) {
-        const vb_survey *child = child_at(survey, i);
-        VB_TRY(vb_survey_finish(&out->children[i], child, error));
+        const vb_type_survey *child = child_at(survey, i);
+        VB_TRY(vb_type_survey_finish(&out->children[i], child, error));
         if (out->kind == VB_KIND_STRUCT)
             out->children[i].required &= child->sightings == survey->sightings;
     }

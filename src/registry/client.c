@@ -42,7 +42,8 @@ static vb_status write_url(vb_buffer *url, vb_arena *arena, const vb_registry_re
 }
 
 /* Only one of the registry's own codes says that a thing is unknown: a proxy says 404 too. */
-static vb_status explain(vb_answer *out, const char *place, int http_status, vb_error *error)
+static vb_status explain(vb_registry_answer *out, const char *place, int http_status,
+                         vb_error *error)
 {
     int64_t code = vb_entry_number(out->json, "error_code");
     const char *message = vb_entry_text(out->json, "message");
@@ -56,7 +57,7 @@ static vb_status explain(vb_answer *out, const char *place, int http_status, vb_
                    message ? ": " : "", message ? message : "");
 }
 
-static vb_status ask_server(vb_answer *out, vb_arena *arena, vb_registry *registry,
+static vb_status ask_server(vb_registry_answer *out, vb_arena *arena, vb_registry *registry,
                             const vb_registry_request *request, vb_error *error)
 {
     const char *type = "application/vnd.schemaregistry.v1+json";
@@ -86,19 +87,19 @@ static vb_status ask_server(vb_answer *out, vb_arena *arena, vb_registry *regist
 
 /* ---- Either way ---- */
 
-static vb_status ask_store(vb_answer *out, vb_arena *arena, vb_registry *registry,
+static vb_status ask_store(vb_registry_answer *out, vb_arena *arena, vb_registry *registry,
                            const vb_registry_request *request, vb_error *error)
 {
     vb_exchange exchange = {.arena = arena, .store = &registry->store, .request = request};
     vb_status status = vb_exchange_run(&exchange, error);
-    *out = (vb_answer){exchange.reply, exchange.text, exchange.code};
+    *out = (vb_registry_answer){exchange.reply, exchange.text, exchange.code};
     return status;
 }
 
-vb_status vb_registry_ask(vb_answer *out, vb_arena *arena, vb_registry *registry,
+vb_status vb_registry_ask(vb_registry_answer *out, vb_arena *arena, vb_registry *registry,
                           const vb_registry_request *request, vb_error *error)
 {
-    *out = (vb_answer){0};
+    *out = (vb_registry_answer){0};
     vb_registry_request named = *request;
     named.client = request->client ? request->client : registry->client;
     if (named.client) {
@@ -112,12 +113,12 @@ vb_status vb_registry_ask(vb_answer *out, vb_arena *arena, vb_registry *registry
     return status;
 }
 
-vb_status vb_registry_send(vb_answer *out, vb_arena *arena, vb_registry *registry,
+vb_status vb_registry_send(vb_registry_answer *out, vb_arena *arena, vb_registry *registry,
                            const char *method, const char *route, vb_pairs parameters,
                            const json_t *body, vb_error *error)
 {
     vb_registry_request request = {.method = method, .route = route, .parameters = parameters};
-    *out = (vb_answer){0};
+    *out = (vb_registry_answer){0};
     if (body)
         VB_TRY(vb_stored_json(&request.body, arena, body, error));
     return vb_registry_ask(out, arena, registry, &request, error);
@@ -126,7 +127,7 @@ vb_status vb_registry_send(vb_answer *out, vb_arena *arena, vb_registry *registr
 static vb_status find_version(json_t **out, vb_arena *arena, void *registry, const char *subject,
                               int64_t version, vb_error *error)
 {
-    vb_answer answer;
+    vb_registry_answer answer;
     VB_TRY(vb_registry_send(
         &answer, arena, registry, "GET", "/subjects/{subject}/versions/{version}",
         VB_PAIRS({"subject", subject}, {"version", VB_DIGITS(version)}, {"deleted", "true"}), NULL,
@@ -144,7 +145,7 @@ vb_status vb_registry_parse(vb_avsc **out, vb_arena *arena, vb_registry *registr
 vb_status vb_registry_fetch(vb_avsc **out, vb_arena *arena, vb_registry *registry,
                             const char *route, vb_pairs parameters, vb_error *error)
 {
-    vb_answer answer;
+    vb_registry_answer answer;
     VB_TRY(vb_registry_send(&answer, arena, registry, "GET", route, parameters, NULL, error));
     if (!vb_entry_text(answer.json, "schema"))
         return VB_FAIL(error, VB_IO, "the registry's answer holds no schema");

@@ -20,17 +20,17 @@ struct vb_registry {
     atomic_size_t canonicalizer; /* the active one, as last heard */
 };
 
-typedef struct vb_answer {
+typedef struct vb_registry_answer {
     json_t *json;     /* owned by the arena */
     const char *text; /* if it is a schema as it stands */
     int code;         /* of a failure; VB_CODE_NO_ROUTE if the server lacks the route */
-} vb_answer;
+} vb_registry_answer;
 
-vb_status vb_registry_ask(vb_answer *out, vb_arena *arena, vb_registry *registry,
+vb_status vb_registry_ask(vb_registry_answer *out, vb_arena *arena, vb_registry *registry,
                           const vb_registry_request *request, vb_error *error);
 
 /* The same, with a body that may be NULL. */
-vb_status vb_registry_send(vb_answer *out, vb_arena *arena, vb_registry *registry,
+vb_status vb_registry_send(vb_registry_answer *out, vb_arena *arena, vb_registry *registry,
                            const char *method, const char *route, vb_pairs parameters,
                            const json_t *body, vb_error *error);
 

@@ -49,7 +49,7 @@ static vb_status search_pages(vb_candidates *out, vb_arena *arena, vb_arena *pag
         PAGE_SIZE = 500
     };
     for (int64_t offset = 0;; offset += PAGE_SIZE, vb_arena_reset(page)) {
-        vb_answer answer;
+        vb_registry_answer answer;
         VB_TRY(vb_registry_send(&answer, page, registry, "GET", "/schemas",
                                 VB_PAIRS({"deleted", "true"}, {"offset", VB_DIGITS(offset)},
                                          {"limit", VB_DIGITS(PAGE_SIZE)}),
@@ -82,7 +82,7 @@ static vb_status search_all(json_t **out, vb_arena *arena, vb_registry *registry
 vb_status vb_registry_find_keys(json_t **out, vb_arena *arena, vb_registry *registry,
                                 const json_t *known, vb_error *error)
 {
-    vb_answer answer;
+    vb_registry_answer answer;
     vb_status status = vb_registry_send(&answer, arena, registry, "POST", "/fingerprints",
                                         (vb_pairs){0}, known, error);
     *out = answer.json;

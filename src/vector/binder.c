@@ -7,7 +7,7 @@
 
 /* One attempt's work. */
 typedef struct rebase {
-    const vb_binder *binder;
+    const vb_index_binder *binder;
     vb_attempt *attempt;
     vb_arena *arena;
     const vb_index_store *store;
@@ -25,7 +25,8 @@ static size_t count_data_files(const vb_data_files *files)
     return count;
 }
 
-static const vb_index_edit *edit_of(const vb_binder *binder, const vb_vector_definition *definition)
+static const vb_index_edit *edit_of(const vb_index_binder *binder,
+                                    const vb_vector_definition *definition)
 {
     for (size_t i = 0; i < binder->edit_count; i++) {
         const vb_vector_definition *edited = &binder->edits[i].definition;
@@ -52,7 +53,7 @@ static vb_status create_definition(vb_vector_definitions *definitions, vb_attemp
 }
 
 /* The indexes that the table has once this commit has landed. */
-static vb_status list_indexes(vb_vector_definitions *out, const vb_binder *binder,
+static vb_status list_indexes(vb_vector_definitions *out, const vb_index_binder *binder,
                               vb_attempt *attempt, vb_error *error)
 {
     const vb_metadata *metadata = attempt->metadata;
@@ -236,7 +237,7 @@ static vb_status publish(rebase *self, const vb_root *root, bool parent_is_lost,
 
 static vb_status load_parent_root(rebase *self, vb_error *error)
 {
-    const vb_binder *binder = self->binder;
+    const vb_index_binder *binder = self->binder;
     const char *name = self->inherited.root;
     if (!name)
         return VB_OK;
@@ -246,7 +247,7 @@ static vb_status load_parent_root(rebase *self, vb_error *error)
     return VB_OK;
 }
 
-vb_status vb_binder_prepare(void *binder, vb_attempt *attempt, vb_error *error)
+vb_status vb_index_binder_prepare(void *binder, vb_attempt *attempt, vb_error *error)
 {
     rebase self = {.binder = binder, .attempt = attempt, .arena = attempt->arena};
     vb_vector_definitions indexes;
@@ -275,7 +276,7 @@ vb_status vb_binder_prepare(void *binder, vb_attempt *attempt, vb_error *error)
     return publish(&self, &root, loaded != VB_OK, error);
 }
 
-void vb_binder_abort(void *binder)
+void vb_index_binder_abort(void *binder)
 {
-    vb_new_files_remove(((vb_binder *)binder)->root_files);
+    vb_new_files_remove(((vb_index_binder *)binder)->root_files);
 }

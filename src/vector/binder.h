@@ -17,17 +17,17 @@ typedef struct vb_index_edit {
     VB_LIST(vb_pair) stale_marks; /* a segment's name, and why */
 } vb_index_edit;
 
-typedef struct vb_binder {
+typedef struct vb_index_binder {
     vb_index_edit *edits; /* at most one for a column */
     size_t edit_count;
     bool is_job; /* the commit is for the index's sake, so a changed root makes a snapshot */
     vb_new_files *root_files; /* for the root of the latest attempt, alone */
     const char *known_name;   /* NULL, or of a root that the caller has read already */
     vb_root known_root;
-} vb_binder;
+} vb_index_binder;
 
 /* The two functions of a participant, whose context is the binder. */
-vb_status vb_binder_prepare(void *binder, vb_attempt *attempt, vb_error *error);
-void vb_binder_abort(void *binder);
+vb_status vb_index_binder_prepare(void *binder, vb_attempt *attempt, vb_error *error);
+void vb_index_binder_abort(void *binder);
 
 #endif

@@ -32,7 +32,7 @@ static vb_status collect(collector *self, const vb_column *column, size_t row, v
 static vb_status collect_some(collector *self, vb_arena *scratch, const vb_view *view,
                               const vb_neighbour *rows, size_t count, vb_error *error)
 {
-    const vb_page *pages[VB_ROWS_AT_A_TIME];
+    const vb_column_page *pages[VB_ROWS_AT_A_TIME];
     size_t column = (size_t)(self->field - view->plan->schema->root.children);
     VB_TRY(vb_row_pages(pages, scratch, view, column, rows, count, NULL, error));
     for (size_t i = 0; i < count; i++)

@@ -12,13 +12,14 @@ enum {
     PAGE_HEADER_SIZE = 64,
 };
 
-_Static_assert(offsetof(vb_page, vectors) + sizeof(vb_vectors) <= PAGE_HEADER_SIZE, "it fits");
+_Static_assert(offsetof(vb_column_page, vectors) + sizeof(vb_vectors) <= PAGE_HEADER_SIZE,
+               "it fits");
 
-typedef _Atomic(const vb_page *) page_slot;
+typedef _Atomic(const vb_column_page *) page_slot;
 
 /* A page with the memory that it was decoded into. */
 typedef struct decoded_page {
-    vb_page page;
+    vb_column_page page;
     vb_arena arena;
     size_t charge; /* to the budget */
     struct decoded_page *next_kept;
@@ -194,8 +195,8 @@ vb_status vb_file_filter_column(const vb_filter_column **out, const vb_cached_fi
 
 /* Searches touch vectors at random, so they are copied into huge pages, right after their header.
  */
-static const vb_page *keep_vectors(const vb_file_cache *cache, vb_slab *slab, page_slot *slot,
-                                   const vb_page *page)
+static const vb_column_page *keep_vectors(const vb_file_cache *cache, vb_slab *slab,
+                                          page_slot *slot, const vb_column_page *page)
 {
     const vb_vectors *vectors = &page->vectors;
     size_t values_size = vectors->count * vectors->dimension * sizeof(float);
@@ -204,7 +205,7 @@ static const vb_page *keep_vectors(const vb_file_cache *cache, vb_slab *slab, pa
     uint8_t *memory = vb_cache_budget_allows(cache->budget, size) ? vb_slab_take(slab, size) : NULL;
     if (!memory)
         return NULL;
-    vb_page *copy = (void *)memory;
+    vb_column_page *copy = (void *)memory;
     float *values = (void *)(memory + PAGE_HEADER_SIZE);
     uint32_t *rows = (void *)(memory + PAGE_HEADER_SIZE + values_size);
     copy->first_row = page->first_row;
@@ -221,7 +222,7 @@ static const vb_page *keep_vectors(const vb_file_cache *cache, vb_slab *slab, pa
 
 static bool keep_decoded(vb_file_cache *cache, page_slot *slot, decoded_page *page)
 {
-    const vb_page *empty = NULL;
+    const vb_column_page *empty = NULL;
     page->charge = sizeof *page + page->arena.held + vb_column_byte_size(&page->page.column);
     if (!vb_cache_budget_allows(cache->budget, page->charge) ||
         !atomic_compare_exchange_strong(slot, &empty, &page->page))
@@ -238,14 +239,14 @@ static vb_status decode(decoded_page *out, const vb_cached_file *file, vb_file *
     VB_TRY(vb_paged_column_read(&rows, &out->arena, &column->paged, &file->source, opened, extent,
                                 error));
     out->page =
-        (vb_page){extent.first_row, extent.first_row + (int64_t)extent.rows, .column = rows};
+        (vb_column_page){extent.first_row, extent.first_row + (int64_t)extent.rows, .column = rows};
     return column->spans ? vb_vectors_of(&out->page.vectors, &out->arena, &rows,
                                          file->cache->dimension, error)
                          : VB_OK;
 }
 
 /* Reads rows into `slot` if there is one and the budget allows, and else into `scratch`. */
-static vb_status load(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+static vb_status load(const vb_column_page **out, vb_arena *scratch, const vb_cached_file *file,
                       vb_file *opened, const cached_column *column, vb_page_run extent,
                       page_slot *slot, vb_error *error)
 {
@@ -265,20 +266,20 @@ static vb_status load(const vb_page **out, vb_arena *scratch, const vb_cached_fi
     return VB_OK;
 }
 
-const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, int64_t row)
+const vb_column_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, int64_t row)
 {
     const cached_column *cached = column_if_open(file, column);
     if (!cached)
         return NULL;
     size_t page = vb_paged_column_page_of(&cached->paged, row);
-    const vb_page *kept = atomic_load_explicit(&cached->pages[page], memory_order_acquire);
+    const vb_column_page *kept = atomic_load_explicit(&cached->pages[page], memory_order_acquire);
     if (kept || !cached->spans)
         return kept;
     return atomic_load_explicit(&cached->spans[page / cached->pages_per_span],
                                 memory_order_acquire);
 }
 
-vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+vb_status vb_file_page(const vb_column_page **out, vb_arena *scratch, const vb_cached_file *file,
                        vb_file *opened, size_t column, int64_t row, vb_error *error)
 {
     *out = vb_file_page_if_kept(file, column, row);
@@ -306,7 +307,7 @@ vb_page_run vb_file_span_extent(const vb_cached_file *file, size_t span)
                                   column->pages_per_span);
 }
 
-vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+vb_status vb_file_span(const vb_column_page **out, vb_arena *scratch, const vb_cached_file *file,
                        size_t span, vb_error *error)
 {
     cached_column *column = column_if_open(file, VB_VECTORS);
@@ -322,7 +323,7 @@ const vb_sketch *vb_file_span_sketch(const vb_cached_file *file, size_t span)
 {
     cached_column *column = column_if_open(file, VB_VECTORS);
     const vb_sketch *sketch = atomic_load_explicit(&column->sketches[span], memory_order_acquire);
-    const vb_page *page = atomic_load_explicit(&column->spans[span], memory_order_acquire);
+    const vb_column_page *page = atomic_load_explicit(&column->spans[span], memory_order_acquire);
     if (sketch || !page)
         return sketch;
     const vb_vectors *vectors = &page->vectors;

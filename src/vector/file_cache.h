@@ -13,16 +13,16 @@
 #define VB_VECTORS SIZE_MAX
 
 /* Consecutive rows of one column. */
-typedef struct vb_page {
+typedef struct vb_column_page {
     int64_t first_row;
     int64_t end_row;
     union {
         vb_vectors vectors;
         vb_column column;
     };
-} vb_page;
+} vb_column_page;
 
-static inline const float *vb_page_vector(const vb_page *page, int64_t row)
+static inline const float *vb_page_vector(const vb_column_page *page, int64_t row)
 {
     return vb_vectors_find(&page->vectors, (size_t)(row - page->first_row));
 }
@@ -48,11 +48,11 @@ vb_status vb_file_column(const vb_paged_column **out, const vb_cached_file *file
                          vb_error *error);
 
 /* The page that holds `row` if it is in memory, and else NULL. */
-const vb_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, int64_t row);
+const vb_column_page *vb_file_page_if_kept(const vb_cached_file *file, size_t column, int64_t row);
 
 /* The same, read if need be: through `opened`, unless that is NULL. This and the functions below
  * may put a page into `scratch`, which must then outlive its use. */
-vb_status vb_file_page(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+vb_status vb_file_page(const vb_column_page **out, vb_arena *scratch, const vb_cached_file *file,
                        vb_file *opened, size_t column, int64_t row, vb_error *error);
 
 /* The whole column, or NULL if it is not kept. It is read when it is asked for a second time, so a
@@ -67,7 +67,7 @@ vb_status vb_file_span_count(size_t *out, const vb_cached_file *file, vb_error *
 vb_page_run vb_file_span_extent(const vb_cached_file *file, size_t span);
 
 /* A span is kept only when it is asked for again, so that a single scan fills no memory. */
-vb_status vb_file_span(const vb_page **out, vb_arena *scratch, const vb_cached_file *file,
+vb_status vb_file_span(const vb_column_page **out, vb_arena *scratch, const vb_cached_file *file,
                        size_t span, vb_error *error);
 
 /* A sketch of a span's vectors, drawn when first asked for. NULL unless the span is kept, and the

@@ -22,7 +22,7 @@ struct vb_index_writer {
     const vb_change *change;
     const vb_index_store *store;
     vb_new_files *segment_files;
-    vb_binder binder;
+    vb_index_binder binder;
     delta *deltas; /* one for each edit of the binder */
     bool has_models;
 };
@@ -234,12 +234,12 @@ static vb_status prepare(void *context, vb_attempt *attempt, vb_error *error)
 {
     vb_index_writer *self = context;
     VB_TRY(finish_segments(self, error));
-    return vb_binder_prepare(&self->binder, attempt, error);
+    return vb_index_binder_prepare(&self->binder, attempt, error);
 }
 
 static void abort_attempt(void *context)
 {
-    vb_binder_abort(&((vb_index_writer *)context)->binder);
+    vb_index_binder_abort(&((vb_index_writer *)context)->binder);
 }
 
 vb_participant vb_index_writer_participant(vb_index_writer *writer)

@@ -222,11 +222,11 @@ vb_status vb_index_job_run(vb_index_job *job, vb_error *error)
 }
 
 static vb_status commit_edit(vb_commit_outcome *out, vb_arena *arena, vb_iceberg_table *table,
-                             vb_change *change, vb_binder *binder, vb_error *error)
+                             vb_change *change, vb_index_binder *binder, vb_error *error)
 {
     VB_TRY_ALLOC(vb_metadata_hold(arena, table->metadata), error);
     VB_TRY(vb_new_files_of(&binder->root_files, arena, table->io, table->metadata, error));
-    const vb_participant participant = {vb_binder_prepare, vb_binder_abort, binder};
+    const vb_participant participant = {vb_index_binder_prepare, vb_index_binder_abort, binder};
     change->is_replace = true;
     change->participants = &participant;
     change->participant_count = 1;
@@ -245,7 +245,7 @@ vb_status vb_index_edit_commit(vb_commit_outcome *out, vb_iceberg_table *table, 
     change.branch = branch;
     change.run = run;
     change.started_ms = files ? files->started_ms : change.started_ms;
-    vb_binder binder = {.edits = edit, .edit_count = 1, .is_job = true};
+    vb_index_binder binder = {.edits = edit, .edit_count = 1, .is_job = true};
     vb_arena arena = {0};
     vb_status status = commit_edit(out, &arena, table, &change, &binder, error);
     vb_arena_release(&arena);

@@ -10,7 +10,7 @@ size_t vb_count_in_scope(const vb_view *view, const vb_scope *scope, vb_span_pla
 }
 
 vb_status vb_pick_vectors(vb_picked *out, vb_arena *scratch, const vb_view *view,
-                          const vb_scope *scope, vb_span_place place, const vb_page *whole,
+                          const vb_scope *scope, vb_span_place place, const vb_column_page *whole,
                           vb_error *error)
 {
     const vb_cached_file *file = &view->files[place.file];

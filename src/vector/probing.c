@@ -15,7 +15,7 @@ enum {
 
 typedef struct prober {
     _Alignas(64) vb_workspace *workspace; /* aligned, as each thread has one beside the others */
-    vb_effort effort;
+    vb_search_work effort;
     size_t failed_segment;
 } prober;
 
@@ -99,7 +99,7 @@ static vb_status verify_some(candidates *verified, vb_arena *scratch, const prob
                              vb_error *error)
 {
     const vb_view *view = all->question->view;
-    const vb_page *pages[VB_ROWS_AT_A_TIME];
+    const vb_column_page *pages[VB_ROWS_AT_A_TIME];
     const void *vectors[VB_ROWS_AT_A_TIME];
     uint64_t ids[VB_ROWS_AT_A_TIME];
     float distances[VB_ROWS_AT_A_TIME];
@@ -198,7 +198,7 @@ static vb_status answer_some(void *context, size_t task, size_t worker, vb_error
     return VB_OK;
 }
 
-static void add_effort(vb_effort *total, const vb_effort *part)
+static void add_effort(vb_search_work *total, const vb_search_work *part)
 {
     total->cells_probed += part->cells_probed;
     total->codes_scanned += part->codes_scanned;
@@ -221,7 +221,7 @@ static size_t queries_for_a_task(const vb_question *question, size_t k)
     return VB_MAX(vb_divide_up(count, tasks), FEWEST_QUERIES_FOR_A_TASK);
 }
 
-vb_status vb_probe_index(vb_nearest *nearest, vb_effort *effort, size_t *failed_segment,
+vb_status vb_probe_index(vb_nearest *nearest, vb_search_work *effort, size_t *failed_segment,
                          vb_workspace *workspace, const vb_question *question,
                          const vb_route *route, vb_error *error)
 {

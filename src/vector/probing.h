@@ -8,7 +8,7 @@
 
 /* Sets `nearest` from the candidates that the route's probes propose, each verified against its
  * data file. If a segment is the cause of a failure, `failed_segment` is set to it. */
-vb_status vb_probe_index(vb_nearest *nearest, vb_effort *effort, size_t *failed_segment,
+vb_status vb_probe_index(vb_nearest *nearest, vb_search_work *effort, size_t *failed_segment,
                          vb_workspace *workspace, const vb_question *question,
                          const vb_route *route, vb_error *error);
 

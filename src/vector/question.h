@@ -28,7 +28,7 @@ typedef struct vb_nearest {
 } vb_nearest;
 
 /* Summed over queries and threads. Times are taken only on request. */
-typedef struct vb_effort {
+typedef struct vb_search_work {
     int64_t cells_probed;
     int64_t codes_scanned;
     int64_t rows_refined;
@@ -36,6 +36,6 @@ typedef struct vb_effort {
     int64_t probe_ns;
     int64_t verify_ns;
     int64_t scan_ns;
-} vb_effort;
+} vb_search_work;
 
 #endif

@@ -50,7 +50,7 @@ static vb_status draw_queries(measurement *self, vb_arena *scratch, vb_error *er
         int64_t row = vb_row_id_row(id);
         if (id == NO_ROW || !vb_scope_holds(self->question.scope, vb_row_id_file(id), row))
             continue;
-        const vb_page *page;
+        const vb_column_page *page;
         vb_arena_reset(scratch);
         VB_TRY(vb_file_page(&page, scratch, &view->files[vb_row_id_file(id)], NULL, VB_VECTORS, row,
                             error));

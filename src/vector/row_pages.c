@@ -19,7 +19,7 @@ typedef struct misses {
     size_t page_of[VB_ROWS_AT_A_TIME];
     size_t page_count;
     size_t firsts[VB_ROWS_AT_A_TIME]; /* the first miss of each page */
-    const vb_page *pages[VB_ROWS_AT_A_TIME];
+    const vb_column_page *pages[VB_ROWS_AT_A_TIME];
     vb_arena scratches[VB_ROWS_AT_A_TIME]; /* one for each worker */
 } misses;
 
@@ -94,8 +94,8 @@ static vb_status decode_page(void *context, size_t page, size_t worker, vb_error
                         self->opened[file], self->column, row_of(self, self->firsts[page]), error);
 }
 
-static vb_status decode(const vb_page **pages, vb_arena *scratch, misses *self, size_t threads,
-                        vb_error *error)
+static vb_status decode(const vb_column_page **pages, vb_arena *scratch, misses *self,
+                        size_t threads, vb_error *error)
 {
     size_t values = list_pages(self) * self->view->definition.dimension;
     threads = VB_CLAMP(values / VALUES_FOR_A_THREAD, 1U, VB_MIN(threads, self->page_count));
@@ -108,7 +108,7 @@ static vb_status decode(const vb_page **pages, vb_arena *scratch, misses *self, 
     return status;
 }
 
-static vb_status read_missing(const vb_page **pages, vb_arena *scratch, const vb_view *view,
+static vb_status read_missing(const vb_column_page **pages, vb_arena *scratch, const vb_view *view,
                               size_t column, const vb_neighbour *rows, size_t count,
                               const vb_run *run, vb_error *error)
 {
@@ -126,8 +126,9 @@ static vb_status read_missing(const vb_page **pages, vb_arena *scratch, const vb
     return status;
 }
 
-vb_status vb_row_pages(const vb_page **out, vb_arena *scratch, const vb_view *view, size_t column,
-                       const vb_neighbour *rows, size_t count, const vb_run *run, vb_error *error)
+vb_status vb_row_pages(const vb_column_page **out, vb_arena *scratch, const vb_view *view,
+                       size_t column, const vb_neighbour *rows, size_t count, const vb_run *run,
+                       vb_error *error)
 {
     bool has_all = true;
     for (size_t i = 0; i < count; i++) {

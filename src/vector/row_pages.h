@@ -14,7 +14,8 @@ enum {
 
 /* The page of `column` for each of up to VB_ROWS_AT_A_TIME rows. Some may live in `scratch`. With
  * `run`, large pages of vectors are decoded on its threads. */
-vb_status vb_row_pages(const vb_page **out, vb_arena *scratch, const vb_view *view, size_t column,
-                       const vb_neighbour *rows, size_t count, const vb_run *run, vb_error *error);
+vb_status vb_row_pages(const vb_column_page **out, vb_arena *scratch, const vb_view *view,
+                       size_t column, const vb_neighbour *rows, size_t count, const vb_run *run,
+                       vb_error *error);
 
 #endif

@@ -78,7 +78,7 @@ static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *
     bool is_dense = count * SPARSE_SHARE >= extent.rows;
     const vb_sketch *sketch =
         is_dense && vb_exact_uses_sketches(self->exact) ? vb_file_span_sketch(file, at.span) : NULL;
-    const vb_page *page = NULL;
+    const vb_column_page *page = NULL;
     if (is_dense)
         VB_TRY(vb_file_span(&page, &self->scratch, file, at.span, error));
     if (!page || page->vectors.rows) {

@@ -8,7 +8,7 @@
 typedef struct vb_answer {
     vb_nearest nearest;
     vb_route route;
-    vb_effort effort;
+    vb_search_work effort;
 } vb_answer;
 
 /* Refuses queries that have no distance to anything, and names the first. */

@@ -6,7 +6,7 @@ static vb_status find_vectors(const float **out, vb_arena *scratch, vb_arena *re
 {
     size_t missing = 0;
     for (size_t i = 0; i < count; i++) {
-        const vb_page *kept = vb_file_page_if_kept(file, VB_VECTORS, rows[i]);
+        const vb_column_page *kept = vb_file_page_if_kept(file, VB_VECTORS, rows[i]);
         out[i] = kept ? vb_page_vector(kept, rows[i]) : NULL;
         missing += !kept;
     }
@@ -15,7 +15,7 @@ static vb_status find_vectors(const float **out, vb_arena *scratch, vb_arena *re
 
     const vb_paged_column *paged;
     VB_TRY(vb_file_column(&paged, file, VB_VECTORS, error));
-    const vb_page *page = NULL;
+    const vb_column_page *page = NULL;
     vb_file *opened = NULL;
     if (2 * missing > vb_file_span_extent(file, span).pages) {
         VB_TRY(vb_file_span(&page, scratch, file, span, error));

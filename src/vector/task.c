@@ -16,7 +16,7 @@ typedef struct task_state {
 static vb_status read_and_encode(vb_pass_span *span, vb_arena *scratch, const task_state *state,
                                  size_t worker, vb_error *error)
 {
-    const vb_page *page;
+    const vb_column_page *page;
     VB_TRY(vb_file_span(&page, scratch, span->file, span->number, error));
     vb_vectors vectors = page->vectors;
     VB_TRY(vb_vectors_keep_usable(&vectors, scratch, state->options.definition->metric, error));

@@ -92,7 +92,7 @@ static void rounding_loses_at_most_half_a_step(void **state)
 }
 
 static void assert_products(const vb_kernels *kernels, const vb_panels *panels,
-                            const vb_matrix *matrix, const float *rows, const float *columns)
+                            const vb_word_matrix *matrix, const float *rows, const float *columns)
 {
     static float products[ROWS][COLUMNS];
     for (size_t split = 0; split < panels->count; split++) {
@@ -117,10 +117,10 @@ static void products_of_integers_are_near_those_of_floats(void **state)
     (void)state;
     const float *rows = noise((size_t)ROWS * WIDTH, 1);
     const float *columns = noise((size_t)COLUMNS * WIDTH, 2);
-    vb_matrix matrix;
+    vb_word_matrix matrix;
     vb_panels words;
     vb_panels bytes;
-    assert_true(vb_matrix_init(&matrix, &test_arena, ROWS, WIDTH));
+    assert_true(vb_word_matrix_init(&matrix, &test_arena, ROWS, WIDTH));
     assert_true(vb_panels_init(&words, &test_arena, COLUMNS, WIDTH, sizeof(int16_t)));
     assert_true(vb_panels_init(&bytes, &test_arena, COLUMNS, WIDTH, sizeof(int8_t)));
     for (size_t row = 0; row < ROWS; row++)

@@ -20,7 +20,7 @@ static void check_padding(const uint8_t *end)
 }
 
 /* Every other cut is early, as for sparse rows, so that the next needs no read. */
-static size_t cut_lines(const vb_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
+static size_t cut_lines(const vb_text_syntax *syntax, vb_bytes text, size_t least, size_t most_rows)
 {
     (void)syntax;
     (void)most_rows;
@@ -30,7 +30,7 @@ static size_t cut_lines(const vb_syntax *syntax, vb_bytes text, size_t least, si
     return size <= text.size ? size : 0;
 }
 
-static vb_status parse_lines(vb_builder *out, const vb_syntax *syntax, vb_piece *piece,
+static vb_status parse_lines(vb_builder *out, const vb_text_syntax *syntax, vb_piece *piece,
                              vb_error *error)
 {
     (void)syntax;
@@ -46,7 +46,7 @@ static vb_status parse_lines(vb_builder *out, const vb_syntax *syntax, vb_piece 
 
 static vb_stream *lines_of(const char *path, int threads)
 {
-    static const vb_syntax syntax = {.cut = cut_lines, .parse = parse_lines};
+    static const vb_text_syntax syntax = {.cut = cut_lines, .parse = parse_lines};
     vb_input *input;
     vb_text_file *file;
     vb_stream *rows;

@@ -105,7 +105,7 @@ static void threads_decode_scattered_pages_whether_or_not_they_are_kept(void **s
     for (uint64_t bytes = 1 << 10; bytes <= 1 << 30; bytes <<= 10) {
         vb_cache_budget *budget = vb_cache_budget_new(bytes);
         const vb_view *view;
-        const vb_page *pages[VB_ROWS_AT_A_TIME];
+        const vb_column_page *pages[VB_ROWS_AT_A_TIME];
         ASSERT_OK(vb_view_open(&view, &key, plan, budget, NULL, 0, &test_error));
         ASSERT_OK(vb_row_pages(pages, &test_arena, view, VB_VECTORS, rows, VB_COUNT(rows),
                                &(vb_run){.threads = 3}, &test_error));

@@ -250,7 +250,7 @@ static vb_status append_all(vb_manifests *out, vb_arena *arena, const vb_manifes
     return VB_OK;
 }
 
-static vb_status carry_over(vb_manifests *out, vb_tally *tally, const removal *files,
+static vb_status carry_over(vb_manifests *out, vb_change_tally *tally, const removal *files,
                             vb_manifest *manifest, vb_error *error)
 {
     const vb_attempt *attempt = files->attempt;
@@ -269,7 +269,7 @@ static vb_status carry_over(vb_manifests *out, vb_tally *tally, const removal *f
         vb_map_entry *wanted = vb_map_find(&files->wanted, identity_of(files, file));
         if (wanted)
             wanted->number = 1;
-        VB_TRY(vb_tally_add(tally, &tally->removed, attempt, file, error));
+        VB_TRY(vb_change_tally_add(tally, &tally->removed, attempt, file, error));
     }
     return append_all(out, attempt->arena, &filtered->replacements, error);
 }
@@ -286,15 +286,16 @@ static vb_status check_all_found(const removal *files, vb_error *error)
     return VB_OK;
 }
 
-vb_status vb_manifest_draft_build(vb_manifests *out, vb_tally *tally, vb_manifest_draft *draft,
-                                  const vb_attempt *attempt, vb_error *error)
+vb_status vb_manifest_draft_build(vb_manifests *out, vb_change_tally *tally,
+                                  vb_manifest_draft *draft, const vb_attempt *attempt,
+                                  vb_error *error)
 {
     draft->output.metadata = attempt->metadata;
     VB_TRY(write_added(draft, attempt, error));
     VB_TRY(append_all(out, attempt->arena, &draft->added, error));
     const vb_data_files *added = &attempt->change->added;
     for (size_t i = 0; i < added->count; i++)
-        VB_TRY(vb_tally_add(tally, &tally->added, attempt, &added->items[i], error));
+        VB_TRY(vb_change_tally_add(tally, &tally->added, attempt, &added->items[i], error));
 
     vb_manifests inherited = {0};
     VB_TRY(vb_snapshot_manifests(&inherited, attempt->arena, attempt->io, attempt->parent, error));

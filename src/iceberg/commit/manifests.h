@@ -20,7 +20,8 @@ typedef struct vb_manifest_draft {
 
 /* Lists the snapshot's manifests, in the attempt's arena, and counts the files that come and go.
  * It is VB_CONFLICT if a file to be removed is not live in the parent. */
-vb_status vb_manifest_draft_build(vb_manifests *out, vb_tally *tally, vb_manifest_draft *draft,
-                                  const vb_attempt *attempt, vb_error *error);
+vb_status vb_manifest_draft_build(vb_manifests *out, vb_change_tally *tally,
+                                  vb_manifest_draft *draft, const vb_attempt *attempt,
+                                  vb_error *error);
 
 #endif

@@ -68,7 +68,7 @@ static vb_status move_branch(json_t *updates, const vb_attempt *attempt, vb_erro
 vb_status vb_new_snapshot_write(vb_new_snapshot *out, json_t *updates, vb_manifest_draft *draft,
                                 const vb_attempt *attempt, int64_t number, vb_error *error)
 {
-    vb_tally tally = {0};
+    vb_change_tally tally = {0};
     vb_properties summary = {0};
     int64_t added_rows;
     json_t *json;

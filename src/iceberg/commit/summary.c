@@ -50,8 +50,8 @@ static void measure(vb_measures *sums, const vb_data_file *file)
     }
 }
 
-vb_status vb_tally_add(vb_tally *tally, vb_measures *side, const vb_attempt *attempt,
-                       const vb_data_file *file, vb_error *error)
+vb_status vb_change_tally_add(vb_change_tally *tally, vb_measures *side, const vb_attempt *attempt,
+                              const vb_data_file *file, vb_error *error)
 {
     measure(side, file);
     const vb_partition_spec *spec = vb_metadata_spec(attempt->metadata, file->spec_id);
@@ -86,7 +86,7 @@ vb_status vb_summary_check(const vb_properties *summary, vb_error *error)
     return VB_OK;
 }
 
-static const char *operation_of(const vb_change *change, const vb_tally *tally)
+static const char *operation_of(const vb_change *change, const vb_change_tally *tally)
 {
     if (change->is_replace)
         return "replace";
@@ -96,7 +96,7 @@ static const char *operation_of(const vb_change *change, const vb_tally *tally)
 }
 
 /* Turns the parent's totals into the snapshot's. False if one is missing or cannot be right. */
-static bool apply_tally(vb_measures *totals, const vb_tally *tally)
+static bool apply_tally(vb_measures *totals, const vb_change_tally *tally)
 {
     for (size_t i = 0; i < VB_MEASURE_COUNT && KEYS[i].total; i++) {
         int64_t *total = &totals->of[i];
@@ -114,8 +114,8 @@ static vb_status measure_entry(void *sums, const vb_manifest_entry *entry, vb_er
     return VB_OK;
 }
 
-static vb_status find_totals(vb_measures *out, const vb_attempt *attempt, const vb_tally *tally,
-                             vb_error *error)
+static vb_status find_totals(vb_measures *out, const vb_attempt *attempt,
+                             const vb_change_tally *tally, vb_error *error)
 {
     *out = (vb_measures){0};
     for (size_t i = 0; attempt->parent && i < VB_MEASURE_COUNT && KEYS[i].total; i++)
@@ -162,8 +162,8 @@ static vb_status carry_forward(vb_properties *out, const vb_attempt *attempt, vb
     return vb_properties_set(out, attempt->arena, ENGINE_KEY, ENGINE_NAME, error);
 }
 
-vb_status vb_summary_make(vb_properties *out, const vb_attempt *attempt, const vb_tally *tally,
-                          vb_error *error)
+vb_status vb_summary_make(vb_properties *out, const vb_attempt *attempt,
+                          const vb_change_tally *tally, vb_error *error)
 {
     vb_arena *arena = attempt->arena;
     vb_measures totals;

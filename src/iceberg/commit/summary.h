@@ -23,21 +23,21 @@ typedef struct vb_measures {
 } vb_measures;
 
 /* All zero is empty. */
-typedef struct vb_tally {
+typedef struct vb_change_tally {
     vb_measures added;
     vb_measures removed;
     vb_map partitions;
-} vb_tally;
+} vb_change_tally;
 
 /* Counts a file on `side`, which is the tally's `added` or `removed`. */
-vb_status vb_tally_add(vb_tally *tally, vb_measures *side, const vb_attempt *attempt,
-                       const vb_data_file *file, vb_error *error);
+vb_status vb_change_tally_add(vb_change_tally *tally, vb_measures *side, const vb_attempt *attempt,
+                              const vb_data_file *file, vb_error *error);
 
 /* Refuses the keys of a caller's summary that a commit sets itself. */
 vb_status vb_summary_check(const vb_properties *summary, vb_error *error);
 
 /* In the attempt's arena. If the parent has recorded no totals, its manifests are read. */
-vb_status vb_summary_make(vb_properties *out, const vb_attempt *attempt, const vb_tally *tally,
-                          vb_error *error);
+vb_status vb_summary_make(vb_properties *out, const vb_attempt *attempt,
+                          const vb_change_tally *tally, vb_error *error);
 
 #endif

@@ -44,17 +44,17 @@ void vb_bases_note_commit(vb_bases *bases, const char *branch, int64_t parent_id
 /* Whether the handle has committed that snapshot, and if so on which. */
 bool vb_bases_own_commit(int64_t *parent_id, vb_bases *bases, int64_t snapshot_id);
 
-typedef enum vb_extent {
+typedef enum vb_read_extent {
     VB_READ_ALL,     /* all rows that match the filter */
     VB_READ_FIRST,   /* the first `row_count` of them, at `read_at` */
     VB_READ_UNKNOWN, /* any rows */
-} vb_extent;
+} vb_read_extent;
 
 /* The base of some rows. */
 typedef struct vb_base {
     int64_t snapshot_id; /* or VB_NO_SNAPSHOT, for an empty table */
     const vb_expr *filter;
-    vb_extent extent;
+    vb_read_extent extent;
     int64_t row_count;
     int64_t read_at; /* before the handle's own commits moved `snapshot_id` on */
 } vb_base;

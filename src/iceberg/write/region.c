@@ -17,7 +17,7 @@ vb_status vb_region_needs_rows(bool *out, vb_arena *arena, const vb_region_reque
 {
     bool is_by_keys;
     VB_TRY(reads_only_keys(&is_by_keys, arena, request, error));
-    const vb_extent extent = request->base->extent;
+    const vb_read_extent extent = request->base->extent;
     *out = extent == VB_READ_FIRST || (extent == VB_READ_ALL && request->keys.count && !is_by_keys);
     return VB_OK;
 }
