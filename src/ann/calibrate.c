@@ -7,6 +7,7 @@ enum {
     FEWEST_TYPICAL_ROWS = 2048, /* as a larger segment's curve will mostly serve them */
     ROWS_PER_QUERY = 96,
     FEWEST_QUERIES = 64,
+    FEWEST_TYPICAL_QUERIES = 256, /* as they also choose the rule of hardness */
     MOST_QUERIES = 640,
     MOST_RANKED_QUERIES = 320,
     NEIGHBOURS = VB_CURVE_LARGEST_K,
@@ -40,7 +41,8 @@ vb_status vb_calibration_new(vb_calibration **out, vb_arena *arena, const vb_ann
     made->is_typical = builder->drift_sum < VB_TYPICAL_DRIFT * (double)rows;
     if (rows < (made->is_typical ? FEWEST_TYPICAL_ROWS : FEWEST_ROWS))
         return VB_OK;
-    size_t queries = (size_t)VB_CLAMP(rows / ROWS_PER_QUERY, FEWEST_QUERIES, MOST_QUERIES);
+    uint64_t fewest = made->is_typical ? FEWEST_TYPICAL_QUERIES : FEWEST_QUERIES;
+    size_t queries = (size_t)VB_CLAMP(rows / ROWS_PER_QUERY, fewest, MOST_QUERIES);
     made->run = vb_ann_builder_quiet_run(builder);
     made->ranker_count = VB_MIN(queries, MOST_RANKED_QUERIES);
     made->neighbours = vb_arena_alloc(arena, queries * NEIGHBOURS, sizeof(uint32_t));

@@ -15,12 +15,13 @@ static void each_metric_reaches_each_recall_for_each_k(void **state)
 {
     (void)state;
     static const size_t ks[] = {1, 10, 60, 400};
+    static const size_t counts[] = {1000, QUERIES, 60, 60}; /* one neighbour each tells little */
     static const double recalls[] = {0.8, 0.95, 0.99, 1};
     for (size_t metric = 0; metric < VB_COUNT(METRICS); metric++) {
         vectors set = clustered(METRICS[metric], DIMENSION, ROWS, 1);
         stored *file = build(train(set), set);
         for (size_t k = 0; k < VB_COUNT(ks); k++) {
-            vectors queries = clustered(set.metric, DIMENSION, ks[k] > 10 ? 60 : QUERIES, 2);
+            vectors queries = clustered(set.metric, DIMENSION, counts[k], 2);
             for (size_t at = 0; at < VB_COUNT(recalls); at++)
                 ASSERT_AT_LEAST(measure_one(file, set, queries, ks[k], recalls[at]).recall,
                                 recalls[at]);

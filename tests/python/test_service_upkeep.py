@@ -100,9 +100,9 @@ def test_what_fails_the_threshold_is_marked_stale_and_rebuilt_once(catalog, serv
 
 
 def test_odd_queries_mark_nothing_that_serves_the_rows_well(catalog, serve):
-    indexed(catalog, clustered(6000))
+    indexed(catalog, clustered(6000, 128))
     server = serve(*BRISK, "--recall-sample", 1, "--recall-threshold", 0.93)
-    odd = np.random.default_rng(0).standard_normal(clustered(200).shape) * 1e4
+    odd = np.random.default_rng(0).standard_normal((200, 128))
     server("POST", f"{TABLE}/search", {"query": odd.tolist(), "selected_fields": ["id"]})
     whole = wait_for(lambda: server("GET", f"{TABLE}/recall"))[0]["groups"][0]
     assert (whole["passed"], whole["marked_stale"]) == (False, 0)
