@@ -58,11 +58,12 @@ def reads(count: int) -> dict[str, Calls]:
 
     return {
         "Open the table and search": lambda n: Call("first_search", n),
+        # Before the single searches, for which it fills the cache.
+        "Search 1,000 queries": lambda n: Call("batch", n),
         "Search": lambda n: Call("search", n),
         "Search with a new filter, 1% of rows": lambda n: Call("search", n, text=tenant(n)),
         "The same, half of the rows": lambda n: Call("search", n, text=f"price < 500.{n:06}"),
         "Exact search": lambda n: Call("exact", n),
-        "Search 1,000 queries": lambda n: Call("batch", n),
         "Join 1% of the rows to all": lambda n: Call("join", n, text="tenant = 'tenant 7'"),
         "Scan two columns": lambda n: Call("scan", n, text="TRUE"),
         "Scan for one id": lambda n: Call("scan", n, text=f"id = {n * 7919 % count}"),

@@ -10,6 +10,8 @@ enum {
     FEWEST_QUERIES_FOR_A_TASK = 16,
     MOST_QUERIES_FOR_A_TASK = 1024,
     MOST_NEIGHBOURS_FOR_A_TASK = 1 << 17,
+    SMALL_TASKS_FOR_A_THREAD = 2,
+    SMALL_TASKS_IN_A_LARGE = 10,
     MOST_TO_SORT_BY_INSERTION = 64,
 };
 
@@ -19,12 +21,20 @@ typedef struct prober {
     size_t failed_segment;
 } prober;
 
+/* A task's queries share their reads of the lists, so most tasks are large. Some queries are harder
+ * than others, so small tasks come last, for the threads to end together. */
+typedef struct task_sizes {
+    size_t large;
+    size_t large_count;
+    size_t small;
+} task_sizes;
+
 typedef struct probing {
     vb_nearest *nearest;
     const vb_question *question;
     const vb_route *route;
     prober *probers;
-    size_t queries_for_a_task;
+    task_sizes sizes;
     const vb_run *spare_threads; /* NULL if they all have queries */
 } probing;
 
@@ -175,6 +185,12 @@ static vb_status answer(prober *self, const probing *all, size_t number, candida
     return VB_OK;
 }
 
+static size_t first_query(task_sizes sizes, size_t task)
+{
+    size_t large = VB_MIN(task, sizes.large_count);
+    return large * sizes.large + (task - large) * sizes.small;
+}
+
 static vb_status answer_some(void *context, size_t task, size_t worker, vb_error *error)
 {
     const probing *all = context;
@@ -182,8 +198,8 @@ static vb_status answer_some(void *context, size_t task, size_t worker, vb_error
     if (!self->workspace)
         self->workspace = vb_workspace_take(all->question->searcher);
     VB_TRY_ALLOC(self->workspace, error);
-    size_t first = task * all->queries_for_a_task;
-    size_t count = VB_MIN(all->question->query_count - first, all->queries_for_a_task);
+    size_t first = first_query(all->sizes, task);
+    size_t count = VB_MIN(first_query(all->sizes, task + 1), all->question->query_count) - first;
     vb_arena_reset(&self->workspace->query);
     candidates *found = VB_NEW_ARRAY(&self->workspace->query, candidates, count);
     VB_TRY_ALLOC(found, error);
@@ -208,26 +224,29 @@ static void add_effort(vb_search_work *total, const vb_search_work *part)
     total->verify_ns += part->verify_ns;
 }
 
-/* A task's queries share their reads of the lists, so each thread gets few tasks, of equal size. */
-static size_t queries_for_a_task(const vb_question *question, size_t k)
+static task_sizes size_tasks(const vb_question *question, size_t k)
 {
     size_t count = question->query_count;
     if (question->view->is_remote || count <= FEWEST_QUERIES_FOR_A_TASK)
-        return question->view->is_remote ? 1 : FEWEST_QUERIES_FOR_A_TASK;
+        return (task_sizes){.small = question->view->is_remote ? 1 : FEWEST_QUERIES_FOR_A_TASK};
     size_t most = VB_CLAMP(MOST_NEIGHBOURS_FOR_A_TASK / (k + 1), FEWEST_QUERIES_FOR_A_TASK,
                            MOST_QUERIES_FOR_A_TASK);
-    size_t tasks =
-        vb_round_up(vb_divide_up(count, most), vb_view_threads(question->view, question->run));
-    return VB_MAX(vb_divide_up(count, tasks), FEWEST_QUERIES_FOR_A_TASK);
+    size_t threads = vb_view_threads(question->view, question->run);
+    size_t tasks = vb_round_up(vb_divide_up(count, most), threads);
+    size_t even = VB_MAX(vb_divide_up(count, tasks), FEWEST_QUERIES_FOR_A_TASK);
+    size_t small = even / SMALL_TASKS_IN_A_LARGE;
+    if (threads == 1 || small < FEWEST_QUERIES_FOR_A_TASK)
+        return (task_sizes){.small = even};
+    return (task_sizes){(count - threads * SMALL_TASKS_FOR_A_THREAD * small) / tasks, tasks, small};
 }
 
 vb_status vb_probe_index(vb_nearest *nearest, vb_search_work *effort, size_t *failed_segment,
                          vb_workspace *workspace, const vb_question *question,
                          const vb_route *route, vb_error *error)
 {
-    probing all = {nearest, question, route,
-                   .queries_for_a_task = queries_for_a_task(question, nearest->k)};
-    size_t tasks = vb_divide_up(question->query_count, all.queries_for_a_task);
+    probing all = {nearest, question, route, .sizes = size_tasks(question, nearest->k)};
+    size_t left = question->query_count - all.sizes.large_count * all.sizes.large;
+    size_t tasks = all.sizes.large_count + vb_divide_up(left, all.sizes.small);
     size_t workers = tasks > 1 ? vb_view_threads(question->view, question->run) : 1;
     all.spare_threads = tasks == 1 ? question->run : NULL;
     vb_run run = *question->run;

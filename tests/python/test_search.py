@@ -11,6 +11,7 @@ import pandas as pd
 import polars
 import pyarrow as pa
 import pytest
+from embeddings import clustered, indexed
 from support import distances, item_rows, nearest, vectors
 
 import vecberg
@@ -204,3 +205,13 @@ assert "pyarrow" not in sys.modules
 def test_the_distance_may_be_selected_like_a_column(items, stored):
     hits = items.search(vectors(500)[7], k=3, selected_fields=["_distance", *stored]).to_arrow()
     assert (hits.column_names, hits.num_rows) == ([*stored, "_distance"], 3)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 7])
+def test_each_query_of_a_batch_is_answered_however_threads_share_it(catalog, threads):
+    matrix = clustered(3000)
+    table = indexed(catalog, matrix)
+    for count in (17, 331, 1000, 2999):
+        hits = table.search(matrix[:count], k=1, threads=threads)
+        assert hits.to_numpy("_query").tolist() == list(range(count))
+        assert (hits.to_numpy("id") == np.arange(count)).mean() > 0.99
