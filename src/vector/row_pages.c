@@ -67,7 +67,7 @@ static vb_status fetch(misses *self, vb_wave *wave, vb_error *error)
 /* Leaves one miss for each page in `firsts`. Returns the rows of those pages. */
 static size_t list_pages(misses *self)
 {
-    size_t pages[VB_ROWS_AT_A_TIME];
+    size_t pages[VB_ROWS_AT_A_TIME] = {0};
     size_t rows = 0;
     for (size_t i = 0; i < self->count; i++) {
         const vb_paged_column *column = self->columns[self->file_of[i]];
