@@ -13,6 +13,16 @@ json_t *vb_json_own(vb_arena *arena, json_t *json)
     return json && vb_arena_defer(arena, release_json, json) ? json : NULL;
 }
 
+json_t *vb_json_copy(const json_t *json)
+{
+    json_t *copy = json_copy((json_t *)json);
+    if (json_object_size(copy) == json_object_size(json) &&
+        json_array_size(copy) == json_array_size(json))
+        return copy;
+    json_decref(copy);
+    return NULL;
+}
+
 json_t *vb_json_texts(const char *const *texts, size_t count)
 {
     json_t *array = json_array();

@@ -1,5 +1,6 @@
-/* jansson, joined to arenas, buffers and errors. Its own json_load*, json_dump* and optional
- * members of json_pack lose data when an allocation fails, so the library uses these instead. */
+/* jansson, joined to arenas, buffers and errors. Its own json_load*, json_dump*, json_copy and
+ * optional members of json_pack lose data when an allocation fails, so the library uses these
+ * instead. */
 #ifndef VB_BASE_JSON_H
 #define VB_BASE_JSON_H
 
@@ -15,6 +16,9 @@ vb_status vb_json_parse_without_nul(json_t **out, vb_arena *arena, vb_bytes text
 
 /* Gives one reference to `arena`. Returns `json`, or NULL if that is NULL or memory has run out. */
 json_t *vb_json_own(vb_arena *arena, json_t *json);
+
+/* A copy that shares the members or items. NULL if memory has run out. */
+json_t *vb_json_copy(const json_t *json);
 
 /* `array` with `item` at its end. Takes both, and is NULL if either is or memory has run out. */
 json_t *vb_json_push(json_t *array, json_t *item);

@@ -147,7 +147,7 @@ static vb_status set_snapshot_ref(vb_draft *draft, const json_t *update, vb_erro
         VB_TRY(vb_draft_set(draft, "current-snapshot-id", error, "I", id));
     }
     json_t *refs = vb_draft_edit(draft, "refs", JSON_OBJECT);
-    json_t *ref = json_copy((json_t *)update);
+    json_t *ref = vb_json_copy(update);
     json_object_del(ref, "action");
     json_object_del(ref, "ref-name");
     VB_TRY_ALLOC(json_object_set_new(refs, name, ref) == 0, error);

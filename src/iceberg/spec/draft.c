@@ -41,7 +41,7 @@ json_t *vb_draft_edit(vb_draft *draft, const char *name, json_type type)
         return own;
     const json_t *stored = vb_metadata_member(draft->base, name);
     if (stored && json_typeof(stored) == type)
-        own = json_copy((json_t *)stored);
+        own = vb_json_copy(stored);
     else
         own = type == JSON_OBJECT ? json_object() : json_array();
     return json_object_set_new(draft->changed, name, own) == 0 ? own : NULL;
@@ -81,7 +81,7 @@ static vb_status spell_out_version_1(vb_draft *draft, vb_error *error)
         VB_TRY(vb_draft_set(draft, "table-uuid", error, "s", uuid));
     }
     if (!vb_draft_get(draft, "schemas")) {
-        json_t *schema = vb_json_own(draft->arena, json_copy((json_t *)base->schema->json));
+        json_t *schema = vb_json_own(draft->arena, vb_json_copy(base->schema->json));
         VB_TRY_ALLOC(!json_object_set_new(schema, "schema-id", json_integer(base->schema->id)),
                      error);
         VB_TRY(vb_draft_set(draft, "schemas", error, "[O]", schema));
