@@ -10,6 +10,6 @@ foreach(name malloc calloc realloc reallocarray strdup vasprintf
 endforeach()
 
 target_link_libraries(faults_service_test PRIVATE vecberg_server)
-foreach(name files registry service table)
+foreach(name files json registry service table)
   target_link_libraries(faults_${name}_test PRIVATE test_faults)
 endforeach()
