@@ -15,11 +15,8 @@ typedef struct vb_picked {
     size_t count;
 } vb_picked;
 
-/* After vb_file_span_count, as is the next. */
-size_t vb_count_in_scope(const vb_view *view, const vb_scope *scope, vb_span_place place);
-
-/* Leaves out rows that have no vector. `whole` is the span, or NULL if that has not been read. The
- * result may live in `scratch`. */
+/* After vb_file_span_count. Leaves out rows that have no vector. `whole` is the span, or NULL if
+ * that has not been read. The result may live in `scratch`. */
 vb_status vb_pick_vectors(vb_picked *out, vb_arena *scratch, const vb_view *view,
                           const vb_scope *scope, vb_span_place place, const vb_column_page *whole,
                           vb_error *error);

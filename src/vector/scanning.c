@@ -67,7 +67,7 @@ static vb_status scan_span(void *context, size_t task, size_t worker, vb_error *
     const vb_cached_file *file = &question->view->files[at.file];
     const uint8_t *bits = question->scope->files[at.file].bits;
     vb_page_run extent = vb_file_span_extent(file, at.span);
-    size_t count = vb_count_in_scope(question->view, question->scope, at);
+    size_t count = bits ? vb_bits_count(bits, (size_t)extent.first_row, extent.rows) : extent.rows;
     if (count == 0)
         return VB_OK;
     VB_TRY(start_scanner(self, all, error));
