@@ -141,8 +141,7 @@ static vb_status start(attached_stream *self, vb_stream *rows, const vb_attachme
     VB_TRY_ALLOC(fields && self->matrices, error);
     for (size_t i = 0; i < own; i++)
         fields[i] = self->rows->schema->children[i];
-    self->schema = (vb_field){
-        "", VB_NO_FIELD_ID, true, .kind = VB_KIND_STRUCT, .children = fields, .child_count = own};
+    self->schema = vb_struct_of(fields, own);
     for (size_t i = 0; i < count; i++)
         VB_TRY(attach(self, attachments[i], error));
     return VB_OK;

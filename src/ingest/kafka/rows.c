@@ -62,8 +62,8 @@ static vb_status key_fields(vb_field *out, vb_arena *arena, const vb_avro_schema
         return VB_FAIL(error, VB_INVALID_INPUT, "a key of several columns needs an Avro record");
     const vb_field *column = key->children;
     const bool is_binary = column->kind == VB_KIND_BINARY || column->kind == VB_KIND_FIXED;
-    *out = (vb_field){"", VB_NO_FIELD_ID, true, .kind = VB_KIND_STRUCT, .child_count = 1};
-    VB_TRY_ALLOC(out->children = VB_NEW(arena, vb_field), error);
+    *out = vb_struct_of(VB_NEW(arena, vb_field), 1);
+    VB_TRY_ALLOC(out->children, error);
     *out->children = (vb_field){column->name, VB_NO_FIELD_ID,
                                 .kind = is_binary ? VB_KIND_BINARY : VB_KIND_STRING};
     return schema ? vb_avro_to_field(out->children, arena, column->name, schema, error) : VB_OK;
