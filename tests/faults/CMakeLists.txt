@@ -1,5 +1,5 @@
 # The tests of this folder have their allocations and writes diverted to faults.c.
-add_library(test_faults OBJECT faults.c trial.c)
+add_library(test_faults OBJECT faults.c one_core.c trial.c)
 target_link_libraries(test_faults PUBLIC test_support)
 
 foreach(name malloc calloc realloc reallocarray strdup vasprintf

@@ -4,7 +4,6 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <jansson.h>
-#include <sched.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,14 +84,6 @@ WRAP(bool, vb_arena_defer, vb_arena *arena, void (*release)(void *), void *resou
         return real_vb_arena_defer(arena, release, resource);
     release(resource);
     return false;
-}
-
-WRAP(int, sched_getaffinity, pid_t process, size_t size, cpu_set_t *cores)
-{
-    (void)process;
-    CPU_ZERO_S(size, cores);
-    CPU_SET_S(0, size, cores);
-    return 0;
 }
 
 /* SQLite's library binds to these two as well. No test here cuts the power, so neither waits. */

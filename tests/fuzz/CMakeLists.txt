@@ -2,6 +2,7 @@
 # instrumented for libFuzzer links them.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(fuzz_targets OBJECT ${sources})
+target_sources(fuzz_targets PRIVATE ../faults/one_core.c)
 target_link_libraries(fuzz_targets PUBLIC vecberg_server test_support)
 
 if(VECBERG_SANITIZE MATCHES fuzzer)

@@ -1,6 +1,5 @@
 /* What the linker puts in place of some of the library's calls, so that the library itself has no
  * mode for fuzzing. */
-#include <sched.h>
 #include <unistd.h>
 
 #include "avro/container.h"
@@ -54,14 +53,6 @@ WRAP(int, getentropy, void *out, size_t size)
 WRAP(int64_t, vb_clock_now_ms, void)
 {
     return INT64_C(1800000000000);
-}
-
-WRAP(int, sched_getaffinity, pid_t process, size_t size, cpu_set_t *cores)
-{
-    (void)process;
-    CPU_ZERO_S(size, cores);
-    CPU_SET_S(0, size, cores);
-    return 0;
 }
 
 /* SQLite's library binds to these too. */
